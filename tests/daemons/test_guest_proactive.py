@@ -29,6 +29,11 @@ def stock(trials, trial_of):
     return trial_of(trials(SMALL, ["stock"]), "stock")
 
 
+def test_a_load_of_one_second_counts_its_work(stock):
+    first = stock.samples.query("offered == 4000")
+    assert first["goodput"].item() == pytest.approx(4000, rel=0.15)
+
+
 def swapped_out_the_heap(trial):
     return trial.mib()["heap"] < 11 and trial.mib(column="swap_bytes")["heap"] > 2
 

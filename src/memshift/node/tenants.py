@@ -104,6 +104,8 @@ class TenantDriver:
         ended_alone = run.follow(stint.end)
         ended = self.clock.now()
         self.launcher.release_due(ended)
+        if not program.batch:
+            run.await_first_report()
         status = run.end()
         # Hadoop's example jobs exit 0 even when they fail.
         failed = bool(status) or not run.complete if program.batch else ended < stint.end - EARLY_END

@@ -22,6 +22,8 @@ GRACE = 2.0
 KILL_DEADLINE = 120.0
 # A held tool reports its time of waiting at once, and that says nothing about the tenant.
 HELD_SLACK = 0.25
+# Tools report once a second, a little later under load.
+REPORT_PERIOD = 1.1
 
 
 class Transcript:
@@ -33,6 +35,7 @@ class Transcript:
         self.parser = parser_for(parser)
         self.launched = self.clock.now()
         self.last_words = ""
+        self.has_reported = False
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self._least_lag = math.inf
         record.append(file, b"")
@@ -61,6 +64,7 @@ class Transcript:
         for interval in self.parser.feed(text):
             self._least_lag = min(self._least_lag, arrival - interval.end)
             if self.origin + interval.end > self.launched + HELD_SLACK:
+                self.has_reported = True
                 self.listener(interval)
 
 
@@ -71,15 +75,22 @@ class ToolRun(Transcript):
         super().__init__(parser, file, record, listener)
         self.process = process
 
-    def follow(self, deadline: float) -> bool:
+    def follow(self, deadline: float, enough: Callable[[], bool] = lambda: False) -> bool:
         """Read until the tool ends, which gives True, or until the deadline."""
         while (left := deadline - self.clock.now()) > 0 and not self.clock.cancelled.is_set():
+            if enough():
+                break
             if select.select([self.process.output], [], [], min(left, 1.0))[0]:
                 chunk = os.read(self.process.output.fileno(), 1 << 16)
                 if not chunk:
                     return True
                 self.take(chunk)
         return False
+
+    def await_first_report(self) -> None:
+        """A very short load may end before its tool has said anything, and would then count as no work."""
+        if (now := self.clock.now()) - self.launched < 2 * REPORT_PERIOD:
+            self.follow(now + REPORT_PERIOD, enough=lambda: self.has_reported)
 
     def end(self) -> int:
         """Stop the tool if it still runs, and give its exit status."""

@@ -8,10 +8,8 @@ from memshift.node.outcomes import Failed
 from memshift.node.parsers import Interval
 from memshift.node.parsers.base import LATENCY_KEYS, PERCENTILES
 from memshift.node.spec import Slo
+from memshift.node.tool_run import REPORT_PERIOD
 from memshift.store.raw import Run
-
-# Tools report once a second, a little later under load.
-REPORT_PERIOD = 1.1
 
 
 @dataclass
