@@ -17,6 +17,11 @@ def test_every_shipped_profile_loads_and_says_what_it_is():
         load_profile("gross")
 
 
+def test_check_says_how_a_profile_is_read(cli):
+    done = cli("check", shipped_profiles()["gros-night"])
+    assert done.stdout.startswith("Valid reservation: 8 × gros at nancy") and "for 830 min" in done.stdout
+
+
 @pytest.mark.parametrize(("written", "seconds"), [("62:00:00", 223_200), ("1:30", 5400), ("90min", 5400)])
 def test_a_walltime_is_never_a_time_of_day(profile, written, seconds):
     assert load_profile(str(profile(walltime=written))).walltime == seconds

@@ -177,15 +177,17 @@ def test_a_package_series_is_followed_edition_by_edition(
         ("kernel: memshift-6.12", "built already"),
     ],
 )
-def test_a_mistake_in_the_file_is_named_with_its_line(command, write, line, words):
-    done = command(
-        "nightly", write("test.yml", f"follow: {{package: linux-image-amd64, suite: sid}}\n{line}")
-    )
+@pytest.mark.parametrize("verb", ["nightly", "check"])
+def test_a_mistake_in_the_file_is_named_with_its_line(command, write, verb, line, words):
+    done = command(verb, write("test.yml", f"follow: {{package: linux-image-amd64, suite: sid}}\n{line}"))
     assert done.code == 2 and "test.yml:2: " in done.out and words in done.out
 
 
 @pytest.mark.parametrize("name", ["debian.yml", "linux.yml"])
-def test_the_shipped_files_load(name):
+def test_the_shipped_files_load(command, name):
+    assert (
+        "comeback under stock, low, partition, ample, 10 times each" in command("check", SHIPPED / name).out
+    )
     assert Config(SHIPPED / name).history.parent == SHIPPED.parent.resolve() / "results"
 
 

@@ -13,16 +13,20 @@ from memshift.spec.units import format_size
 from memshift.spec.workload import load_workload
 
 
+def keys_of(path: Path) -> set[str]:
+    content = Document(path).content if path.is_file() and path.suffix != ".py" else {}
+    return set(content) if isinstance(content, dict) else set()
+
+
 def summarise(reference: str) -> str:
     """A file's keys tell its kind. Anything else is taken for a schedule."""
     path = Path(reference)
     if path.suffix == ".py":
         return _policy(path)
-    content = Document(path).content if path.is_file() else {}
-    keys = content if isinstance(content, dict) else {}
+    keys = keys_of(path)
     if path.name == WORKLOAD_FILE or (path / WORKLOAD_FILE).is_file():
         return f"Valid workload, with the parameters {load_workload(str(path.absolute())).defaults}."
-    if keys.keys() & {"mechanism", *CARRIERS}:
+    if keys & {"mechanism", *CARRIERS}:
         return _policy(path)
     if "source" in keys or "extends" in keys:
         return f"Valid kernel: {load_kernel(str(path.absolute())).describe()}."

@@ -68,6 +68,16 @@ class Config:
         with self.blaming("policies"):
             self.suite = load_suite(schedules, policies)
 
+    def describe(self) -> str:
+        schedules, policies = (
+            ", ".join(each.name for each in listed) for listed in (self.suite.schedules, self.suite.policies)
+        )
+        followed = " ".join(self.kernel.source.model_dump(exclude_none=True).values())
+        return (
+            f"{followed}; {schedules} under {policies}, {self.file.repeats} times each, "
+            f"on the target {self.file.target} within {self.file.budget / 3600:g} h"
+        )
+
     @contextmanager
     def blaming(self, key: str) -> Iterator[None]:
         try:

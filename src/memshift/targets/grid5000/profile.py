@@ -85,6 +85,13 @@ class Profile(Model):
     gateway: Annotated[Text, AfterValidator(_gateway)] | None = None
     vars: dict[Annotated[str, AfterValidator(_variable)], Any] = {}
 
+    def describe(self) -> str:
+        walltime = f"{self.walltime / 60:g} min" if self.walltime else "as long as the plan needs"
+        start = f"from {self.start:{START_FORMAT}}" if self.start else "as soon as possible"
+        return (
+            f"{self.nodes} × {self.cluster} at {self.site} with {self.environment}, {start}, for {walltime}"
+        )
+
     def private_key(self) -> Path:
         candidates = [catalogue.located(key, Path()) for key in ([self.key] if self.key else USUAL_KEYS)]
         for key in candidates:
