@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from memshift.analysis.comparison import Side, Unlike, compare
+from memshift.report.comparison.words import sections
 
 
 def rows(comparison, verdict):
@@ -129,6 +130,18 @@ def test_every_form_tells_of_a_regression(command, table, tmp_path):
     assert max(map(len, mail.splitlines())) <= 72 and mail.isascii()
     assert "\x1b" not in mail + shown and "Verdict: regressed" in shown
     assert command(*both, "--html", "new.csv").code == command(*both, "--threshold", "speed=1%").code == 2
+
+
+def test_a_share_of_the_floor_says_so(table):
+    base, new = (table(seed, full=True).assign(read_bytes=1024.0, write_bytes=0.0) for seed in (1, 2))
+    (finding,) = sections(compare(base, scaled(new, "read_bytes", 8192)))["Regressed"]
+    assert finding.startswith("disk I/O of a under stock") and finding.endswith("] of 4 MiB")
+
+
+def test_no_drop_is_said_to_pass_the_whole(table):
+    base, new = (table(seed, trials=3) for seed in (1, 2))
+    new.loc[(new["policy"] == "stock") & (new["repeat"] == 1), "achieved"] *= 0.01
+    assert "at no size in the noisiest" in sections(compare(base, new))["What the data could show"][0]
 
 
 def test_two_kernels_of_one_table_are_compared_by_name(command, table, tmp_path):

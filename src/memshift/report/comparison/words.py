@@ -17,7 +17,8 @@ LABELS = {
 }
 KEY = (
     "Brackets hold intervals that are corrected for the number of rows; 'unchanged' rests on a row's plain "
-    "95% interval. Scores and rates change by their difference, and all else by a share of the base."
+    "95% interval. Scores and rates change by their difference, and all else by a share of the base, "
+    f"which for bytes counts as {size(METRICS['disk_bytes'].floor)} at least."
 )
 
 
@@ -70,8 +71,10 @@ def detectable(change: Change) -> str:
 
 def finding(change: Change) -> str:
     base, new = levels(change)
-    size = " ".join(filter(None, (amount(change.key, change.change), interval(change))))
-    detail = change.note if change.note and change.verdict != "inconclusive" else size
+    extent = " ".join(filter(None, (amount(change.key, change.change), interval(change))))
+    if (floor := METRICS[change.key.metric].floor) and change.base < floor:
+        extent += f" of {size(floor)}"
+    detail = change.note if change.note and change.verdict != "inconclusive" else extent
     doubt = f"; {change.note}" * bool(change.note and change.verdict == "inconclusive")
     return f"{subject(change.key)}: {base} to {new}, {detail}{doubt}"
 
@@ -100,12 +103,13 @@ def reach(comparison: Comparison) -> Iterator[str]:
     trials = sorted({count for change in known for count in (change.base_trials, change.new_trials)})
     best, worst = (pick(known, key=lambda change: change.detectable) for pick in (min, max))
     count = f"{trials[0]} to " * (len(trials) > 1) + plural(trials[-1], "trial")
-    noisiest = (
-        f" in the steadiest row, and from {detectable(worst)} in the noisiest, the {subject(worst.key)}"
+    steady, noisy = (
+        f"from {detectable(row)}" if row.detectable < 1 else "at no size" for row in (best, worst)
     )
+    noisiest = f" in the steadiest row, and {noisy} in the noisiest, the {subject(worst.key)}"
     yield (
-        f"With {count} a side, a drop in goodput would show nine times in ten from {detectable(best)}"
-        f"{noisiest * (detectable(best) != detectable(worst))}."
+        f"With {count} a side, a drop in goodput would show nine times in ten {steady}"
+        f"{noisiest * (steady != noisy)}."
     )
     if not comparison.found("regressed"):
         loosest = max(known, key=lambda change: change.ruled_out)

@@ -80,7 +80,7 @@ class Shift:
         if not self.rota.present and not self.rota.done:
             reasons = "; ".join(f"{name}: {reason}" for name, reason in sorted(self.why_away.items()))
             raise Unfinished(
-                f"{len(self.rota.waiting)} trials are left ({reasons}). The same command resumes"
+                f"no node is left for {len(self.rota.waiting)} of the trials ({reasons}). The same command resumes"
             )
 
     def leave(self, node: Node, reason: str, for_good: bool = False) -> None:
