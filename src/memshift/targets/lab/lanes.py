@@ -79,8 +79,9 @@ class Shift:
                 self.cancel.wait(IDLE_SECONDS)
         if not self.rota.present and not self.rota.done:
             reasons = "; ".join(f"{name}: {reason}" for name, reason in sorted(self.why_away.items()))
+            left = len(self.rota.waiting)
             raise Unfinished(
-                f"no node is left for {len(self.rota.waiting)} of the trials ({reasons}). The same command resumes"
+                f"no node is left for {left} of the trials ({reasons}). The same command resumes"
             )
 
     def leave(self, node: Node, reason: str, for_good: bool = False) -> None:
