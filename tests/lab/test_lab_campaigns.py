@@ -140,7 +140,9 @@ def test_each_trial_starts_clean_and_a_panic_is_a_result(node, write, tmp_path):
     tuned = write("tuned.yml", "extends: debian-6.1\nsettings: {lru: mglru, swappiness: 7}\n")
     legacy = run_only(inventory, tmp_path / "legacy", "soft", "debian-6.1")
     first = run_only(inventory, tmp_path / "first", "stock", tuned)
-    assert (legacy["status"], first["status"], first["lru"]) == ("ok", "ok", "mglru")
+    # The node did boot with cgroup v1, where Linux 6.1 discards this write.
+    assert legacy["status"] == "unsupported" and "ignores memory.soft_limit_in_bytes" in legacy["reason"]
+    assert (first["status"], first["lru"]) == ("ok", "mglru")
     assert first["boot_id"] != legacy["boot_id"]
 
     node.ssh("""
