@@ -7,6 +7,8 @@ overhead: 2MiB
 prepare: fio --name=fill --filename=file --rw=write --bs=4k --size={{ data }} --randseed={{ seed }}
 # fio runs its libraries' destructors as it ends, so their pages are read here too.
 warm: cat /usr/bin/fio /usr/lib/x86_64-linux-gnu/lib[cm].so.6 > /dev/null && fio --version
+unused_libraries:
+  [libgfapi.so.0, libibverbs.so.1, libnbd.so.0, libpmem.so.1, libpmemblk.so.1, librados.so.2, librbd.so.1, librdmacm.so.1]
 load:
   parser: fio
   whole_rates: true

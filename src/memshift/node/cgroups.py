@@ -5,6 +5,7 @@ from __future__ import annotations
 import mmap
 import os
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from memshift.node.outcomes import Unsupported
@@ -24,6 +25,24 @@ def whole_pages(size: float) -> int:
     return int(size) // mmap.PAGESIZE * mmap.PAGESIZE
 
 
+def read_quickly(file: Path) -> str:
+    """Without Python's file objects, which cost ten times the read itself."""
+    descriptor = os.open(file, os.O_RDONLY)
+    try:
+        content = b""
+        while chunk := os.read(descriptor, 1 << 14):
+            content += chunk
+        return content.decode().strip()
+    finally:
+        os.close(descriptor)
+
+
+@lru_cache(maxsize=1 << 14)
+def below(folder: Path, name: str) -> Path:
+    """Joining paths anew each second would be half of the sampler's work."""
+    return folder / name
+
+
 @dataclass(frozen=True)
 class Cgroup:
     path: Path
@@ -37,18 +56,13 @@ class Cgroup:
         self.path.rmdir()
 
     def file(self, name: str) -> Path:
-        return self.path / name
+        return below(self.path, name)
 
     def read(self, name: str) -> str:
-        # Without Python's file objects, which cost ten times the read itself.
         try:
-            descriptor = os.open(self.file(name), os.O_RDONLY)
+            return read_quickly(self.file(name))
         except FileNotFoundError:
             raise Unsupported(f"the kernel has no {name}") from None
-        try:
-            return b"".join(iter(lambda: os.read(descriptor, 1 << 14), b"")).decode().strip()
-        finally:
-            os.close(descriptor)
 
     def write(self, name: str, value: object) -> None:
         """Write to a file that acts on a write. For a knob that keeps a value, use `set`."""

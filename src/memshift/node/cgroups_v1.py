@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import subprocess
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from memshift.node.cgroups import UNIFIED, Cgroup, Counters, keyed, refaults, whole_pages
+from memshift.node.cgroups import UNIFIED, Cgroup, Counters, below, keyed, refaults, whole_pages
 from memshift.node.outcomes import Unsupported
 
 MOUNT = Path("/run/memshift/memory-v1")
@@ -25,7 +26,7 @@ class LegacyCgroup(Cgroup):
         root.set("memory.use_hierarchy", 1)  # before 5.11, a parent's limit does not bind its children
         return root
 
-    @property
+    @cached_property
     def _legacy(self) -> Path:
         return MOUNT / self.path.relative_to(UNIFIED)
 
@@ -39,7 +40,7 @@ class LegacyCgroup(Cgroup):
 
     def file(self, name: str) -> Path:
         on_v1 = name.startswith("memory.") and name != "memory.pressure"
-        return (self._legacy if on_v1 else self.path) / name
+        return below(self._legacy if on_v1 else self.path, name)
 
     def delegate(self, *controllers: str) -> None:
         super().delegate(*(controller for controller in controllers if controller != "memory"))

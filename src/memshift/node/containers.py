@@ -20,8 +20,11 @@ from memshift.node.cgroups import Cgroup
 from memshift.node.outcomes import Failed
 
 BUNDLES = Path("/run/memshift/containers")
+# An emulated guest has a folder here for each slot whose workload names unused libraries.
+STAND_INS = Path("/run/memshift/stand-ins")
 CRUN = ["crun", "--cgroup-manager=disabled"]
 SYSTEM_FOLDERS = ("/usr", "/etc", "/opt")
+READ_ONLY = (*SYSTEM_FOLDERS, "/stand-ins")
 ENVIRONMENT = ["PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin", "HOME=/tmp", "LC_ALL=C.UTF-8"]
 ENVIRONMENT_FILE = ".memshift/environment.json"
 CAPABILITIES = [f"CAP_{name}" for name in ("CHOWN", "DAC_OVERRIDE", "FOWNER", "KILL", "SETGID", "SETUID")]
@@ -79,6 +82,10 @@ class Container:
         self.scratch = data.with_name(f"{slot}.tmp")
         self.binds = {folder: folder for folder in SYSTEM_FOLDERS if not root}
         self.binds |= {"/data": str(data), "/tmp": str(self.scratch)}
+        self.environment = list(environment(root))
+        if (STAND_INS / data.name).exists():
+            self.binds["/stand-ins"] = str(STAND_INS / data.name)
+            self.environment.append("LD_LIBRARY_PATH=/stand-ins")
         self.init: int | None = None
         self._serial = itertools.count()
         self._make_folders()
@@ -137,7 +144,7 @@ class Container:
         self.scratch.mkdir(exist_ok=True)
 
     def _write_config(self, init: list[str]) -> None:
-        binds = [(source, to, "ro" if to in SYSTEM_FOLDERS else "rw") for to, source in self.binds.items()]
+        binds = [(source, to, "ro" if to in READ_ONLY else "rw") for to, source in self.binds.items()]
         kernel_mounts = {"/proc": "proc", "/sys": "sysfs", "/dev": "tmpfs", "/dev/shm": "tmpfs"}
         config = {
             "ociVersion": "1.0.2",
@@ -146,7 +153,7 @@ class Container:
             "process": {
                 "args": init,
                 "cwd": "/data",
-                "env": environment(self.root),
+                "env": self.environment,
                 "user": {"uid": 0, "gid": 0},
                 "capabilities": dict.fromkeys(("bounding", "effective", "permitted"), CAPABILITIES),
                 "rlimits": [{"type": "RLIMIT_NOFILE", "hard": 65536, "soft": 65536}],

@@ -6,12 +6,18 @@ import threading
 import time
 
 BEAT = "memshift: alive"
+PHASES_BEGIN = f"{BEAT}, and the phases begin"
+PHASES_END = f"{BEAT}, and the phases end"
+
+
+def say(line: str) -> None:
+    os.write(1, f"{line}\n".encode())
 
 
 def start() -> None:
     def beat() -> None:
         for second in itertools.count():
-            os.write(1, f"{BEAT} {second}\n".encode())
+            say(f"{BEAT} {second}")
             time.sleep(1)
 
     threading.Thread(target=beat, daemon=True).start()

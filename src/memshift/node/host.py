@@ -7,23 +7,25 @@ import hashlib
 import os
 import re
 import subprocess
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from memshift.node.cgroups import UNIFIED
+from memshift.node.cgroups import UNIFIED, read_quickly
 from memshift.node.outcomes import Failed, Unsupported
 from memshift.node.spec import Kernel
 
+STAT = Path("/proc/stat")
 LRU_GEN = Path("/sys/kernel/mm/lru_gen/enabled")
 HUGE_PAGES = Path("/sys/kernel/mm/transparent_hugepage/enabled")
 SWAPPINESS = Path("/proc/sys/vm/swappiness")
 
 
 def meminfo(key: str) -> int:
-    found = re.search(rf"^{key}:\s+(\d+) kB", Path("/proc/meminfo").read_text(), re.MULTILINE)
+    _, found, rest = f"\n{Path('/proc/meminfo').read_text()}".partition(f"\n{key}:")
     if not found:
         raise Failed(f"/proc/meminfo has no {key}")
-    return int(found[1]) * 1024
+    return int(rest.split(maxsplit=1)[0]) * 1024
 
 
 def setting(file: Path) -> str | None:
@@ -40,6 +42,7 @@ def lru() -> str:
     return "mglru" if int(setting(LRU_GEN) or "0", 16) & 1 else "classic"
 
 
+@cache
 def config_sha256() -> str | None:
     packed = Path("/proc/config.gz")
     return hashlib.sha256(gzip.decompress(packed.read_bytes())).hexdigest() if packed.exists() else None
@@ -100,7 +103,7 @@ def disk_of(folder: Path) -> str:
 
 def idle_seconds() -> float:
     """Summed over the CPUs, with the time spent waiting for disks."""
-    ticks = Path("/proc/stat").read_text().split(maxsplit=6)
+    ticks = read_quickly(STAT).split(maxsplit=6)
     return (int(ticks[4]) + int(ticks[5])) / os.sysconf("SC_CLK_TCK")
 
 

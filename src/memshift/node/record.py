@@ -18,11 +18,14 @@ class Record:
 
     def append(self, name: str, content: bytes) -> None:
         """One write in append mode, so that threads and processes can share a file."""
-        with (self.folder / name).open("ab") as file:
-            file.write(content)
-            file.flush()
+        descriptor = os.open(self.folder / name, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)
+        try:
+            while content := content[os.write(descriptor, content) :]:  # short only as the disk fills
+                pass
             # The harness's memory is protected, so its page cache would slowly eat into the pool.
-            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
+        finally:
+            os.close(descriptor)
 
     def log(self, stream: str, row: dict[str, Any]) -> None:
         self.append(f"{stream}.jsonl", json.dumps(row).encode() + b"\n")

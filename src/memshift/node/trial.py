@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from memshift.node import host
+from memshift.node import heartbeat, host
 from memshift.node.hierarchy import Hierarchy
 from memshift.node.jobs import checkpoint
 from memshift.node.jobs.batch import Batch
@@ -147,6 +147,7 @@ class Trial:
         policy.settle()
 
     def _play(self, drivers: list[TenantDriver], policy: PolicyProcess, sampler: Sampler) -> None:
+        heartbeat.say(heartbeat.PHASES_BEGIN)
         zero = time.monotonic()
         self.clock.start(zero)
         policy.start_clock(zero)
@@ -171,6 +172,7 @@ class Trial:
         except BaseException:
             self.clock.cancelled.set()
             raise
+        heartbeat.say(heartbeat.PHASES_END)
         self._batch.wind_down()
         deadline = time.monotonic() + WIND_DOWN_DEADLINE
         for thread in threads:

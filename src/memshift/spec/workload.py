@@ -48,6 +48,12 @@ def _known_parser(tool: str) -> str:
     return tool
 
 
+def _library_name(name: str) -> str:
+    if not re.fullmatch(r"[\w+][\w.+-]*", name, re.ASCII):
+        raise ValueError(f"{name!r} is not a library's name, such as librbd.so.1")
+    return name
+
+
 def _valid_pattern(source: str) -> str:
     try:
         return re.compile(source).pattern
@@ -113,6 +119,7 @@ class Definition(Model):
     outside: Text = "0"
     prepare: Command | None = None
     warm: Command | None = None
+    unused_libraries: list[Annotated[Text, AfterValidator(_library_name)]] = []
     server: Server | None = None
     load: LoadTool
 
@@ -120,6 +127,8 @@ class Definition(Model):
     def _fits_together(self) -> Self:
         if self.image and (self.packages or self.tools):
             raise Misplaced("an image brings all its own programs: drop `packages` and `tools`", "image")
+        if self.image and self.unused_libraries:
+            raise Misplaced("an image brings its own libraries: drop this key", "unused_libraries")
         if not self.server and not self.load.inside:
             raise Misplaced("without a server, the load is the tenant and must run inside", "load", "inside")
         for name in self.choices.keys() - self.params.keys():

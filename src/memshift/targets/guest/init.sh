@@ -40,6 +40,8 @@ if [ "$1" != on-root ]; then
 fi
 
 cd /run/memshift/agent || give_up "the agent is missing"
+# The root disk cannot be written, so crun need not start again from a sealed copy of itself.
+export _LIBCONTAINER_CLONED_BINARY=1
 PYTHONHASHSEED=0 /usr/bin/python3 -BS -m start "$2" "$3" ||
     echo "memshift: failed: the agent ended with status $?"
 mount -o remount,ro /results || sync /results/raw/* /results/raw /results

@@ -13,6 +13,7 @@ from memshift.build.disks import copy_in, copy_out, make_disk
 from memshift.build.image import build_image
 from memshift.build.kernels import BootableKernel
 from memshift.build.programs import policy_programs
+from memshift.build.stand_ins import stand_ins
 from memshift.node import spec as node
 from memshift.spec.digest import digest
 from memshift.spec.kernel import Kernel
@@ -52,6 +53,7 @@ class GuestStage(Stage):
         self.data_disk, data_digest = build_data_disk(schedule, self.image)
         busybox = (self.image.tree / "usr/bin/busybox").read_bytes()
         scripts = {"init": INIT.read_bytes(), "run/memshift/agent/start.py": START.read_bytes()}
+        scripts |= stand_ins(schedule, self.image) if machine.accelerator == "tcg" else {}
         start = archive(scripts | {"bin/busybox": busybox}) + build_agent()
         self.initrd = start + bootable.modules
 

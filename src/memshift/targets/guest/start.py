@@ -5,15 +5,17 @@ Nothing that sets one trial apart from another is known before `pause`, so that 
 
 import ctypes
 import fcntl
-import importlib
+import gc
 import json
 import mmap
 import os
 import random
-import runpy
 import sys
 import time
 from pathlib import Path
+
+from memshift.node import __main__ as agent
+from memshift.node.parsers import tools
 
 SPEC = Path("/results/trial.json")
 RAW = Path("/results/raw")
@@ -52,7 +54,8 @@ def reseed(seed: int) -> None:
 
 
 def main(data_disk: str, results_disk: str) -> None:
-    importlib.import_module("memshift.node.trial")
+    tools()  # loads every parser
+    gc.freeze()  # what is loaded by now need never be searched for garbage
     pause()
     mount(results_disk, "/results")
     if not SPEC.exists():
@@ -60,8 +63,8 @@ def main(data_disk: str, results_disk: str) -> None:
     reseed(json.loads(SPEC.read_bytes())["seed"])
     mount(data_disk, "/data")
     RAW.mkdir()
-    sys.argv[1:] = [str(SPEC), "/data", str(RAW)]
-    runpy.run_module("memshift.node", run_name="__main__")
+    agent.main(str(SPEC), "/data", str(RAW))
+    os._exit(0)  # the agent leaves no file open, and the interpreter is slow to take itself apart
 
 
 if __name__ == "__main__":
