@@ -1,4 +1,10 @@
 ---
+- name: Install QEMU, for schedules that run in guests
+  ansible.builtin.apt:
+    name: [qemu-system-x86]
+    install_recommends: false
+  when: memshift_guests | default(false) | bool
+
 # A campaign brings what it finds missing, in the same form. This does it ahead of time.
 - name: Bring the workloads' images, their data and the candidate kernels
   when: memshift_schedules | default([]) | length + memshift_kernels | default([]) | length > 0
