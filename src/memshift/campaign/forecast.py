@@ -29,7 +29,11 @@ def unstored(plan: Plan, out: Path | None) -> list[PlannedTrial]:
 def forecast(plan: Plan, target: Target, jobs: int | None = None, out: Path | None = None) -> Forecast:
     left = unstored(plan, out)
     jobs = jobs or target.default_jobs(plan.schedules)
-    seconds = sum(target.trial_seconds(trial.schedule) for trial in left) / max(1, min(jobs, len(left)))
+    abreast = max(1, min(jobs, len(left)))
+    seconds = sum(
+        target.trial_seconds(trial.schedule) / (1 if target.runs_alone(trial.schedule) else abreast)
+        for trial in left
+    )
     size = sum(
         TRIAL_BYTES + TENANT_SECOND_BYTES * t.schedule.duration * len(t.schedule.tenants) for t in left
     )

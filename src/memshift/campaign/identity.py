@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from memshift import __version__, store
+from memshift.build.host_cache import build_store
 from memshift.build.programs import policy_programs
 from memshift.campaign.plan import Plan, PlannedTrial
 from memshift.errors import BadInput
@@ -58,6 +59,7 @@ def identify(plan: Plan, target: Target) -> list[Trial]:
 
 def _policy_digest(policy: Policy) -> str:
     programs = [code.hex() for code in policy_programs(policy.mechanisms).values()]
+    programs += [build_store().parent.name] if policy.host_cache else []
     return digest([asdict(part) for part in policy.mechanisms], *programs)
 
 

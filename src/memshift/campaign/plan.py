@@ -60,9 +60,10 @@ def make_plan(schedules: list[str], policies: list[str], kernels: list[str], rep
     if all(":profile=paper" in name for name in schedules):
         asked = [policy.unscaled for policy in asked]
     controls = [load_policy(name) for name in CONTROLS if name not in (policy.name for policy in asked)]
-    plan = Plan(
-        list(map(load_schedule, schedules)), list(map(load_kernel, kernels)), asked + controls, repeats, seed
-    )
+    loaded = list(map(load_schedule, schedules))
+    if any(policy.host_cache for policy in asked):
+        loaded = [schedule if schedule.has_cache else schedule.with_default_cache() for schedule in loaded]
+    plan = Plan(loaded, list(map(load_kernel, kernels)), asked + controls, repeats, seed)
     _refuse_twins("schedule", [schedule.name for schedule in plan.schedules])
     _refuse_twins("kernel", [kernel.name for kernel in plan.kernels])
     _refuse_twins("policy", [policy.name for policy in plan.policies])

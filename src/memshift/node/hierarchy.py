@@ -44,17 +44,17 @@ class Hierarchy:
     def cap_checkpoints(self, pool: Pool, device: str) -> None:
         """All images go through one cap."""
         self.harness.delegate("io")
-        _cap(self.checkpoints(), pool, device)
+        cap(self.checkpoints(), pool, device)
 
     def cap_disk(self, pool: Pool, device: str) -> dict[str, str]:
         """Give each tenant the disk's speed, which sets the price of a miss. Returns what was read back."""
         if pool.disk_sharing == "queue":
             self.pool.write("cgroup.subtree_control", "-io")
         capped = self.tenants if pool.disk_sharing == "none" else {"pool": self.pool}
-        return {name: found for name, group in capped.items() if (found := _cap(group, pool, device))}
+        return {name: found for name, group in capped.items() if (found := cap(group, pool, device))}
 
 
-def _cap(group: Cgroup, pool: Pool, device: str) -> str | None:
+def cap(group: Cgroup, pool: Pool, device: str) -> str | None:
     caps = {"rbps": pool.disk, "wbps": pool.disk, "riops": pool.iops, "wiops": pool.iops}
     wanted = [f"{key}={cap}" for key, cap in caps.items() if cap]
     if not wanted:

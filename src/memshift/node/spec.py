@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass, field, is_dataclass, replace
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 Objective = Literal["throughput", "slo", "footprint", "makespan"]
+LEVELS = ("memory", "ssd")  # of a host cache
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,29 @@ class Load:
 
 
 @dataclass(frozen=True)
+class Weights:
+    """In a host cache. With 0, that level is not used."""
+
+    memory: int
+    ssd: int
+
+
+@dataclass(frozen=True)
+class Cache:
+    """A host cache: the size of each level, and the weights by name."""
+
+    memory: int
+    ssd: int
+    machines: dict[str, Weights]
+    tenants: dict[str, Weights]
+
+    @property
+    def cost(self) -> int:
+        """The host's memory that it takes: its first level, and an index of 128 bytes for each page."""
+        return self.memory + (self.memory + self.ssd) // 32
+
+
+@dataclass(frozen=True)
 class Phase:
     name: str
     start: int
@@ -27,6 +51,7 @@ class Phase:
     scored: bool
     load: dict[str, Load]
     pool: int | None = None  # the pool's size from here on
+    cache: Cache | None = None  # the host cache from here on
 
     @property
     def end(self) -> int:
@@ -152,6 +177,9 @@ class Machine:
     pool: Pool
     tenants: list[Tenant]
     policy: list[Mechanism]
+    name: str = ""
+    # By phase, where its pool is only a part of the schedule's.
+    later_pools: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -160,10 +188,27 @@ class TrialSpec:
     phases: list[Phase]
     machines: list[Machine]
     objective: Objective = "throughput"
+    waits_for_host: bool = False  # for the word to start, so that guests and their host share a second 0
 
     @property
     def duration(self) -> int:
         return self.phases[-1].end
+
+    @property
+    def tenants(self) -> list[Tenant]:
+        return [tenant for machine in self.machines for tenant in machine.tenants]
+
+    def seen_by(self, machine: Machine) -> TrialSpec:
+        """The trial of that machine alone."""
+        phases = [
+            replace(
+                phase,
+                load={tenant.name: phase.load[tenant.name] for tenant in machine.tenants},
+                pool=machine.later_pools.get(phase.name),
+            )
+            for phase in self.phases
+        ]
+        return replace(self, phases=phases, machines=[machine])
 
     @staticmethod
     def from_json(document: dict[str, Any]) -> TrialSpec:

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from memshift.node import heartbeat, host
+from memshift.node import heartbeat, host, start_line
 from memshift.node.hierarchy import Hierarchy
 from memshift.node.jobs import checkpoint
 from memshift.node.jobs.batch import Batch
@@ -65,6 +65,11 @@ class Trial:
         self.facts["io_max"] = groups.cap_disk(pool, device)
         if pool.swap and self.facts["io_max"]:
             self.facts["probes"]["swap"] = probes.capped_swap(device)
+        if self.spec.phases[0].cache:
+            from memshift.node.cache_prices import CachePrices
+
+            with self._with_remedy():
+                self.facts.update(CachePrices(groups.root, self.data).measure(pool, device))
         if self.jobs and any(policy.suspends for policy in self.policies):
             groups.cap_checkpoints(pool, device)
             with self._with_remedy():
@@ -84,6 +89,8 @@ class Trial:
             self._batch = Batch(self.jobs, self.data, groups, policy, self.record)
             cleanup.callback(self._batch.clear)
             self._set_up(groups, policy, drivers)
+            if self.spec.waits_for_host:
+                start_line.await_start()
             with self._blaming_a_users_policy():
                 self._play(drivers, policy, Sampler(groups, device, self.record))
             policy.finish()

@@ -10,9 +10,11 @@ from pydantic import model_validator
 
 from memshift.errors import BadInput
 from memshift.node import policies
+from memshift.node.partition_search import turns
 from memshift.node.policies import base
-from memshift.node.spec import Mechanism
-from memshift.spec import catalogue, parameters, plugin, units, wrapped
+from memshift.node.policies.doubledecker import DoubleDecker
+from memshift.node.spec import Mechanism, Phase
+from memshift.spec import cache, catalogue, parameters, plugin, units, wrapped
 from memshift.spec.document import Document, Misplaced, Model, unknown
 from memshift.spec.schedule import Schedule
 from memshift.spec.units import Boolean, Text
@@ -56,6 +58,16 @@ class Policy:
         return [policies.mechanism(part.name)(**part.params) for part in self.mechanisms]
 
     @property
+    def host_cache(self) -> DoubleDecker | None:
+        return next((part for part in self.parts if isinstance(part, DoubleDecker)), None)
+
+    def phases_on(self, schedule: Schedule) -> list[Phase]:
+        """With the host cache as this policy has it, which for most is not at all."""
+        if own := self.host_cache:
+            return cache.resized(schedule.phases, own.memory, own.ssd)
+        return [replace(phase, cache=None) for phase in schedule.phases]
+
+    @property
     def unscaled(self) -> "Policy":
         """At its source's true constants, for runs as long as a paper's. A factor in its name stays."""
         true = []
@@ -80,12 +92,34 @@ class Policy:
                 raise ValueError(
                     "tenants that share one cgroup have no footprint each, which this schedule scores"
                 )
-            for part in self.mechanisms:
-                if part.name == "plugin":
-                    plugin.check_fits(part.params, schedule)
-                parameters.check_fits(policies.mechanism(part.name), part.params, schedule)
+            if own := self.host_cache:
+                self._check_cache(own, schedule)
         except ValueError as error:
             raise BadInput(f"policy {self.name!r} on {schedule.name}: {error}") from None
+        for machine, its in schedule.machines.items():  # each runs a copy of the policy
+            try:
+                for part in self.mechanisms:
+                    if part.name == "plugin":
+                        plugin.check_fits(part.params, its)
+                    parameters.check_fits(policies.mechanism(part.name), part.params, its)
+            except ValueError as error:
+                place = schedule.name + f", machine {machine!r}" * bool(machine)
+                raise BadInput(f"policy {self.name!r} on {place}: {error}") from None
+
+    def _check_cache(self, own: DoubleDecker, schedule: Schedule) -> None:
+        if not schedule.has_cache:
+            raise ValueError("it needs a schedule with the key 'cache', which runs on the wall clock")
+        phases = self.phases_on(schedule)
+        cache.check_room(phases, schedule.pool.memory)
+        if own.weights != "search":
+            return
+        if len(turns(phases)) < 2:
+            raise ValueError("a search needs at least four unscored phases at the start")
+        if any(phase.cache for phase in phases[1:]):
+            raise ValueError("a search needs a cache that no phase changes")
+        for tenant in schedule.tenants:
+            if not (tenant.slo and tenant.slo.throughput):
+                raise ValueError(f"a search needs a target for {tenant.name!r}: slo: {{throughput: ...}}")
 
 
 def load_policy(reference: str) -> Policy:

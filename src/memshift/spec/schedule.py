@@ -6,7 +6,7 @@ from typing import Any
 
 from memshift.errors import BadInput
 from memshift.node.spec import Job, Load, Objective, Phase, Pool, Slo
-from memshift.spec import catalogue, jobs
+from memshift.spec import cache, catalogue, jobs
 from memshift.spec.document import Document, unknown
 from memshift.spec.schedule_file import ScheduleFile
 from memshift.spec.template import open_schedule
@@ -15,6 +15,7 @@ from memshift.spec.workload import Workload, load_workload
 
 LEAST_SHARE = MIB
 LEAST_SWAP = MIB
+MOST_MACHINES = 16
 # Room for page tables, slab and the kernel's batching, on top of what the tenants touch.
 AMPLE_MARGIN = 1.25
 
@@ -31,6 +32,7 @@ class Tenant:
     params: dict[str, Any]
     input: Path | None = None
     job: Job | None = None
+    machine: str = ""
 
     @property
     def values(self) -> dict[str, Any]:
@@ -50,6 +52,7 @@ class Tenant:
     def describe(self) -> dict[str, Any]:
         figures = {"data": self.data, "share": self.share, "weight": self.weight, "params": self.params}
         figures |= {"job": asdict(self.job)} if self.job else {}
+        figures |= {"machine": self.machine} if self.machine else {}
         return {"workload": self.workload.name, **figures, "slo": self.slo and asdict(self.slo)}
 
 
@@ -66,6 +69,7 @@ class Schedule:
         default=None, compare=False
     )  # the file, with its parameters filled in
     typical: float | None = field(default=None, compare=False)  # for estimates only
+    pools: dict[str, Pool] = field(default_factory=dict)  # each machine's part, where tenants name machines
 
     @property
     def duration(self) -> int:
@@ -78,14 +82,42 @@ class Schedule:
         by_name = {tenant.workload.name: tenant.workload for tenant in jobs_last}
         return [by_name[name] for name in sorted(by_name)]
 
+    @property
+    def machines(self) -> dict[str, "Schedule"]:
+        """What each machine runs. Where no tenant names one, there is one without a name."""
+        own = {name: [each for each in self.tenants if each.machine == name] for name in self.pools}
+        parts = {name: replace(self, pool=self.pools[name], tenants=own[name], pools={}) for name in own}
+        return parts or {"": self}
+
+    @property
+    def has_cache(self) -> bool:
+        return self.phases[0].cache is not None
+
+    @property
+    def needs_host(self) -> bool:
+        """Whether it runs in guests on every target."""
+        return self.has_cache or bool(self.pools)
+
+    def with_default_cache(self) -> "Schedule":
+        """As if its file had the key `cache`, so that a copy of the file does too."""
+        assert self.file and self.written
+        written = self.written | {"cache": cache.default_entry(self.pool.memory)}
+        document = Document(self.file).rewritten(written)
+        phases = cache.with_cache(document, document.as_model(ScheduleFile), self.phases)
+        return replace(self, phases=phases, written=written)
+
     def describe(self) -> dict[str, Any]:
+        phases = [asdict(phase) for phase in self.phases]
+        for phase in (phase for phase in phases if phase["cache"] is None):
+            del phase["cache"]
+        machines = {name: asdict(pool) for name, pool in self.pools.items()}
         return {
             "about": self.about,
             "objective": self.objective,
             "pool": asdict(self.pool),
             "tenants": {tenant.name: tenant.describe() for tenant in self.tenants},
-            "phases": [asdict(phase) for phase in self.phases],
-        }
+            "phases": phases,
+        } | ({"machines": machines} if machines else {})
 
 
 def load_schedule(reference: str) -> Schedule:
@@ -96,12 +128,16 @@ def load_schedule(reference: str) -> Schedule:
     shares = _shares(document, file)
     tenants = [_tenant(document, file, name, shares[name]) for name in file.tenants]
     _check_workload_names(document, tenants)
-    phases = _phases(document, file)
+    _check_machines(document, tenants)
+    phases = cache.with_cache(document, file, _phases(document, file))
     _check_loads(document, tenants, phases)
     if file.objective == "slo" and not any(tenant.slo and tenant.slo.latency for tenant in tenants):
         raise document.error(("objective",), "the objective 'slo' needs a tenant with slo: {latency: ...}")
     pool, source = _pool(document, file, tenants), (document.path, document.content)
-    return Schedule(template.name, file.about, pool, tenants, phases, file.objective, *source, file.typical)
+    pools = _pools(pool, bool(file.pool.ample), tenants)
+    pool = replace(pool, ample=sum(part.ample for part in pools.values()) or pool.ample)
+    parts = (pool, tenants, phases, file.objective)
+    return Schedule(template.name, file.about, *parts, *source, file.typical, pools)
 
 
 def _shares(document: Document, file: ScheduleFile) -> dict[str, int]:
@@ -154,6 +190,7 @@ def _tenant(document: Document, file: ScheduleFile, name: str, share: int) -> Te
     slo = Slo(**entry.slo.model_dump()) if entry.slo else None
     slot = f"t{list(file.tenants).index(name)}"
     tenant = Tenant(name, slot, workload, entry.data, share, entry.weight, slo, params, own_data)
+    tenant = replace(tenant, machine=entry.machine or "")
     reported = list(map(tenant.render, workload.definition.load.latencies))
     if slo and slo.latency and slo.statistic not in reported:
         instead = ", ".join(reported) or "none"
@@ -173,6 +210,22 @@ def _check_workload_names(document: Document, tenants: list[Tenant]) -> None:
         if files[tenant.workload.name] != tenant.workload.file.resolve():
             message = f"two different workloads are named {tenant.workload.name!r}: rename one folder"
             raise document.error(("tenants", tenant.name, "workload"), message)
+
+
+def _check_machines(document: Document, tenants: list[Tenant]) -> None:
+    machines = {tenant.machine for tenant in tenants}
+    if len(machines) == 1:
+        return
+    for tenant in tenants:
+        if not tenant.machine:
+            message = f"other tenants name their machine, so {tenant.name!r} must too"
+            raise document.error(("tenants", tenant.name), message)
+        if tenant.job:
+            message = "a queue of jobs runs on one machine, and this schedule has several"
+            raise document.error(("tenants", tenant.name, "job"), message)
+    if len(machines) > MOST_MACHINES:
+        message = f"the tenants name {len(machines)} machines, and a trial has at most {MOST_MACHINES}"
+        raise document.error(("tenants",), message)
 
 
 def _phases(document: Document, file: ScheduleFile) -> list[Phase]:
@@ -231,6 +284,23 @@ def _pool(document: Document, file: ScheduleFile, tenants: list[Tenant]) -> Pool
         raise document.error(("pool", "swap"), f"swap is 0 or at least 1MiB, not {written['swap']!r}")
     if pool.ample and pool.ample < pool.memory:
         raise document.error(("pool", "ample"), f"ample {written['ample']!r} is less than the pool's memory")
-    needs = sum(tenant.data + tenant.memory("overhead") + tenant.memory("transient") for tenant in tenants)
-    ample = pool.ample or max(pool.memory, round(needs * AMPLE_MARGIN / MIB + 16) * MIB)
+    ample = pool.ample or max(pool.memory, _ample(tenants))
     return Pool(pool.memory, ample, pool.swap, pool.disk, pool.iops, pool.pressure, pool.disk_sharing)
+
+
+def _ample(tenants: list[Tenant]) -> int:
+    needs = sum(tenant.data + tenant.memory("overhead") + tenant.memory("transient") for tenant in tenants)
+    return round(needs * AMPLE_MARGIN / MIB + 16) * MIB
+
+
+def _pools(whole: Pool, ample_is_given: bool, tenants: list[Tenant]) -> dict[str, Pool]:
+    """Machines split the pool as their tenants' shares do, and a given `ample` as their needs do."""
+    names = dict.fromkeys(tenant.machine for tenant in tenants if tenant.machine)
+    own = {name: [tenant for tenant in tenants if tenant.machine == name] for name in names}
+    shares, needs = sum(tenant.share for tenant in tenants), sum(map(_ample, own.values()))
+    pools = {}
+    for name, its in own.items():
+        memory = whole.memory * sum(tenant.share for tenant in its) // shares // PAGE * PAGE
+        ample = whole.ample * _ample(its) // needs if ample_is_given else _ample(its)
+        pools[name] = replace(whole, memory=memory, ample=max(memory, ample))
+    return pools

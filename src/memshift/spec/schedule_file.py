@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from memshift.node.spec import Load, Objective
 from memshift.spec import units
+from memshift.spec.cache_file import CacheEntry
 from memshift.spec.document import Misplaced, Model, unknown
 from memshift.spec.job_file import JobEntry
 from memshift.spec.units import (
@@ -69,6 +70,7 @@ class PhaseEntry(Model):
     load: dict[str, Annotated[LoadEntry, BeforeValidator(_spelt_out)]] = {}
     scored: Boolean = True
     pool: PositiveSize | None = None
+    cache: CacheEntry | None = None
 
 
 class SloEntry(Model):
@@ -92,6 +94,7 @@ class TenantEntry(Model):
     params: dict[str, Text] = {}
     input: Text | None = None
     job: JobEntry | None = None
+    machine: Name | None = None
 
 
 class PoolEntry(Model):
@@ -115,6 +118,7 @@ class ScheduleFile(Model):
     objective: Objective = "throughput"
     typical: Duration | None = None  # how long jobs take, where the phases give only their deadline
     pool: PoolEntry
+    cache: CacheEntry | None = None
     tenants: dict[Name, TenantEntry] = Field(min_length=1)
     phases: list[PhaseEntry] = Field(min_length=1)
 

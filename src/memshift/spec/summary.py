@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from memshift.node.spec import Load
+from memshift.node.spec import Cache, Load
 from memshift.spec.catalogue import WORKLOAD_FILE
 from memshift.spec.document import Document
 from memshift.spec.kernel import load_kernel
@@ -52,6 +52,9 @@ def _schedule(schedule: Schedule) -> list[str]:
         f"pool: {format_size(pool.memory)} with pressure from {source}, swap {format_size(pool.swap)}, "
         f"disk {' and '.join(caps) or 'uncapped'}, ample {format_size(pool.ample)}",
     ]
+    for name, part in schedule.machines.items() if schedule.pools else ():
+        tenants = ", ".join(tenant.name for tenant in part.tenants)
+        lines.append(f"machine {name}: {format_size(part.pool.memory)} of the pool, for {tenants}")
     for tenant in schedule.tenants:
         sizes = f"data {format_size(tenant.data)}, share {format_size(tenant.share)}"
         if job := tenant.job:
@@ -65,7 +68,15 @@ def _schedule(schedule: Schedule) -> list[str]:
         lines.append(
             f"phase {phase.name}: {phase.duration} s{'' if phase.scored else ', not scored'}; {loads}"
         )
+        lines += [_cache(phase.cache)] if phase.cache else []
     return lines
+
+
+def _cache(cache: Cache) -> str:
+    named = [*cache.machines.items(), *cache.tenants.items()]
+    weights = ", ".join(f"{name} {each.memory}/{each.ssd}" for name, each in named if name)
+    sizes = f"{format_size(cache.memory)} of memory and {format_size(cache.ssd)} of SSD"
+    return f"  host cache of {sizes}, for {format_size(cache.cost)} of the pool; weights: {weights}"
 
 
 def _load(load: Load) -> str:

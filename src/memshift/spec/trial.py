@@ -1,12 +1,15 @@
 """Turns catalogue entries into the self-contained spec that a node runs."""
 
 import shlex
-from itertools import groupby
+from dataclasses import replace
+from itertools import groupby, pairwise
 
 from memshift.node import spec as node
+from memshift.spec.cache import left_to_guests
 from memshift.spec.digest import digest
 from memshift.spec.policy import Policy
 from memshift.spec.schedule import Schedule, Tenant
+from memshift.spec.units import PAGE
 
 
 def derive_seed(*parts: object) -> int:
@@ -15,11 +18,35 @@ def derive_seed(*parts: object) -> int:
 
 
 def trial_spec(schedule: Schedule, policy: Policy, kernel: node.Kernel, seed: int) -> node.TrialSpec:
-    tenants = [
+    phases = policy.phases_on(schedule)
+    first, *later = left_to_guests(phases, schedule.pool.memory).items()
+    machines = []
+    for name, part in schedule.machines.items():
+        pool, later_pools = part.pool, {}
+        if schedule.pools or schedule.has_cache:
+            sizes = {
+                phase: size * pool.memory // schedule.pool.memory // PAGE * PAGE for phase, size in later
+            }
+            memory = first[1] * pool.memory // schedule.pool.memory // PAGE * PAGE
+            pool, later_pools = replace(pool, memory=memory), _changes(memory, sizes)
+        tenants = _tenants(part, pool.memory, seed)
+        machines.append(node.Machine(kernel, pool, tenants, policy.mechanisms, name, later_pools))
+    return node.TrialSpec(seed, phases, machines, schedule.objective)
+
+
+def _changes(size: int, later: dict[str, int]) -> dict[str, int]:
+    steps = zip(later, pairwise([size, *later.values()]), strict=True)
+    return {phase: after for phase, (before, after) in steps if after != before}
+
+
+def _tenants(schedule: Schedule, memory: int, seed: int) -> list[node.Tenant]:
+    """Their shares shrink alike, where a host cache leaves the machine less than all of them."""
+    shares = sum(tenant.share for tenant in schedule.tenants)
+    return [
         node.Tenant(
             tenant.name,
             tenant.slot,
-            tenant.share,
+            tenant.share * min(memory, shares) // shares // PAGE * PAGE,
             tenant.data,
             tenant.memory("overhead"),
             tenant.weight,
@@ -29,8 +56,6 @@ def trial_spec(schedule: Schedule, policy: Policy, kernel: node.Kernel, seed: in
         )
         for tenant in schedule.tenants
     ]
-    machine = node.Machine(kernel, schedule.pool, tenants, policy.mechanisms)
-    return node.TrialSpec(seed, schedule.phases, [machine], schedule.objective)
 
 
 def program(tenant: Tenant, phases: list[node.Phase], seed: int) -> node.Program:

@@ -19,7 +19,7 @@ def jobs(spec: TrialSpec, raw: Path) -> list[Row]:
     lives = job_metrics.lives(raw)
     runs = {(row["tenant"], row["start"]): row for row in raw_files.rows(raw, "runs")}
     rows = []
-    for tenant in spec.machines[0].tenants:
+    for tenant in spec.tenants:
         for stint in tenant.program.stints if tenant.program.batch else ():
             run = runs.get((tenant.name, stint.start))
             outcome = _outcome(run)

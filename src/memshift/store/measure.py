@@ -10,6 +10,7 @@ from memshift.node.policies import mechanism
 from memshift.node.spec import Phase, TrialSpec
 from memshift.store import job_metrics, jobs
 from memshift.store import raw as raw_files
+from memshift.store.cache import CacheCounters
 from memshift.store.dips import dips
 from memshift.store.work import latency, work_by_second
 
@@ -37,7 +38,9 @@ class Measurement:
             spec = replace(spec, phases=[replace(spec.phases[0], duration=ended)])
         self.spec = spec
         self.cpus = cpus
-        self.tenants = spec.machines[0].tenants
+        self.tenants = spec.tenants
+        self.machines = {tenant.name: each.name for each in spec.machines for tenant in each.tenants}
+        self.cache = CacheCounters(spec, raw)
         self.counters = {row["second"]: row for row in raw_files.rows(raw, "counters")}
         self.broken = {
             row["tenant"] for row in raw_files.rows(raw, "events") if row["kind"] in ("oom", "stall")
@@ -80,6 +83,7 @@ class Measurement:
             "agent_cpu_s": self._growth(first, last, "agent_cpu_s"),
             **dips(self._service_phases(), samples),
             **job_metrics.of_trial(self.jobs, self._memory_on_offer()),
+            **self.cache.summary(samples),
         }
 
     def _service_phases(self) -> list[Phase]:
@@ -88,9 +92,10 @@ class Measurement:
         return [replace(each, load={name: each.load[name] for name in services}) for each in self.spec.phases]
 
     def _memory_on_offer(self) -> int:
-        machine = self.spec.machines[0]
-        ample = any(mechanism(part.name).ample_memory for part in machine.policy)
-        return machine.pool.ample if ample else machine.pool.memory
+        machines, cache = self.spec.machines, self.spec.phases[0].cache
+        ample = any(mechanism(part.name).ample_memory for part in machines[0].policy)
+        pools = [machine.pool.ample if ample else machine.pool.memory for machine in machines]
+        return sum(pools) + (cache.cost if cache else 0)
 
     def _for_objective(self, tenant: str, phase: Phase) -> Row:
         """What the phase table needs beyond goodput, so that it can be scored by itself."""
@@ -141,6 +146,8 @@ class Measurement:
             known = [reading for reading in readings if reading is not None]
             row[key] = round(fmean(known)) if known else None
         row |= {key: self._growth(start, end, "tenants", tenant, key) for key in TOTALS}
+        row |= {"machine": self.machines[tenant]} if self.machines[tenant] else {}
+        row |= self.cache.between(tenant, start, end)
         return {key: round(value, 6) if isinstance(value, float) else value for key, value in row.items()}
 
     def _cpu_busy(self, phase: Phase) -> float | None:
@@ -148,8 +155,11 @@ class Measurement:
         taken = [second for second in range(phase.start, phase.end + 1) if second in self.counters]
         if len(taken) < 2:
             return None
-        first, last = self.counters[taken[0]], self.counters[taken[-1]]
-        idle: float = (last["idle_cpu_s"] - first["idle_cpu_s"]) / (last["t"] - first["t"]) / self.cpus
+        ends = (row.get("machines", [row]) for row in (self.counters[taken[0]], self.counters[taken[-1]]))
+        idle: float = min(
+            (last["idle_cpu_s"] - first["idle_cpu_s"]) / (last["t"] - first["t"]) / self.cpus
+            for first, last in zip(*ends, strict=True)
+        )
         return round(max(0.0, 1 - idle), 4)
 
     def _reading(self, second: int, *keys: str) -> float | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from memshift.store import job_metrics, jobs
+from memshift.store import cache, job_metrics, jobs
 from memshift.store import raw as raw_files
 from memshift.store.files import write_csv
 from memshift.store.folder import CampaignFolder
@@ -30,6 +30,11 @@ def trials_table(records: list[Record]) -> pd.DataFrame:
     table["cpu_model"] = pd.Series(processors, dtype=object)
     for key in ("cautions", "policy_cautions"):
         table[key] = pd.Series(["\n".join(record.get(key, ())) or None for record in records], dtype=object)
+    for key in (key for key in cache.SUMMARY if any(key in record for record in records)):
+        table[key] = pd.Series([record.get(key) for record in records], dtype=float)
+    if any("cache_faults" in record for record in records):
+        faults = ["\n".join(record.get("cache_faults", ())) or None for record in records]
+        table["cache_faults"] = pd.Series(faults, dtype=object)
     return table.astype(dict.fromkeys(TRIAL_FIGURES, float))
 
 
@@ -65,9 +70,9 @@ def samples_table(folder: CampaignFolder, records: list[Record]) -> pd.DataFrame
         for record in records
         if record["status"] == "ok"
     ]
-    return (pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()).reindex(
-        columns=SAMPLE_COLUMNS
-    )
+    table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+    occasional = [column for column in ("machine", *cache.COLUMNS) if column in table]
+    return table.reindex(columns=[*SAMPLE_COLUMNS, *occasional])
 
 
 def events_table(folder: CampaignFolder, records: list[Record]) -> pd.DataFrame:

@@ -13,6 +13,7 @@ import pandas as pd
 from memshift.node.outcomes import Failed
 from memshift.node.policies import mechanism
 from memshift.node.spec import Mechanism, TrialSpec
+from memshift.store import cache, machines
 from memshift.store import raw as raw_files
 from memshift.store.files import write_json
 from memshift.store.measure import METRICS, Measurement
@@ -23,14 +24,19 @@ MOST_LAG = 0.1
 def complete_trial(folder: Path, spec: TrialSpec, facts: dict[str, Any]) -> dict[str, Any]:
     """Derive all else from `folder`/raw and write it there. `facts` outrank the node's own report."""
     raw = folder / "raw"
+    machines.join(raw, spec)
     silent = {"status": "failed", "reason": "the agent left no report; see raw/console.log"}
-    record: dict[str, Any] = facts | (raw_files.node_report(raw) or silent) | facts
+    report = raw_files.node_report(raw) or silent
+    record: dict[str, Any] = facts | report | facts
+    if "cautions" in facts and "cautions" in report:
+        record["cautions"] = [*facts["cautions"], *report["cautions"]]
     events = raw_files.rows(raw, "events")
     record["knobs"] = _last_knobs(events)
     record["servers"] = {event["tenant"]: event["settings"] for event in events if event["kind"] == "server"}
     if record["status"] == "ok":
         try:
             record |= _measured(folder, spec, record["cpus"], events)
+            record["policy_cautions"] += cache.cautions(record)
         except Failed as error:
             record |= {"status": "failed", "reason": str(error)}
     record["spec"] = _without_programs(asdict(spec))
@@ -41,7 +47,7 @@ def complete_trial(folder: Path, spec: TrialSpec, facts: dict[str, Any]) -> dict
 def _measured(folder: Path, spec: TrialSpec, cpus: int, events: list[dict[str, Any]]) -> dict[str, Any]:
     measurement = Measurement(spec, folder / "raw", cpus)
     samples = measurement.samples()
-    numbers = dict.fromkeys(("offered", "goodput", *METRICS), float)
+    numbers = dict.fromkeys(("offered", "goodput", *METRICS, *cache.COLUMNS * measurement.cache.used), float)
     pd.DataFrame(samples).astype(numbers).to_parquet(folder / "samples.parquet")
     decides = any(mechanism(part.name)(**part.params).decides for part in spec.machines[0].policy)
     actions = sum(event["count"] for event in events if event["kind"] == "decision") if decides else None

@@ -11,6 +11,8 @@ from typing import Any, ClassVar
 
 from memshift.errors import BadInput, CannotRun
 from memshift.node import spec as node
+from memshift.node.outcomes import Cancelled as Cancelled
+from memshift.node.outcomes import Ending as Ending
 from memshift.spec.kernel import Kernel
 from memshift.spec.schedule import Schedule
 
@@ -49,18 +51,6 @@ class Check:
 class Estimate:
     seconds: float
     disk_bytes: int
-
-
-@dataclass(frozen=True)
-class Ending:
-    """How a trial ended, where the node could not say so itself."""
-
-    status: str
-    reason: str
-
-
-class Cancelled(Exception):
-    """The trial was cut off on request, and has no result."""
 
 
 class Postponed(Exception):
@@ -142,6 +132,10 @@ class Target(ABC):
     def lanes(self, trials: list[Assignment], jobs: int, cancel: threading.Event) -> list[Lane]:
         """Deal out the trials that are not stored. A lane that gives up raises `Unfinished`."""
         return in_turn(trials, jobs, cancel)
+
+    def runs_alone(self, schedule: Schedule) -> bool:
+        """Whether its trials have the target to themselves, however many run side by side otherwise."""
+        return False
 
     @abstractmethod
     def checks(self) -> list[Check]: ...

@@ -42,12 +42,20 @@ class Disk:
 
 def command(machine: Machine, image: Path, cmdline: str, disks: list[Disk], seed: int) -> list[str]:
     """Boot with the files `initrd` and `console.log` of the working directory."""
+    paths = [disk.file.absolute() for disk in disks]
+    return tied_to_us(QEMU, *arguments(machine, image, cmdline, disks, paths, seed))
+
+
+def arguments(
+    machine: Machine, image: Path, cmdline: str, disks: list[Disk], paths: list[Path], seed: int
+) -> list[str]:
+    """`paths` says where QEMU will find the disks, which may be on another machine."""
     sizes = [disk.file.stat().st_size for disk in disks]
     memory = machine.memory_bytes // MIB
     words = [*BARE, *_processor(machine.accelerator), "-smp", str(machine.cpus), "-M", "q35,nvdimm=on"]
     words += ["-m", f"{memory}M,slots={len(disks)},maxmem={memory + sum(sizes) // MIB}M"]
     for index, (disk, size) in enumerate(zip(disks, sizes, strict=True)):
-        path = str(disk.file.absolute()).replace(",", ",,")
+        path = str(paths[index]).replace(",", ",,")
         sharing = "share=on" if disk.keep_writes else "share=off,reserve=off"
         sharing, arming = ("share=on,readonly=on", ",unarmed=on") if disk.read_only else (sharing, "")
         words += ["-object", f"memory-backend-file,id=m{index},{sharing},size={size},mem-path={path}"]
@@ -55,7 +63,7 @@ def command(machine: Machine, image: Path, cmdline: str, disks: list[Disk], seed
     words += [*VIRTUAL_TIME, "-seed", str(seed)] if machine.clock == "virtual" else []
     words += ["-device", "pvpanic-pci", "-qmp", "stdio", "-S"] if machine.snapshot else []
     words += ["-serial", "file:console.log", "-kernel", str(image), "-initrd", "initrd", "-append", cmdline]
-    return tied_to_us(QEMU, *words)
+    return words
 
 
 def version() -> str:

@@ -1,6 +1,5 @@
 """One trial in one guest. The spec goes in on a disk, and the results come out of it after power-off."""
 
-import json
 import tempfile
 import threading
 from dataclasses import asdict
@@ -9,7 +8,6 @@ from pathlib import Path
 from memshift.build.agent import build_agent
 from memshift.build.cpio import archive
 from memshift.build.datasets import build_data_disk
-from memshift.build.disks import copy_in, copy_out, make_disk
 from memshift.build.image import build_image
 from memshift.build.kernels import BootableKernel
 from memshift.build.programs import policy_programs
@@ -18,9 +16,8 @@ from memshift.node import spec as node
 from memshift.spec.digest import digest
 from memshift.spec.kernel import Kernel
 from memshift.spec.schedule import Schedule
-from memshift.spec.units import MIB
 from memshift.targets.base import Ending, Stage
-from memshift.targets.guest import qemu, snapshots
+from memshift.targets.guest import hosting, layout, qemu, snapshots
 from memshift.targets.guest.boot import Boot, Patience
 
 INIT = Path(__file__).with_name("init.sh")
@@ -34,7 +31,9 @@ EMULATION_SHORTCUTS = (
     "cryptomgr.notests rodata=off mitigations=off norandmaps initcall_blacklist="
     f"jent_mod_init,load_system_certificate_list,{TRACING}slab_sysfs_init"
 )
-OUTPUT_BYTES_PER_SECOND = 128 << 10  # for each tenant; fio's histograms are the largest
+# On a busy host the kernel's tests of its timers fail, which can end in a panic. KVM's guests skip them.
+TRUST_TIMERS = "no_timer_check tsc=reliable"
+OUTPUT_BYTES_PER_SECOND = layout.OUTPUT_BYTES_PER_SECOND
 
 
 class GuestStage(Stage):
@@ -48,6 +47,7 @@ class GuestStage(Stage):
     ) -> None:
         self.machine = machine
         self.silence = silence
+        self.hosted = schedule.needs_host
         self.bootable = bootable
         self.image = build_image(schedule.workloads)
         self.data_disk, data_digest = build_data_disk(schedule, self.image)
@@ -61,6 +61,8 @@ class GuestStage(Stage):
         shortcuts = EMULATION_SHORTCUTS if machine.accelerator == "tcg" else ""
         if "trace_event=" in kernel.cmdline:
             shortcuts = shortcuts.replace(TRACING, "")
+        if machine.clock == "wall" and machine.accelerator == "tcg":
+            shortcuts += f" {TRUST_TIMERS}"
         cmdline = " ".join(f"{CMDLINE} {shortcuts} {kernel.cmdline}".split())
         self.kernel = node.Kernel(
             identity["release"],
@@ -72,7 +74,8 @@ class GuestStage(Stage):
             kernel.cmdline,
         )
         self.kernel_digest = digest(identity["sha256"], asdict(self.kernel))
-        self.software_digest = digest(self.image.manifest["sha256"], data_digest, start.hex())
+        hosts_code = layout.HOSTS_CODE if self.hosted else ()
+        self.software_digest = digest(self.image.manifest["sha256"], data_digest, start.hex(), *hosts_code)
         self.tool_versions = self.image.manifest["tool_versions"]
         # In virtual time the host's own processor decides nothing.
         host = {"host_cpu": qemu.cpu_model()} if machine.clock == "wall" else {}
@@ -81,31 +84,43 @@ class GuestStage(Stage):
     def run(self, spec: node.TrialSpec, raw: Path, cancel: threading.Event) -> Ending | None:
         with tempfile.TemporaryDirectory(dir=raw.parent) as name:
             scratch = Path(name)
-            results = _results_disk(spec, scratch)
-            disks = [
-                qemu.Disk(self.image.disk, read_only=True),
-                qemu.Disk(self.data_disk),
-                qemu.Disk(results, keep_writes=True),
-            ]
-            initrd = self.initrd + archive(policy_programs(spec.machines[0].policy))
-            boot = Boot(self.machine, self.bootable.image, self.kernel.cmdline, initrd, disks)
-            patience = Patience(spec.duration, self.silence, cancel)
-            if self.machine.snapshot:
-                life = snapshots.resume(
-                    boot, digest(self.kernel_digest, self.software_digest), spec.seed, scratch, patience
-                )
-            else:
-                life = boot.run(spec.seed, scratch, patience)
-            copy_out(results, "/raw", raw.parent)
-            raw.mkdir(exist_ok=True)
-            (raw / "console.log").write_bytes(life.console)
-            return life.ending
+            if not self.hosted:
+                return self._alone(spec, scratch, raw, cancel)
+            if self.machine.clock == "wall":
+                self.lay_out(spec, scratch)
+                for link, file in self.shared_files.items():
+                    (scratch / link).symlink_to(file.absolute())
+                hosting.host(scratch, scratch, cancel)
+                return layout.gather(scratch, spec, raw)
+            # In virtual time no guest can feel another, so they may as well take turns.
+            endings = []
+            for index in range(len(spec.machines)):
+                (own := scratch / hosting.place(index)).mkdir()
+                endings.append(self._alone(layout.own_spec(spec, index), own, raw / own.name, cancel))
+            return layout.worst(spec, endings)
 
+    @property
+    def shared_files(self) -> dict[str, Path]:
+        return dict(zip(hosting.SHARED, (self.bootable.image, self.image.disk, self.data_disk), strict=True))
 
-def _results_disk(spec: node.TrialSpec, scratch: Path) -> Path:
-    disk = scratch / "results.img"
-    output = spec.duration * len(spec.machines[0].tenants) * OUTPUT_BYTES_PER_SECOND
-    content = json.dumps(asdict(spec)).encode()  # large where it carries a wrapped program
-    make_disk(disk, "memshift-results", (32 + len(content) // MIB) * MIB + output)
-    copy_in(disk, "trial.json", content)
-    return disk
+    def lay_out(self, spec: node.TrialSpec, folder: Path) -> None:
+        """All that `hosting` needs, but for the shared files."""
+        layout.lay_out(folder, spec, self._boot(spec), self.silence)
+
+    def _boot(self, spec: node.TrialSpec, *more_disks: qemu.Disk) -> Boot:
+        disks = [qemu.Disk(self.image.disk, read_only=True), qemu.Disk(self.data_disk), *more_disks]
+        initrd = self.initrd + archive(policy_programs(spec.machines[0].policy))
+        return Boot(self.machine, self.bootable.image, self.kernel.cmdline, initrd, disks)
+
+    def _alone(
+        self, spec: node.TrialSpec, scratch: Path, raw: Path, cancel: threading.Event
+    ) -> Ending | None:
+        boot = self._boot(spec, qemu.Disk(layout.results_disk(spec, scratch), keep_writes=True))
+        patience = Patience(spec.duration, self.silence, cancel)
+        if self.machine.snapshot:
+            life = snapshots.resume(
+                boot, digest(self.kernel_digest, self.software_digest), spec.seed, scratch, patience
+            )
+        else:
+            life = boot.run(spec.seed, scratch, patience)
+        return layout.keep(scratch, life, raw)

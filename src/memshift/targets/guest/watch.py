@@ -1,4 +1,4 @@
-"""Watches a running guest through its console, and tells how it ended."""
+"""Watches a running guest through its console, and tells how it ended. A lab node runs it too."""
 
 import re
 import subprocess
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memshift.node.heartbeat import BEAT
-from memshift.targets.base import Cancelled, Ending
+from memshift.node.outcomes import Cancelled, Ending
 
 POLL = 0.05
 # Guest seconds for setting up and winding down, beyond the phases. The agent's own deadlines are shorter.

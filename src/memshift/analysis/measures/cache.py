@@ -1,0 +1,106 @@
+"""Measures of a host cache, and of the throughput targets that it is partitioned for."""
+
+import math
+
+import pandas as pd
+
+from memshift.analysis.measures.base import MIB, PAGE, TrialData, define, measure
+from memshift.node.policies.doubledecker import UPPER, promotion_gap
+
+PRICES = {
+    "page cache": "page_cache_hit_us",
+    "memory": "memory_hit_us",
+    "SSD": "ssd_hit_us",
+    "disk": "disk_read_us",
+}
+ACCOUNT = (
+    "puts",
+    "gets",
+    "container",
+    "memory",
+    "ssd",
+    "evictions",
+    "flushes",
+    "all",
+    "demotions",
+    "promotions",
+)
+
+
+def _column(trial: TrialData, name: str, unit: float = 1) -> pd.Series:
+    """NaN for a trial without a cache, whose campaign may lack the column."""
+    return trial.samples.reindex(columns=[name])[name] / unit
+
+
+for _name, _label, _key, _unit in (
+    ("in_cache_memory", "In the cache's memory (MiB)", "cache_memory_bytes", MIB),
+    ("on_cache_ssd", "On the cache's SSD (MiB)", "cache_ssd_bytes", MIB),
+    ("memory_hits", "Memory hits/s", "cache_memory_gets", 1),
+    ("ssd_hits", "SSD hits/s", "cache_ssd_gets", 1),
+    ("cache_misses", "Cache misses/s", "cache_misses", 1),
+):
+    define(_name, _label, _column, _key, _unit)
+
+
+@measure("Read of a page (µs)", additive=False)
+def price(trial: TrialData) -> pd.Series:
+    prices = {source: trial.record.get(key, math.nan) for source, key in PRICES.items()}
+    return pd.Series(prices).rename_axis("served_by").dropna()
+
+
+@measure("Imbalance (%)")
+def cache_imbalance(trial: TrialData) -> float:
+    return 100 * float(trial.record.get("cache_imbalance", math.nan))
+
+
+@measure("Throughput / target", additive=False)
+def attainment(trial: TrialData) -> pd.Series:
+    slos = {name: tenant["slo"] or {} for name, tenant in trial.schedule["tenants"].items()}
+    targets = pd.Series({name: slo.get("throughput") for name, slo in slos.items()}, dtype=float)
+    return (trial.scored["goodput"].groupby("tenant", sort=False).mean() / targets).rename_axis("tenant")
+
+
+@measure("Lowest throughput / target")
+def worst_attainment(trial: TrialData) -> float:
+    return float(attainment(trial).min())
+
+
+@measure("Observed (MiB)")
+def cache_account(trial: TrialData) -> pd.Series:
+    """The rows of Prashanth's Table 5.1, at the trial's end. A missed sample leaves the totals unknown."""
+
+    def total(*names: str) -> float:
+        return float(sum(_column(trial, f"cache_{name}").sum(skipna=False) for name in names)) * PAGE
+
+    held = [_last(trial, name) for name in ("footprint_bytes", "cache_memory_bytes", "cache_ssd_bytes")]
+    puts, gets, evictions, flushes = (
+        total(f"memory_{name}", f"ssd_{name}") for name in ("puts", "gets", "evictions", "flushes")
+    )
+    moves = total("demotions"), total("promotions")
+    return _account(puts, gets, *held, evictions, flushes, sum(held) + evictions, *moves)
+
+
+@measure("Predicted (MiB)")
+def predicted_account(trial: TrialData) -> pd.Series:
+    """For one read of all data, under limits at the shares and the thesis's thresholds."""
+    caches = [phase["cache"] for phase in trial.schedule["phases"] if "cache" in phase]
+    if not caches:
+        return _account(*[math.nan] * len(ACCOUNT))
+    data, limit = (sum(each[key] for each in trial.schedule["tenants"].values()) for key in ("data", "share"))
+    need = data + _last(trial, "footprint_bytes") - _last(trial, "file_bytes")
+    puts = max(0, need - limit)
+    memory = min(puts, UPPER * caches[0]["memory"])
+    ssd = min(puts - memory, UPPER * caches[0]["ssd"])
+    demotions = puts - memory if caches[0]["memory"] and caches[0]["ssd"] else 0
+    size = caches[-1]["memory"]
+    promotions = min(ssd, max(0, size - promotion_gap(size) - memory))
+    held = (need - puts, memory + promotions, ssd - promotions)
+    return _account(puts, 0, *held, puts - memory - ssd, 0, need, demotions, promotions)
+
+
+def _last(trial: TrialData, name: str) -> float:
+    return float(_column(trial, name).groupby("t").sum(min_count=1).iloc[-1])
+
+
+def _account(*figures: float) -> pd.Series:
+    return pd.Series(figures, pd.Index(ACCOUNT, name="counter")) / MIB
