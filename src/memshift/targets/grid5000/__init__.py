@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -81,7 +81,9 @@ class Grid5000(Lab):
     @contextmanager
     def obtain(self, booking: Booking) -> Iterator[Path]:
         work = self._work(booking)
-        with self._reservation.held(booking.folder, work, lambda nodes: provision(nodes).failed) as nodes:
+        hosts = any(schedule.needs_host for schedule in booking.schedules)
+        set_up = partial(provision, guests=True) if hosts else provision
+        with self._reservation.held(booking.folder, work, lambda nodes: set_up(nodes).failed) as nodes:
             self.deadline = nodes.deadline
             yield nodes.inventory
 

@@ -20,10 +20,11 @@ from memshift.spec.kernel import Kernel
 from memshift.spec.schedule import Schedule
 from memshift.spec.units import MIB, format_size
 from memshift.targets.base import Assignment, Booking, Check, Estimate, Lane, Options, Stage, Target
-from memshift.targets.guest import IMAGE_COST, guest_memory
+from memshift.targets.guest import IMAGE_COST, guest_memory, host_memory
 from memshift.targets.guest.checks import host_checks
 from memshift.targets.lab.checks import check_nodes
 from memshift.targets.lab.fleet import Fleet
+from memshift.targets.lab.hosted import HostedStage, build_for_guests, hypervisor
 from memshift.targets.lab.inventory import Host, read_inventory
 from memshift.targets.lab.lanes import Shift
 from memshift.targets.lab.parcels import KernelParcel, Software, kernel_parcel, software
@@ -74,24 +75,39 @@ class Lab(Target):
 
     def build(self, booking: Booking) -> None:
         """All that needs no node."""
-        self._software |= {schedule.name: software(schedule) for schedule in booking.schedules}
-        self._kernels |= {kernel.name: kernel_parcel(kernel) for kernel in booking.kernels}
+        bare = [schedule for schedule in booking.schedules if not schedule.needs_host]
+        hosted = [(schedule, kernel) for schedule, kernel in booking.trials if schedule.needs_host]
+        booted = [kernel for schedule, kernel in booking.trials if not schedule.needs_host]
+        for schedule, kernel in {
+            (each.name, kernel.name): (each, kernel) for each, kernel in hosted
+        }.values():
+            build_for_guests(schedule, kernel)
+        self._software |= {schedule.name: software(schedule) for schedule in bare}
+        in_guests_only = [kernel for _, kernel in hosted if kernel not in booted] if bare else booking.kernels
+        for kernel in (kernel for kernel in booking.kernels if kernel not in in_guests_only):
+            self._kernels[kernel.name] = kernel_parcel(kernel)
 
     def prepare(self, schedule: Schedule, kernel: Kernel) -> Stage:
         assert self._fleet, "a lab prepares within its session"
         data = sum(tenant.data for tenant in schedule.tenants) + spare_bytes(schedule)
+        data += max((phase.cache.ssd for phase in schedule.phases if phase.cache), default=0)
+        memory = host_memory(schedule) if schedule.needs_host else guest_memory(schedule)
         for name, survey in self._fleet.surveys.items():
             for what, needed, found in (
-                ("memory", guest_memory(schedule), survey["hardware"]["memory_bytes"]),
+                ("memory", memory, survey["hardware"]["memory_bytes"]),
                 ("free disk", data, survey["data_free_bytes"]),
             ):
                 if needed > found:
                     sizes = f"{format_size(needed)} of {what}, but {name} has {format_size(found)}"
                     raise CannotRun(f"{schedule.name} needs {sizes}")
+        if schedule.needs_host:
+            host = hypervisor(self._fleet.surveys)
+            return HostedStage(schedule, kernel, self._fleet.hardware, host, self.options.silence)
         return self.stage(schedule, kernel, self._fleet.hardware)
 
     def stage(self, schedule: Schedule, kernel: Kernel, hardware: dict[str, Any]) -> Stage:
-        parts = (self._software[schedule.name], kernel, self._kernels[kernel.name])
+        parcel = self._kernels.get(kernel.name) or kernel_parcel(kernel)
+        parts = (self._software[schedule.name], kernel, parcel)
         return LabStage(*parts, hardware, self.options.silence)
 
     def lanes(self, trials: list[Assignment], jobs: int, cancel: threading.Event) -> list[Lane]:

@@ -15,7 +15,7 @@ from memshift.targets.base import Assignment, Cancelled, Ending, Lane, Postponed
 from memshift.targets.lab.link import Dropped, Refused
 from memshift.targets.lab.node import Lost, Node
 from memshift.targets.lab.rota import Rota
-from memshift.targets.lab.stage import POLL_SECONDS, CannotBoot, LabStage, cautions, collect, wait_for
+from memshift.targets.lab.stage import POLL_SECONDS, CannotBoot, LabStage, collect, wait_for
 
 log = logging.getLogger(__name__)
 
@@ -180,12 +180,12 @@ class Attempt(Stage):
             raise Postponed
         collect(self.node, self.trial.id, raw)
         status, reason = outcome.pop("status", None), outcome.pop("reason", "")
-        self._remarks |= outcome | {"cautions": cautions(spec, outcome["measured"], outcome["cores"])}
+        self._remarks |= outcome | {"cautions": self.stage.cautions(spec, outcome)}
         for caution in self._remarks["cautions"]:
             if (kind := (self.node.name, caution[:12])) not in self.shift.warned:
                 self.shift.warned.add(kind)
                 log.warning("%s: %s", self.node.name, caution)
-        return Ending(status, reason) if status else None
+        return self.stage.conclude(spec, raw, Ending(status, reason) if status else None)
 
     def _start(self, spec: TrialSpec) -> None:
         while self.node.call("busy"):  # with a trial of an earlier command, which is kept for it

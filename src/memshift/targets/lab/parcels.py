@@ -146,6 +146,19 @@ def _of_folder(kind: str, content: Path, key: str, what: str) -> Parcel:
     return Parcel(cached("parcels", digest(FORMAT, kind, key), f"the parcel of {what}", build))
 
 
+def of_file(name: str, file: Path) -> Parcel:
+    """A file of the build cache, for guests that the node hosts. It goes on the node's data disk."""
+
+    def build(folder: Path, shell: Shell) -> None:
+        (folder / "content").mkdir()
+        (folder / "content" / name).symlink_to(file.absolute())
+        _pack("data", folder / "content", folder, shell, "--dereference", "--sparse")
+        shutil.rmtree(folder / "content")
+
+    key = digest(FORMAT, name, file.parent.name, file.stat().st_mtime_ns)
+    return Parcel(cached("parcels", key, f"the parcel of the guests' {name}", build))
+
+
 def _pack(kind: str, content: Path, folder: Path, shell: Shell, *options: str) -> None:
     file = Parcel(folder).file
     shell.run(*_PACK, *options, "--file", file, ".", cwd=content)

@@ -24,11 +24,13 @@ def provision(
     kernels: Sequence[str] = (),
     restore: bool = False,
     this_machine: bool = False,
+    guests: bool = False,
 ) -> Outcome:
     """A host that fails stops no other. A campaign brings whatever schedules and kernels are left out."""
     read_inventory(inventory, limit, local_too=this_machine)
     by_names(list(schedules), list(kernels))  # here, where a build can show its progress and its errors
     variables: dict[str, object] = {"memshift_restore": restore, "memshift_this_machine": this_machine}
+    variables |= {"memshift_guests": True} if guests else {}
     for name, wanted in (("memshift_schedules", schedules), ("memshift_kernels", kernels)):
         variables |= {name: [{"__ansible_unsafe": each} for each in wanted]} if wanted else {}
     hosts = play("site.yml", inventory, limit, variables, show=True)

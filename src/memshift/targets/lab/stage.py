@@ -75,7 +75,7 @@ class LabStage(Stage):
     def run(self, spec: node.TrialSpec, raw: Path, cancel: threading.Event) -> Ending | None:
         raise CannotRun("a lab's trials run through its lanes: use open_campaign")
 
-    def boot_key(self, on: Node) -> str:
+    def boot_key(self, on: Node) -> str | None:
         """Kernels that differ only in their settings share a boot."""
         return digest(self.parcel.name, self.kernel.cmdline, on.survey["settings"])[:16]
 
@@ -94,9 +94,7 @@ class LabStage(Stage):
 
     def start(self, on: Node, trial: str, spec: node.TrialSpec) -> list[str]:
         """Returns why the node needs a reboot first, if it does."""
-        if len(spec.machines) > 1:
-            raise CannotRun("a lab runs each trial on one node, and this trial has several machines")
-        machine = spec.machines[0]
+        (machine,) = spec.machines
         outside = not all(tenant.program.inside for tenant in machine.tenants)
         agent = [self.agent, archive(policy_programs(machine.policy))]
         order = {
@@ -111,11 +109,21 @@ class LabStage(Stage):
         }
         fresh = any(mechanism(part.name).legacy_memory for part in machine.policy)
         on.deliver(self.software.parcels)
+        return self.send(on, trial, order, fresh)
+
+    def send(self, on: Node, trial: str, order: dict[str, Any], fresh: bool) -> list[str]:
         while "busy" in (
             reply := on.call("start", trial=trial, boot=self.boot_key(on), fresh=fresh, order=order)
         ):
             on.pause(POLL_SECONDS)
         return list(reply.get("unclean", []))
+
+    def conclude(self, spec: node.TrialSpec, raw: Path, ending: Ending | None) -> Ending | None:
+        """How the trial ended, once `raw` has the node's files."""
+        return ending
+
+    def cautions(self, spec: node.TrialSpec, outcome: dict[str, Any]) -> list[str]:
+        return cautions(spec, outcome["measured"], outcome["cores"])
 
 
 def wait_for(on: Node, trial: str) -> dict[str, Any]:
@@ -158,6 +166,9 @@ def cautions(spec: node.TrialSpec, measured: dict[str, float], cores: dict[str, 
     cpus = [cpu for user in ("agent", *users) for cpu in cores.get(user, [0])]
     if len(set(cpus)) < len(cpus):
         found.append("it has too few cores for each tenant and the load generators to have their own")
-    if (busy := measured["busy_cpus_at_rest"]) > NOISY_CPUS:
-        found.append(f"something else kept {busy:.1f} CPUs busy just before the trial")
-    return found
+    return found + noise(measured)
+
+
+def noise(measured: dict[str, float]) -> list[str]:
+    busy = measured["busy_cpus_at_rest"]
+    return [f"something else kept {busy:.1f} CPUs busy just before the trial"] * (busy > NOISY_CPUS)

@@ -56,6 +56,14 @@ def bundle(trial: Path, image: Path, environment: list[str]) -> dict[str, Any]:
     }
 
 
+def command(trial: Path) -> list[str]:
+    """The agent, or the program that hosts a trial's guests. They end with it, as it does with us."""
+    if not (trial / "code").exists():
+        return [*cleaning.CRUN, "run", cleaning.CONTAINER.name]
+    hosting = ["-m", "memshift.targets.guest.hosting", "results/raw", str(cleaning.workplace())]
+    return ["setpriv", "--pdeathsig=KILL", "env", "PYTHONPATH=code", "python3", "-BS", *hosting]
+
+
 def detach() -> None:
     """Leave the SSH session, which systemd may end with all that is in its cgroup."""
     os.setsid()
@@ -75,9 +83,8 @@ def run_agent(trial: Path, duration: int, silence: float) -> None:
 
     signal.signal(signal.SIGTERM, shut_down)
     began, ticks = time.monotonic(), measuring.cpu_ticks()
-    command = [*cleaning.CRUN, "run", cleaning.CONTAINER.name]
     agent = subprocess.Popen(
-        command, cwd=trial, env={"PATH": PATH}, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        command(trial), cwd=trial, env={"PATH": PATH}, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
     )
     console = bytearray()
     hung = _watch(agent, console, began + duration + SPARE_SECONDS, silence)

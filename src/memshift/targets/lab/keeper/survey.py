@@ -53,6 +53,7 @@ def survey() -> dict[str, Any]:
     return {
         "hardware": hardware,
         "cores": cores(),
+        "hypervisor": _hypervisor(),
         "boot_id": boot_id(),
         "release": os.uname().release,
         "architecture": os.uname().machine,
@@ -84,6 +85,12 @@ def cores() -> list[list[int]]:
         place = (int(read(topology / "physical_package_id")), int(first))
         found.setdefault(place, []).append(int(topology.parent.name[3:]))
     return [sorted(found[place]) for place in sorted(found)]
+
+
+def _hypervisor() -> dict[str, Any]:
+    qemu = shutil.which("qemu-system-x86_64", path=PATH)
+    kvm = bool({"vmx", "svm"} & set(_cpuinfo("flags").split())) and Path("/dev/kvm").exists()
+    return {"qemu": qemu and run(qemu, "--version").split()[3], "kvm": kvm}
 
 
 def _cpuinfo(key: str) -> str:

@@ -72,12 +72,17 @@ def start(trial: str, boot: str, fresh: bool, order: dict[str, Any]) -> dict[str
 def _lay_out(trial: Path, order: dict[str, Any]) -> None:
     remove(trial)
     (trial / "results/raw").mkdir(parents=True)
+    cleaning.workplace().mkdir()
+    if "guests" in order:
+        run("tar", "-xz", "-C", trial, given=base64.b64decode(order["guests"]))
+        for name, parcel in order["shared"].items():
+            (trial / "results/raw" / name).symlink_to(parcels.folder(parcel) / name)
+        return
     image = parcels.folder(order["image"])
     for archive in order["agent"]:
         run(image / "usr/bin/busybox", "cpio", "-idu", given=base64.b64decode(archive), cwd=trial)
     save(trial / runner.AGENT.lstrip("/") / "trial.json", order["spec"])
     save(trial / "config.json", runner.bundle(trial, image, [f"MEMSHIFT_CORES={json.dumps(order['cores'])}"]))
-    cleaning.workplace().mkdir()
     for slot, data in order["data"].items():
         run("cp", "-a", "--reflink=never", parcels.folder(data), cleaning.workplace() / slot)
 
@@ -133,7 +138,7 @@ def _cut_off(trial: Path, facts: dict[str, Any], patience: float) -> dict[str, s
 
 def pack(trial: str) -> int:
     """Returns the size of the archive that `fetch` reads."""
-    run("tar", "-czf", folder(trial) / "raw.tar.gz", "-C", folder(trial) / "results", "raw")
+    run("tar", "--sparse", "-czf", folder(trial) / "raw.tar.gz", "-C", folder(trial) / "results", "raw")
     if (load(folder(trial) / "start.json") or {}).get("boot_id") == boot_id():
         with suppress(ValueError):  # cut short
             if (load(folder(trial) / "results/raw/node.json") or {}).get("status") == "crashed":
