@@ -1,10 +1,13 @@
 """A stored campaign, as DataFrames."""
 
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from memshift.analysis.scores import score
 from memshift.store import tables
@@ -34,6 +37,25 @@ class Results:
     def samples(self) -> pd.DataFrame:
         """A row for each trial that ran to its end, second and tenant."""
         return tables.samples_table(self._store, self._records)
+
+    def samples_of(self, trials: Iterable[str], columns: Sequence[str]) -> pd.DataFrame:
+        """Some of `samples`, without reading the rest. The columns that name a trial are always there."""
+        ran = self._ran[self._ran.index.isin(list(trials))]
+        parts = [self._read_samples(trial, list(columns)) for trial in ran.index]
+        names = ran.loc[ran.index.repeat([len(part) for part in parts])].reset_index()
+        if not parts:
+            return names.reindex(columns=[*names, *columns])
+        return names.join(
+            pa.concat_tables(parts, promote_options="default").to_pandas().reindex(columns=columns)
+        )
+
+    @cached_property
+    def _ran(self) -> pd.DataFrame:
+        return self.trials[self.trials["status"] == "ok"].set_index("trial")[list(tables.NAMES)]
+
+    def _read_samples(self, trial: str, columns: list[str]) -> pa.Table:
+        with pq.ParquetFile(self._store.trial(trial) / "samples.parquet") as file:
+            return file.read(columns, use_threads=False)
 
     @cached_property
     def jobs(self) -> pd.DataFrame:

@@ -1,10 +1,12 @@
 """The report as one HTML file, which needs no network and runs no script."""
 
 import base64
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import jinja2
+import pandas as pd
 from markupsafe import Markup
 
 from memshift.analysis.scores import COLLAPSE
@@ -14,7 +16,7 @@ from memshift.report.files import write_atomically
 from memshift.report.study import Group, Study, from_results
 from memshift.report.sweep_plot import curves
 from memshift.report.text import printable
-from memshift.report.timelines import timelines
+from memshift.report.timelines import SAMPLED, timelines
 from memshift.results import Results
 
 
@@ -53,6 +55,12 @@ def render(study: Study) -> str:
     )
 
 
+def _samples(results: Results, group: Group) -> Iterable[pd.DataFrame]:
+    if "samples" in vars(results):  # a script has loaded them all, and may have changed them
+        return [results.samples]
+    return (results.samples_of(own["trial"], SAMPLED) for _, own in group.trials.groupby("policy"))
+
+
 def _section(study: Study, group: Group) -> dict[str, Any]:
     def about(kind: str, name: str) -> str:
         return " ".join(group.campaign.get(kind, {}).get(name, {}).get("about", "").split())
@@ -76,6 +84,6 @@ def _section(study: Study, group: Group) -> dict[str, Any]:
         "schedule": tables.schedule(group) if group.spec else None,
         "conduct": tables.conduct(group) if group.spec else None,
         "cells": tables.cells(group) if len(group.phases) else None,
-        "timelines": list(timelines(group, results.samples, results.decisions)) if results else [],
+        "timelines": list(timelines(group, _samples(results, group), results.decisions)) if results else [],
         "policies": {policy: about("policies", policy) for policy in group.scores["policy"]},
     }

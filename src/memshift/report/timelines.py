@@ -1,7 +1,8 @@
 """Timelines that show why a policy scored as it did: a strip of four panels for each policy."""
 
 import math
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import cycle
 from typing import Any
@@ -10,6 +11,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import StepPatch
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
 from memshift.report.drawing import COLOURS, GREY, SHADE, encode, house_style, label
@@ -22,6 +24,7 @@ TITLES = {
     "footprint": "Footprint (MiB)",
     "disk": "Disk I/O (MiB/s)",
 }
+SAMPLED = ["t", "tenant", "throughput", "p99_ms", "footprint_bytes", "read_bytes", "write_bytes"]
 # Five dashes against six colours give 30 tenants a look of their own.
 DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 MOST_POINTS = 200
@@ -35,40 +38,72 @@ class Timeline:
     svg: bytes
 
 
+@dataclass(frozen=True)
+class _Course:
+    """All that is drawn of one policy's trials. The tables are indexed by tenant and second."""
+
+    trial: str
+    caption: str
+    line: pd.DataFrame
+    low: pd.DataFrame
+    high: pd.DataFrame
+
+
 def timelines(
-    group: Group, samples: pd.DataFrame, decisions_of: Callable[[str], pd.DataFrame] | None = None
+    group: Group,
+    samples: pd.DataFrame | Iterable[pd.DataFrame],
+    decisions_of: Callable[[str], pd.DataFrame] | None = None,
 ) -> Iterator[Timeline]:
     """Each policy's worst trial as lines, over a band that spans all its trials.
 
-    A mean over trials would draw a course that no trial took where reclaim is bimodal.
+    A mean over trials would draw a course that no trial took where reclaim is bimodal. The samples may
+    come a policy at a time, so that a large campaign's need not fit in memory.
     """
-    if samples.empty or (samples := group.own(samples)).empty:
+    courses = {
+        policy: _course(group, str(policy), own)
+        for piece in ([samples] if isinstance(samples, pd.DataFrame) else samples)
+        if not piece.empty
+        for policy, own in group.own(piece).groupby("policy")
+    }
+    if not courses:
         return
-    seconds = int(samples["t"].max())
+    extremes = pd.concat(table for course in courses.values() for table in (course.low, course.high))
+    seconds, limits = int(extremes.index.get_level_values("t").max()), extremes.agg(["min", "max"])
     step = math.ceil(seconds / MOST_POINTS)
-    series = samples[["trial", "policy", "repeat", "tenant"]].assign(
-        t=(samples["t"] - 1) // step * step,
+    edges = [*range(0, seconds, step), seconds]
+    for policy in filter(courses.__contains__, group.scores["policy"]):
+        course = courses[policy]
+        with house_style():
+            strip = _strip(group, course, edges, limits)
+            if decisions_of:
+                footprint = strip.axes[list(TITLES).index("footprint")]
+                _mark(footprint, decisions_of(course.trial), list(group.spec["tenants"]))
+            svg = _coarsened(encode(strip))
+        yield Timeline(policy, course.caption + f"; a point is the mean of {step} seconds" * (step > 1), svg)
+
+
+def _coarsened(svg: bytes) -> bytes:
+    """The steps are most of a page, and a hundredth of a point places them well enough."""
+    return re.sub(rb"(\nL \d+\.\d\d)\d*( \d+\.\d\d)\d* (?=\n)", rb"\1\2", svg)
+
+
+def _course(group: Group, policy: str, samples: pd.DataFrame) -> _Course:
+    series = samples[["tenant", "t"]].assign(
         throughput=samples["throughput"].astype(float),
         latency=samples["p99_ms"].where(samples["p99_ms"] > 0).astype(float),
         footprint=samples["footprint_bytes"].astype(float) / MIB,
         disk=(samples["read_bytes"] + samples["write_bytes"]).astype(float) / MIB,
     )
-    edges = [*range(0, seconds, step), seconds]
-    limits = series[list(TITLES)].agg(["min", "max"])
-    for policy in group.scores["policy"]:
-        own = series[series["policy"] == policy]
-        if own.empty:
-            continue
-        repeat, caption = _choose_trial(group, policy, own["repeat"])
-        if step > 1:
-            caption += f"; a point is the mean of {step} seconds"
-        with house_style():
-            strip = _strip(group, own, repeat, edges, limits)
-            if decisions_of:
-                decisions = decisions_of(own.loc[own["repeat"] == repeat, "trial"].iloc[0])
-                _mark(strip.axes[list(TITLES).index("footprint")], decisions, list(group.spec["tenants"]))
-            svg = encode(strip)
-        yield Timeline(policy, caption, svg)
+    repeat, caption = _choose_trial(group, policy, samples["repeat"])
+    chosen, by_second = samples["repeat"] == repeat, series.groupby(["tenant", "t"])
+    line = series[chosen].set_index(["tenant", "t"])
+    return _Course(samples.loc[chosen, "trial"].iloc[0], caption, line, by_second.min(), by_second.max())
+
+
+def _points(table: pd.DataFrame, tenant: str, edges: list[int], how: str) -> pd.DataFrame:
+    """A row for each step. Those without a sample stay in, so that a line breaks there."""
+    own, step = table[table.index.get_level_values("tenant") == tenant], edges[1]
+    return own.groupby((own.index.get_level_values("t") - 1) // step * step).agg(how).reindex(edges[:-1])
 
 
 def _choose_trial(group: Group, policy: str, repeats: pd.Series) -> tuple[int, str]:
@@ -84,7 +119,7 @@ def _choose_trial(group: Group, policy: str, repeats: pd.Series) -> tuple[int, s
     )
 
 
-def _strip(group: Group, series: pd.DataFrame, repeat: int, edges: list[int], limits: pd.DataFrame) -> Figure:
+def _strip(group: Group, course: _Course, edges: list[int], limits: pd.DataFrame) -> Figure:
     tenants = list(group.spec["tenants"])
     columns = min(len(tenants), 4 if max(map(len, tenants)) > 8 else 10)
     legend_inches = 0.2 * math.ceil(len(tenants) / columns)
@@ -97,24 +132,23 @@ def _strip(group: Group, series: pd.DataFrame, repeat: int, edges: list[int], li
         "bottom": (0.45 + legend_inches) / height,
     }
     panels = dict(zip(TITLES, figure.subplots(1, 4, gridspec_kw=margins | {"wspace": 0.24}), strict=True))
-    times = edges[:-1]  # Seconds without a sample stay in, so that a line breaks there.
     handles = []
     for tenant, colour, dash in zip(tenants, cycle(COLOURS), cycle(DASHES), strict=False):
-        own = series[series["tenant"] == tenant]
-        line = own[own["repeat"] == repeat].groupby("t")[list(TITLES)].mean().reindex(times)
-        by_time = own.groupby("t")[list(TITLES)]
-        low, high = by_time.min().reindex(times), by_time.max().reindex(times)
+        line = _points(course.line, tenant, edges, "mean")
+        low, high = _points(course.low, tenant, edges, "min"), _points(course.high, tenant, edges, "max")
         look: dict[str, Any] = {"color": colour, "linestyle": dash, "linewidth": 1.5}
         for name, axes in panels.items():
             if high[name].isna().all():
                 continue
-            axes.stairs(high[name], edges, baseline=low[name], fill=True, color=colour, alpha=0.18, lw=0)
-            axes.stairs(line[name], edges, baseline=None, **look)
+            # `Axes.stairs` would search every step for the limits, which `_scale` sets anyway.
+            band: dict[str, Any] = {"baseline": low[name], "color": colour, "alpha": 0.18, "linewidth": 0}
+            axes.add_artist(StepPatch(high[name], edges, **band))
+            axes.add_artist(StepPatch(line[name], edges, **look | {"baseline": None, "fill": False}))
         handles.append(Line2D([], [], label=label(f"tenant {tenant}", 40), **look))
     for name, axes in panels.items():
         _scale(axes, name, *limits[name])
         _shade_phases(axes, group.spec["phases"], edges[-1])
-        if series[name].isna().all():
+        if course.high[name].isna().all():
             axes.text(0.5, 0.5, "not measured", transform=axes.transAxes, ha="center", color=GREY)
     figure.legend(handles=handles, loc="lower center", ncols=columns, handlelength=3, borderaxespad=0)
     return figure
@@ -143,7 +177,7 @@ def _mark(axes: Axes, decisions: pd.DataFrame, tenants: list[str]) -> None:
 
 def _scale(axes: Axes, name: str, least: float, most: float) -> None:
     """The same scale in every policy's strip."""
-    axes.set_title(TITLES[name], loc="left", fontsize=9, fontweight="bold", pad=15)
+    axes.set_title(TITLES[name], loc="left", fontsize=9, fontweight="bold", pad=15, y=1)
     axes.set_xlabel("seconds", labelpad=1, color=GREY)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     if name == "latency" and most > 0:
