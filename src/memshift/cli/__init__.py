@@ -9,13 +9,12 @@ import sys
 import typer
 
 from memshift import __version__
+from memshift.cli.listing import listed_at_once
 from memshift.errors import CannotRun, MemshiftError
 
 NOT_COMMANDS = ("options", "progress")
 
-app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
-)
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
 def _add_command(name: str) -> None:
@@ -54,7 +53,8 @@ def main() -> None:
         if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
             signal.signal(ending, signal.default_int_handler)
     try:
-        app(prog_name="memshift")
+        if not listed_at_once(sys.argv[1:]):
+            app(prog_name="memshift")
     except MemshiftError as error:
         _leave(str(error), error.exit_code)
     except OSError as error:

@@ -5,35 +5,63 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from memshift.cli._completion import names_of, one_of, targets
 from memshift.errors import BadInput
+from memshift.spec.catalogue import Kind
 
 if TYPE_CHECKING:
     from memshift.targets.base import Target
 
 DEFAULT_KERNEL = "debian-6.12"
+_CLOCKS = one_of("virtual", "wall")
 
-Schedules = Annotated[list[str], typer.Argument(metavar="SCHEDULE...", help="Names, or files of your own.")]
+Schedules = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="SCHEDULE...", help="Names, or files of your own.", autocompletion=names_of(Kind.SCHEDULES)
+    ),
+]
 Policies = Annotated[
     list[str] | None,
     typer.Option(
-        "--policy", metavar="A,B", help="The contestants; the controls are added.", show_default="stock"
+        "--policy",
+        metavar="A,B",
+        help="The contestants; the controls are added.",
+        show_default="stock",
+        autocompletion=names_of(Kind.POLICIES),
     ),
 ]
 Kernels = Annotated[
     list[str] | None,
-    typer.Option("--kernel", metavar="K,L", help="The kernels.", show_default=DEFAULT_KERNEL),
+    typer.Option(
+        "--kernel",
+        metavar="K,L",
+        help="The kernels.",
+        show_default=DEFAULT_KERNEL,
+        autocompletion=names_of(Kind.KERNELS),
+    ),
 ]
 Repeats = Annotated[int, typer.Option(min=1, help="Trials for each policy. An interval takes three.")]
 Seed = Annotated[int, typer.Option(help="Decides every trial's seed, and their order.")]
-TargetName = Annotated[str, typer.Option("--target", help="What runs the trials.")]
-ClockName = Annotated[str, typer.Option("--clock", metavar="virtual|wall", help="The guest's time.")]
+TargetName = Annotated[str, typer.Option("--target", help="What runs the trials.", autocompletion=targets)]
+ClockName = Annotated[
+    str, typer.Option("--clock", metavar="virtual|wall", help="The guest's time.", autocompletion=_CLOCKS)
+]
 Clock = Annotated[
     str | None,
     typer.Option(
-        metavar="virtual|wall", help="The node's time.", show_default="virtual in a guest, else wall"
+        metavar="virtual|wall",
+        help="The node's time.",
+        show_default="virtual in a guest, else wall",
+        autocompletion=_CLOCKS,
     ),
 ]
-Profile = Annotated[str | None, typer.Option(metavar="NAME", help="The schedules' profile, such as paper.")]
+Profile = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="The schedules' profile, such as paper.", autocompletion=one_of("quick", "paper")
+    ),
+]
 Inventory = Annotated[Path | None, typer.Option(metavar="FILE", help="The lab's Ansible inventory.")]
 Limit = Annotated[str | None, typer.Option(metavar="PATTERN", help="Only these hosts or groups of it.")]
 Reservation = Annotated[str | None, typer.Option(metavar="NAME|FILE", help="The Grid'5000 profile.")]

@@ -1,0 +1,30 @@
+"""What the shell offers for an option's value. With nothing to offer, it falls back on files."""
+
+import pkgutil
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from memshift.spec.catalogue import Kind, entries
+
+Completer = Callable[[str], list[str]]
+
+
+def names_of(kind: Kind) -> Completer:
+    """The last name is completed, after any others with their commas or plus signs."""
+
+    def complete(incomplete: str) -> list[str]:
+        before = re.sub(r"[^,+]*$", "", incomplete)
+        return [before + name for name in entries(kind)]
+
+    return complete
+
+
+def one_of(*choices: str) -> Callable[[], list[str]]:
+    return lambda: list(choices)
+
+
+def targets() -> list[str]:
+    """Without importing them, which a key press cannot wait for."""
+    modules = pkgutil.iter_modules([str(Path(__file__).parents[1] / "targets")])
+    return [module.name for module in modules if module.name != "base"]
