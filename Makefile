@@ -32,10 +32,10 @@ PROFILE ?= quick
 OUT ?= results/papers-$(PROFILE)
 WHERE = $(if $(TARGET),--target "$(TARGET)") $(if $(INVENTORY),--inventory "$(INVENTORY)")
 
-.PHONY: reproduce figures leaderboard reference study-packages
-.PHONY: demo test test-full lint pins guest-packages test-packages full-packages
+.PHONY: nightly kernel-packages reproduce figures leaderboard reference study-packages
+.PHONY: compiled bench schemas demo test test-full lint pins guest-packages test-packages full-packages
 
-demo: .venv/installed
+demo: compiled
 	$(BIN)/memshift run wake-up --policy stock,low,oracle,partition,ample --repeats 3 --out results/demo --replace
 
 reproduce: .venv/installed study-packages
@@ -52,10 +52,13 @@ reference: .venv/installed
 	$(BIN)/memshift reference "$(OUT)"
 	$(if $(wildcard results/leaderboard/contest.json),$(BIN)/memshift reference results/leaderboard)
 
-test: lint test-packages
+nightly: .venv/installed kernel-packages
+	$(BIN)/memshift nightly "$(NIGHTLY)" $(if $(ACCEPT),--accept "$(ACCEPT)")
+
+test: lint compiled test-packages
 	$(BIN)/pytest -n 2 --dist loadgroup -m "not slow"
 
-test-full: lint full-packages
+test-full: lint compiled full-packages
 	$(BIN)/pytest -n 2 --dist loadgroup
 
 lint: .venv/installed-dev
@@ -64,6 +67,13 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	PATH="$(CURDIR)/$(BIN):$$PATH" ansible-lint --offline -q playbooks
+
+bench: compiled test-packages
+	$(if $(filter page,$(or $(ONLY),page)),$(call install_packages,chromium))
+	$(BIN)/python -m benchmarks $(ONLY)
+
+schemas: .venv/installed
+	$(BIN)/memshift schema schemas
 
 pins: | guest-packages
 	rm -rf .venv && $(PYTHON) -m venv .venv && $(BIN)/pip install -q -e '.[dev]'
@@ -75,6 +85,10 @@ pins: | guest-packages
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -c constraints.txt -e .
 	@touch $@
+
+# As pip does for a wheel. Under PYTHONDONTWRITEBYTECODE every command would compile the sources anew.
+compiled: .venv/installed
+	@$(BIN)/python -m compileall -q src
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'

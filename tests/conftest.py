@@ -63,3 +63,8 @@ def trials(tmp_path_factory):
         return results
 
     return run
+
+
+def pytest_collection_modifyitems(items):
+    """The long tests start first, so that the workers end together."""
+    items.sort(key=lambda item: not item.get_closest_marker("guest"))

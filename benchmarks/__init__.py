@@ -1,0 +1,1 @@
+"""memshift's own speed, against its goals. docs/speed.md gives each figure's method."""

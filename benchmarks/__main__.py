@@ -1,0 +1,58 @@
+"""python -m benchmarks [NAME...]: measure, and exit 1 if a goal is missed."""
+
+import argparse
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchmarks import analysis, commands, sampler, targets, trials
+from benchmarks.figures import HEADER, Bench, Figure
+from memshift.errors import MemshiftError
+from memshift.targets.guest.qemu import cpu_model
+
+BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
+    "help": commands.help_and_list,
+    "sampler": sampler.sampler,
+    "score": analysis.score,
+    "report": analysis.report,
+    "page": analysis.page,
+    "tenfold": analysis.tenfold,
+    "start": trials.start,
+    "bare": trials.bare,
+    "jobs": trials.jobs,
+    "goodput": trials.goodput,
+    "demo": targets.demo,
+    "test": targets.test,
+    "fresh": targets.fresh,
+}
+
+
+def main() -> int:
+    listing = "\n".join(f"  {name:8} {measure.__doc__}" for name, measure in BENCHMARKS.items())
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks", epilog=listing, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("names", nargs="*", metavar="NAME", help="the benchmarks; by default all")
+    names = parser.parse_args().names or list(BENCHMARKS)
+    if unknown := [name for name in names if name not in BENCHMARKS]:
+        parser.error(f"there is no benchmark {unknown[0]!r}; choose from {', '.join(BENCHMARKS)}")
+
+    print(f"{len(os.sched_getaffinity(0))} cores of {cpu_model()}\n{HEADER}", flush=True)
+    missed = unmeasured = False
+    with tempfile.TemporaryDirectory(prefix="memshift-bench-") as folder:
+        bench = Bench(Path(folder))
+        for name in names:
+            try:
+                for figure in BENCHMARKS[name](bench):
+                    print(figure, flush=True)
+                    missed |= not figure.holds
+            except MemshiftError as problem:
+                print(f"{name} was not measured: {problem}", file=sys.stderr)
+                unmeasured = True
+    return 3 if unmeasured else int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

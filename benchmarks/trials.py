@@ -1,0 +1,150 @@
+"""What a trial in a guest costs."""
+
+import shlex
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from copy import copy
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+
+from benchmarks.figures import Bench, Figure, duration, ratio
+from benchmarks.timing import MEMSHIFT, Cost, now, of_call, of_command
+from memshift.build.agent import INSTALLED
+from memshift.build.cpio import archive
+from memshift.campaign.plan import make_plan
+from memshift.errors import CannotRun
+from memshift.node.heartbeat import PHASES_BEGIN, PHASES_END
+from memshift.node.spec import TrialSpec
+from memshift.spec.trial import trial_spec
+from memshift.store.trials import complete_trial
+from memshift.targets import open_target
+from memshift.targets.base import Options
+from memshift.targets.guest import qemu
+from memshift.targets.guest.stage import GuestStage
+
+HERE = Path(__file__).parent
+POLL = 0.02
+NO_SAMPLER = b"""
+class Sampler:
+    def __init__(self, *_): pass
+    def sample(self, second): pass
+"""
+
+
+def _prepare(schedule: str, policy: str) -> tuple[GuestStage, TrialSpec]:
+    plan = make_plan([schedule], [policy], ["debian-6.12"], repeats=1, seed=1)
+    trial = plan.trials()[0]
+    stage = cast(GuestStage, open_target("guest", Options()).prepare(trial.schedule, trial.kernel))
+    return stage, trial_spec(trial.schedule, trial.policy, stage.kernel, trial.seed)
+
+
+def _run(stage: GuestStage, spec: TrialSpec, folder: Path) -> dict[str, Any]:
+    folder.mkdir()
+    ending = stage.run(spec, folder / "raw", threading.Event())
+    record = complete_trial(folder, spec, stage.hardware)
+    if ending or record["status"] != "ok":
+        raise CannotRun(f"a trial did not run to its end: {ending or record['reason']}")
+    return record
+
+
+def _wake_up(_: Bench) -> tuple[GuestStage, TrialSpec]:
+    """With all built that a trial needs, the snapshot too."""
+    stage, spec = _prepare("wake-up", "stock")
+    nobody = replace(spec.machines[0], tenants=[])
+    brief = replace(spec, phases=[replace(spec.phases[0], duration=1, load={})], machines=[nobody])
+    with tempfile.TemporaryDirectory() as folder:
+        stage.run(brief, Path(folder, "raw"), threading.Event())
+    return stage, spec
+
+
+def _timed_trial(bench: Bench) -> tuple[Cost, Cost]:
+    """The whole trial, and its phases alone, which the guest's console tells."""
+    stage, spec = bench.once(_wake_up)
+    folder = bench.folder / "timed"
+    marks: dict[str, Cost] = {}
+
+    def reading() -> Cost:
+        cost = now()
+        return replace(cost, cpu=cost.cpu - time.thread_time())  # watching is no cost of the trial
+
+    with ThreadPoolExecutor(1) as aside:
+        before = reading()
+        trial = aside.submit(_run, stage, spec, folder)
+        while not trial.done():
+            said = _console(folder)
+            marks |= {
+                mark: reading() for mark in (PHASES_BEGIN, PHASES_END) if mark in said and mark not in marks
+            }
+            time.sleep(POLL)
+        trial.result()
+    return reading() - before, marks[PHASES_END] - marks[PHASES_BEGIN]
+
+
+def _console(folder: Path) -> str:
+    try:
+        return "".join(file.read_text(errors="replace") for file in folder.glob("*/console.log"))
+    except FileNotFoundError:  # the guest has just ended
+        return ""
+
+
+def start(bench: Bench) -> Iterator[Figure]:
+    """a `wake-up` trial's time outside its phases"""
+    whole, phases = bench.once(_timed_trial)
+    yield duration("a wake-up trial, outside its phases", 4, whole - phases)
+
+
+def bare(bench: Bench) -> Iterator[Figure]:
+    """that trial against a bare script, which boots the same guest and runs the same fio jobs"""
+    stage, spec = bench.once(_wake_up)
+    folder = bench.folder / "bare"
+    folder.mkdir()
+    files = {"init": (HERE / "bare.sh").read_bytes(), "trial.sh": bare_trial(spec).encode()}
+    files["bin/busybox"] = (stage.image.tree / "usr/bin/busybox").read_bytes()
+    (folder / "initrd").write_bytes(archive(files) + stage.bootable.modules)
+    disks = [qemu.Disk(stage.image.disk, read_only=True), qemu.Disk(stage.data_disk)]
+    machine = replace(stage.machine, snapshot=False)
+    command = qemu.command(machine, stage.bootable.image, stage.kernel.cmdline, disks, spec.seed)
+    script = of_command(*command, cwd=folder)
+    console = (folder / "console.log").read_text(errors="replace")
+    if console.count("bare: fio ended well") != len(spec.machines[0].tenants):
+        raise CannotRun(f"the bare script failed:\n{console[-2000:]}")
+    yield ratio("a wake-up trial, against a bare script", 1.2, bench.once(_timed_trial)[0], script)
+
+
+def bare_trial(spec: TrialSpec) -> str:
+    """The schedule, in the words of bare.sh. Each tenant has one load."""
+    pool, tenants = spec.machines[0].pool, spec.machines[0].tenants
+    loads = {tenant.slot: stint for tenant in tenants for stint in tenant.program.stints}
+    lines = [f"pool {pool.memory}"]
+    lines += [f"hold {slot} {pool.disk} {shlex.quote(stint.command)}" for slot, stint in loads.items()]
+    lines += [f"release {slot} {stint.start} &" for slot, stint in loads.items()]
+    return "\n".join(lines) + "\n"
+
+
+def jobs(bench: Bench) -> Iterator[Figure]:
+    """trials an hour with two jobs, against one"""
+    bench.once(_wake_up)
+    six_trials = [*MEMSHIFT, "run", "wake-up", "--repeats", 2]
+    one, two = (of_command(*six_trials, "--jobs", n, "--out", bench.folder / f"jobs-{n}") for n in (1, 2))
+    # By CPU time: what two cores would give if neither ever waited.
+    figure = ratio("trials an hour, two jobs against one", 1.8, one, two, at_least=True)
+    yield replace(figure, by_cpu=2 * one.cpu / two.cpu)
+
+
+def goodput(bench: Bench) -> Iterator[Figure]:
+    """an unpaced tenant's goodput under `ample`, with the sampler against without"""
+    stage, spec = _prepare(str(HERE / "unpaced.yml"), "ample")
+    blind, bytecode = copy(stage), f"__pycache__/sampler.{sys.implementation.cache_tag}.pyc"
+    blind.initrd += archive({f"{INSTALLED}/node/sampler.py": NO_SAMPLER, f"{INSTALLED}/node/{bytecode}": b""})
+    records: list[dict[str, Any]] = []
+    runs = {"sampled": stage, "blind": blind}.items()
+    cost = of_call(lambda: records.extend(_run(each, spec, bench.folder / name) for name, each in runs))
+    if [record["missed_samples"] for record in records] != [0, spec.duration + 1]:
+        raise CannotRun("the sampler missed samples, or could not be left out")
+    sampled, unsampled = (record["phases"][0]["achieved"] for record in records)
+    yield Figure("goodput that the sampler costs", "%", 1, 100 * abs(1 - sampled / unsampled), cost)
