@@ -142,8 +142,9 @@ def _strip(group: Group, course: _Course, edges: list[int], limits: pd.DataFrame
                 continue
             # `Axes.stairs` would search every step for the limits, which `_scale` sets anyway.
             band: dict[str, Any] = {"baseline": low[name], "color": colour, "alpha": 0.18, "linewidth": 0}
+            stroke: dict[str, Any] = {"baseline": None, "fill": False, **look}
             axes.add_artist(StepPatch(high[name], edges, **band))
-            axes.add_artist(StepPatch(line[name], edges, **look | {"baseline": None, "fill": False}))
+            axes.add_artist(StepPatch(line[name], edges, **stroke))
         handles.append(Line2D([], [], label=label(f"tenant {tenant}", 40), **look))
     for name, axes in panels.items():
         _scale(axes, name, *limits[name])
