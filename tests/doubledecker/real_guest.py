@@ -20,26 +20,27 @@ from memshift.targets.guest.stage import CMDLINE, EMULATION_SHORTCUTS
 SCRIPTS = Path(__file__).with_name("in_guest")
 KERNEL_COMPLAINT = re.compile(r"^\[.*(?:BUG|WARNING|INFO: |Oops|panic|KASAN|Call Trace).*", re.MULTILINE)
 PATIENCE = 900
+# On a busy host the guest distrusts its timers, and patching its code for that can crash an emulated CPU.
+BUSY_HOST = "tsc=reliable no_timer_check"
 
 
 class RealGuest:
     """`device` is QEMU's arguments for the store. The disk is /data, and its writes stay in QEMU."""
 
-    def __init__(self, kernel, device, folder, cpus=1, cmdline="", disk=256 * MIB, block=4096):
+    def __init__(self, kernel, device, folder, cpus=1, cmdline="", block=4096, more_initrd=b""):
         bootable, image = build_kernel(load_kernel(kernel)), build_image([load_workload("fio-randread")])
         files = {f"run/tests/{file.name}": file.read_bytes() for file in SCRIPTS.glob("*.py")}
         files["init"] = (SCRIPTS / "init.sh").read_bytes()
         files["bin/busybox"] = (image.tree / "usr/bin/busybox").read_bytes()
-        (folder / "initrd").write_bytes(archive(files) + build_agent() + bootable.modules)
+        (folder / "initrd").write_bytes(archive(files) + build_agent() + bootable.modules + more_initrd)
         data = folder / "data.img"
-        make = ["mke2fs", "-qt", "ext4", "-L", "data", "-b", str(block), data, f"{disk // MIB}M"]
+        make = ["mke2fs", "-qt", "ext4", "-L", "data", "-b", str(block), data, "256M"]
         subprocess.run(make, check=True, capture_output=True)
 
+        cmdline = f"{CMDLINE} {EMULATION_SHORTCUTS} {BUSY_HOST} {cmdline}"
         machine = qemu.Machine("wall", "tcg", cpus, 256 * MIB, "")
         disks = [qemu.Disk(image.disk, read_only=True), qemu.Disk(data)]
-        command = qemu.command(
-            machine, bootable.image, f"{CMDLINE} {EMULATION_SHORTCUTS} {cmdline}", disks, 0
-        )
+        command = qemu.command(machine, bootable.image, cmdline, disks, 0)
         command.remove("-no-reboot")
         self.line, theirs = socket.socketpair()
         command += ["-chardev", f"socket,id=shell,fd={theirs.fileno()}", "-serial", "chardev:shell", *device]

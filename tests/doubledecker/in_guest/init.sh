@@ -17,7 +17,7 @@ if [ "$1" != on-root ]; then
     cp -r /run/* /init /new/run/
     mount -o move /dev /new/dev
     mount -o move /proc /new/proc
-    exec /bin/busybox switch_root /new /bin/busybox sh /run/init on-root
+    exec /bin/busybox switch_root /new /bin/sh /run/init on-root
 fi
 
 echo +memory +io > /sys/fs/cgroup/cgroup.subtree_control
