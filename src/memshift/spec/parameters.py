@@ -10,6 +10,7 @@ from memshift.node.policies import base
 from memshift.spec import units
 from memshift.spec.document import unknown
 from memshift.spec.schedule import Schedule
+from memshift.spec.sweep import written_settings as written_settings
 
 
 def _fraction(value: object) -> float:
@@ -27,19 +28,6 @@ _READERS: dict[object, Callable[[object], object]] = {
     float: units.number,
     str: units.text,
 }
-
-
-def written_settings(settings: list[str]) -> dict[str, str]:
-    """From the `KEY=VALUE` parts that follow a name."""
-    found: dict[str, str] = {}
-    for setting in settings:
-        key, equals, value = setting.partition("=")
-        if not equals:
-            raise ValueError(f"{setting!r} is not of the form NAME=VALUE")
-        if key in found:
-            raise ValueError(f"{key!r} is given twice")
-        found[key] = value
-    return found
 
 
 def read(implementation: type[base.Policy], key: str, value: str) -> Any:

@@ -11,6 +11,19 @@ MOST_VARIANTS = 10_000
 SETTING = re.compile(r":([^:+=]+)=([^:+]*)")
 
 
+def written_settings(settings: list[str]) -> dict[str, str]:
+    """From the `KEY=VALUE` parts that follow a name."""
+    found: dict[str, str] = {}
+    for setting in settings:
+        key, equals, value = setting.partition("=")
+        if not equals:
+            raise ValueError(f"{setting!r} is not of the form NAME=VALUE")
+        if key in found:
+            raise ValueError(f"{key!r} is given twice")
+        found[key] = value
+    return found
+
+
 def expand(reference: str) -> list[str]:
     if "|" not in reference or os.path.isfile(reference):  # noqa: PTH113 (Path.is_file raises on a long name)
         return [reference]

@@ -9,6 +9,7 @@ from memshift.errors import BadInput
 from memshift.spec import catalogue, units
 from memshift.spec.document import MOST_VALUES, Document, Location, unknown
 from memshift.spec.formulas import fill, quantity
+from memshift.spec.sweep import written_settings
 
 PROFILES = ("quick", "paper")
 DEFAULT_PROFILE = PROFILES[0]
@@ -38,7 +39,7 @@ def open_schedule(reference: str, beside: Path = Path()) -> Template:
     if not isinstance(source.content, dict):
         return Template(name, source, {})
     try:
-        values, changed = _parameters(source, _settings(written))
+        values, changed = _parameters(source, written_settings(written))
     except ValueError as error:
         raise BadInput(f"schedule {reference!r}: {error}") from None
     name = ":".join([name, *(f"{key}={changed[key]}" for key in sorted(changed))])
@@ -47,17 +48,6 @@ def open_schedule(reference: str, beside: Path = Path()) -> Template:
 
 def _has_profiles(source: Document) -> bool:
     return any(isinstance(value, dict) for value in source.content.get("parameters", {}).values())
-
-
-def _settings(written: list[str]) -> dict[str, str]:
-    settings: dict[str, str] = {}
-    for key, equals, value in (setting.partition("=") for setting in written):
-        if not equals:
-            raise ValueError(f"{key!r} is not of the form NAME=VALUE")
-        if key in settings:
-            raise ValueError(f"{key!r} is given twice")
-        settings[key] = value
-    return settings
 
 
 def _parameters(source: Document, settings: dict[str, str]) -> tuple[dict[str, Any], dict[str, str]]:
