@@ -69,14 +69,32 @@ claims:
     experiment: fig-5.3
     says: A hypervisor's cache can stand in for guest memory where data is in files, but not where it is anonymous.
     paper: file-backed servers stay nearly level, and Redis loses most
-    not_run: &later it needs DoubleDecker, the hypervisor cache of chapter 5, which the suite does not have yet
+    each: {server: [web, mongo]}
+    tests:
+      - steady_goodput[split=2:6] / steady_goodput[split=8:0] >= 0.8
+      - >-
+        steady_goodput[split=2:6] / steady_goodput[split=8:0]
+        - steady_goodput[server=redis, split=2:6] / steady_goodput[server=redis, split=8:0] > 0
+      - >-
+        steady_goodput[split=2:6] / steady_goodput[split=8:0]
+        - steady_goodput[server=mysql, split=2:6] / steady_goodput[server=mysql, split=8:0] > 0
+    quick_caution: the stand-ins are paced, so this shows whether the cache keeps up with them, and not what a hit costs
   c11:
     experiment: fig-5.7
     says: Where memory can cache only half of the working set, memory and SSD together beat either alone.
     paper: at least 7000 against 6000 op/s for the web server
-    not_run: *later
+    each: {server: [web, mongo]}
+    tests:
+      - steady_goodput[split=4:4] / steady_goodput[experiment=fig-5.2, cache=memory] > 1
+      - steady_goodput[split=4:4] / steady_goodput[experiment=fig-5.2, cache=ssd] > 1
+    quick_caution: it rests on the order of the prices, and we set the disk's and the least of the SSD's
   c12:
     experiment: fig-5.8
     says: All four applications meet their targets only if their memory limits are sized together with the cache.
     paper: only the sized limits meet all four targets
-    not_run: *later
+    each: {limits: [none, equal]}
+    tests:
+      - worst_attainment[limits=sized] / worst_attainment > 1
+      - >-
+        (attainment[limits=sized, tenant=redis|mysql] - attainment[tenant=redis|mysql])
+        - (attainment[limits=sized, tenant=mongo|web] - attainment[tenant=mongo|web]) > 0

@@ -1,4 +1,4 @@
-labels: {hogger1: Hogger 1, hogger2: Hogger 2, redis: Redis, mongo: MongoDB}
+labels: {hogger1: Hogger 1, hogger2: Hogger 2, redis: Redis, mongo: MongoDB, mysql: MySQL, web: Web server, ssd: SSD}
 figures:
   fig-1.2:
     caption: Throughput of two MongoDB servers.
@@ -49,3 +49,60 @@ figures:
     where: {tenant: *mongos}
     labels: {mongo-high: Gold, mongo-low: Silver}
   fig-4.9: {experiment: fig-4.9, kind: lines, measures: usage_ratio, x: t, series: policy, where: {pair: mongo}}
+  fig-5.2:
+    caption: Throughput with a cache of 0.5 GB of memory, or of 1 GB of SSD.
+    experiment: fig-5.2
+    kind: bars
+    measures: steady_goodput
+    x: cache
+    panels: server
+    own_scales: true
+  fig-5.3:
+    caption: Throughput as memory moves from the VM to the cache.
+    experiment: fig-5.3
+    kind: bars
+    measures: steady_goodput
+    x: split
+    panels: server
+    columns: 2
+    own_scales: true
+    labels: {split: "In the VM : in the cache"}
+  table-5.1:
+    caption: The cache's counters, as predicted and as observed.
+    experiment: table-5.1
+    kind: table
+    measures: [predicted_account, cache_account]
+    x: counter
+    series: case
+  table-5.1-balance:
+    caption: How far a level's use is from the sum of its counters, at the worse level.
+    experiment: table-5.1
+    kind: table
+    measures: cache_imbalance
+    x: case
+  fig-5.7:
+    caption: Throughput as 1 GB of cache moves from memory to SSD.
+    experiment: fig-5.7
+    kind: bars
+    measures: steady_goodput
+    x: split
+    panels: server
+    own_scales: true
+    labels: {split: "Memory : SSD"}
+  fig-5.7-prices:
+    caption: What a read of one page costs, by what serves it.
+    experiment: fig-5.7
+    kind: dots
+    measures: price
+    x: served_by
+    where: {split: "4:4", server: mongo}
+    log: true
+    labels: {served_by: Served by}
+  fig-5.8:
+    caption: Throughput over the target, with the best cache partition that the search found.
+    experiment: fig-5.8
+    kind: bars
+    measures: attainment
+    x: tenant
+    series: limits
+    labels: {none: No limits, equal: Equal limits, sized: Sized limits}

@@ -1,6 +1,5 @@
 cite: Prashanth, "Adaptive memory management frameworks for derivative clouds", M.Tech. thesis, IIT Bombay, 2017.
 set: {kernel: debian-5.10, policy: soft}
-left_out: Chapter 5, since the suite does not have DoubleDecker yet.
 notes:
   - The stock controller is cgroup v1's soft limit on debian-5.10, the newest kernel of the catalogue that honours it.
     The weighted controller runs on memshift-6.12. Only ratios within a trial are compared between the two.
@@ -69,3 +68,89 @@ experiments:
       policy: {stock: *stock, uncapped: {<<: *weights, policy: weights:chunk=$(machine * GB)}, capped: *weights}
     repeats: *repeats
     quick_notes: *capped
+  fig-5.2:
+    about: One server with no spare guest memory, and a cache of 0.5 GB of memory or 1 GB of SSD.
+    set: &one-server
+      schedule: prashanth2017/one-server
+      policy: {paper: doubledecker, quick: doubledecker:ssd_latency=0.2ms}
+      kernel: doubledecker-6.12
+    vary:
+      server: &file-servers {web: {}, mongo: {mongo: 1}}
+      cache: {memory: {on_ssd: 0}, ssd: {in_memory: 0, on_ssd: 1}}
+    repeats: &hosted-repeats {paper: 10, quick: 5}
+    notes:
+      - &hosted >-
+        It runs on the wall clock. A guest's disk is a mapped file, so a cap of our choosing prices a miss, and each
+        trial records the prices of a memory hit, an SSD hit and a disk read.
+      - &eighth The container holds an eighth of the data, and its overhead.
+      - A cache of one level is exclusive in either mode, so Figure 5.7 shares the trials with SSD alone.
+    quick_notes: &file-stand-ins >-
+      Unpaced random reads of a file stand in for the servers: fio's of 16 KiB for the web server, and toucher's
+      of 4 KiB for MongoDB. They do no other work, so the levels differ more than they would for a server.
+  fig-5.3:
+    about: One server, as a fixed amount of memory moves from its container to the cache.
+    set:
+      <<: *one-server
+      paced: {paper: 0, quick: 1}
+      in_vm: $(1.25 * (8 - eighths) / 8)
+      in_memory: $(1.25 * eighths / 8)
+      on_ssd: 0
+    vary:
+      server: {<<: *file-servers, redis: {redis: 1}, mysql: {mysql: 1}}
+      split: {"8:0": {eighths: 0}, "6:2": {eighths: 2}, "4:4": {eighths: 4}, "2:6": {eighths: 6}}
+    thin: [{split: ["8:0", "2:6"]}]
+    repeats: *hosted-repeats
+    notes:
+      - *hosted
+      - The thesis gives neither the amount nor its splits. We split 1.25 times the data, and leave the overhead in the VM.
+      - &mysql MySQL's buffer pool holds its data, and sysbench loads it in place of YCSB.
+    quick_notes: &stand-ins >-
+      Paced random accesses stand in for the servers: reads of a file for the web server and MongoDB, writes to
+      anonymous memory for Redis, and reads of it for MySQL.
+  table-5.1:
+    about: The cache's counters after one read of a file, and after memory is added to a cache on SSD.
+    set: {schedule: prashanth2017/one-read, policy: doubledecker+partition, kernel: doubledecker-6.12}
+    vary:
+      case: {demotion: {}, promotion: {in_memory: 0, later_in_memory: 256, on_ssd: 2048}}
+    repeats: {paper: 10, quick: 3}
+    notes:
+      - *hosted
+      - The thesis gives no upper threshold. Its predictions fit 63/64 of a level's size, which we use.
+      - Our puts leave out what stays in the guest. The thesis's seem to include it.
+    quick_notes: Reclaim's batches and cat's own memory do not shrink with the rest, so the container ends well below its limit.
+  fig-5.7:
+    about: As Figure 5.2, with 1 GB of cache split between memory and SSD.
+    set: {<<: *one-server, in_memory: $(eighths / 8), on_ssd: $(1 - eighths / 8)}
+    vary:
+      server: *file-servers
+      split:
+        "8:0": {eighths: 8}
+        "7:1": {eighths: 7}
+        "6:2": {eighths: 6}
+        "5:3": {eighths: 5}
+        "4:4": {eighths: 4}
+        "3:5": {eighths: 3}
+        "2:6": {eighths: 2}
+        "1:7": {eighths: 1}
+        "0:8": {eighths: 0}
+    thin: [{split: ["8:0", "4:4", "0:8"]}]
+    repeats: *hosted-repeats
+    notes: [*hosted, *eighth]
+    quick_notes: *file-stand-ins
+  fig-5.8:
+    about: Four servers with targets, under no limits, equal limits and sized ones, each with its best cache partition.
+    set: {schedule: prashanth2017/four-servers, policy: doubledecker:weights=search, kernel: doubledecker-6.12}
+    vary:
+      limits:
+        none: {}
+        equal: {with: partition}
+        sized: {with: instruments/sized-limits:after=$(round(0.75 * warm_up))}
+    repeats: *hosted-repeats
+    notes:
+      - *hosted
+      - *mysql
+      - >-
+        Each trial tries the partitions in turn, keeps the one that met most targets and then served most, and is
+        measured afterwards. The thesis gives no sizes of data. Ours fit the VM and the cache together, and those of
+        Redis and MySQL exceed an equal limit. The containers are not pinned to CPUs.
+    quick_notes: [*stand-ins, "Each target is nine tenths of the pace, which ample memory serves."]

@@ -87,6 +87,11 @@ def test_the_counters_after_one_read_are_as_table_5_1_predicts(trials, case):
         measured.table("", name).set_index("counter")["value"]
         for name in ("cache_account", "predicted_account")
     )
-    assert dict(observed) == pytest.approx(dict(predicted), abs=0.02 * predicted["all"])
+    # Reclaim works in batches, and cat takes its own memory with it. The cache has that much more.
+    short = predicted["container"] - observed["container"]
+    assert 0 <= short < 1.5
+    predicted["container"] -= short
+    predicted[["puts", "ssd"] if case else ["puts", "demotions", "evictions"]] += short
+    assert dict(observed) == pytest.approx(dict(predicted), abs=0.01 * predicted["all"])
     assert observed["promotions" if case else "demotions"] > 2
     assert measured.table("", "cache_imbalance")["value"].item() < 1

@@ -32,7 +32,9 @@ def stints(schedule):
 
 @pytest.mark.parametrize("name", CATALOGUE)
 def test_each_load_of_each_workload_is_a_distinct_valid_command(schedule, name):
-    paced = [] if name.startswith("hadoop") else ["120/s", "240/s", "{rate: 240/s, working_set: 10%}"]
+    paced = (
+        [] if name.startswith(("hadoop", "cat")) else ["120/s", "240/s", "{rate: 240/s, working_set: 10%}"]
+    )
     resolved = schedule(name, "max", "idle", "stopped", *paced)
     check_commands(resolved)
     commands = [stint.command for stint in stints(resolved)]

@@ -24,7 +24,8 @@ def require_tools(schedule):
 
 
 def test_no_workload_is_left_out():
-    covered = {each.name for file in (*HALVED, JOBS) for each in load_schedule(str(file)).workloads}
+    schedules = (*HALVED, JOBS, "prashanth2017/one-read")
+    covered = {each.name for file in schedules for each in load_schedule(str(file)).workloads}
     assert covered == {name for name in catalogue.entries(catalogue.Kind.WORKLOADS) if "fio" not in name}
 
 

@@ -53,14 +53,21 @@ def cache_imbalance(trial: TrialData) -> float:
     return 100 * float(trial.record.get("cache_imbalance", math.nan))
 
 
-@measure("Throughput / target", additive=False)
+@measure("Goodput (op/s)")
+def steady_goodput(trial: TrialData) -> pd.Series:
+    """Without each phase's first second, of which a new client loses a part that varies on the wall clock."""
+    seconds = trial.scored["goodput"]
+    return seconds[seconds.groupby(["phase", "tenant"]).cumcount() > 0].groupby("tenant", sort=False).mean()
+
+
+@measure("Goodput / target", additive=False)
 def attainment(trial: TrialData) -> pd.Series:
     slos = {name: tenant["slo"] or {} for name, tenant in trial.schedule["tenants"].items()}
     targets = pd.Series({name: slo.get("throughput") for name, slo in slos.items()}, dtype=float)
-    return (trial.scored["goodput"].groupby("tenant", sort=False).mean() / targets).rename_axis("tenant")
+    return (steady_goodput(trial) / targets).rename_axis("tenant")
 
 
-@measure("Lowest throughput / target")
+@measure("Lowest goodput / target")
 def worst_attainment(trial: TrialData) -> float:
     return float(attainment(trial).min())
 
