@@ -57,7 +57,7 @@ def agreement(original: Side, rerun: Side) -> Agreement:
         verdict = "incomplete"
     elif identical == len(judged):
         verdict, comparison = "identical", None
-    elif not changed and rerun.campaign["clock"] == "virtual":
+    elif not changed and rerun.campaign["clock"] == "virtual" and "wall" not in set(rerun.trials["clock"]):
         verdict = "not repeatable"
     elif not comparison or comparison.found("regressed") or comparison.found("improved"):
         verdict = "differs"
