@@ -4,7 +4,6 @@ Layers are merged entry by entry, so nothing of an image is ever unpacked on the
 """
 
 import copy
-import gzip
 import hashlib
 import json
 import posixpath
@@ -14,27 +13,28 @@ from pathlib import Path
 from typing import IO, Any
 
 from memshift.build.commands import Shell
+from memshift.build.unpacking import plain_tar, require_size
 from memshift.errors import BadInput
 
 WHITEOUT = ".wh."
 OPAQUE = ".wh..wh..opq"
-GZIP, ZSTD = b"\x1f\x8b", b"\x28\xb5"
 
 Entry = tuple[tarfile.TarFile, tarfile.TarInfo]
 
 
 def unpack(archive: Path, scratch: Path, shell: Shell) -> tuple[list[Path], list[str]]:
     """The image's layers as plain archives, lowest first, and its environment."""
-    with tarfile.open(archive) as image:
+    with tarfile.open(plain_tar(archive, scratch / "image", archive)) as image:
         manifest = json.load(_member(image, "index.json"))
         while "manifests" in manifest:
             manifest = json.load(_blob(image, _for_this_platform(manifest["manifests"])))
         config = json.load(_blob(image, manifest["config"]))
         if (platform := f"{config['os']}/{config['architecture']}") != "linux/amd64":
             raise ValueError(f"it is for {platform}, not linux/amd64")
-        layers = [scratch / f"layer-{number}" for number in range(len(manifest["layers"]))]
-        for descriptor, layer in zip(manifest["layers"], layers, strict=True):
-            _decompress(_blob(image, descriptor), layer, shell)
+        layers = []
+        for number, descriptor in enumerate(manifest["layers"]):
+            layers.append(_layer(_blob(image, descriptor), scratch / f"layer-{number}", archive))
+            require_size(sum(layer.stat().st_size for layer in layers), archive)
     return layers, (config.get("config") or {}).get("Env") or []
 
 
@@ -118,11 +118,7 @@ def _blob(image: tarfile.TarFile, descriptor: dict[str, Any]) -> IO[bytes]:
     return blob
 
 
-def _decompress(blob: IO[bytes], layer: Path, shell: Shell) -> None:
-    magic = blob.read(2)
-    blob.seek(0)
-    stored = layer.with_suffix(".zst") if magic == ZSTD else layer
+def _layer(blob: IO[bytes], stored: Path, archive: Path) -> Path:
     with stored.open("wb") as file:
-        shutil.copyfileobj(gzip.GzipFile(fileobj=blob) if magic == GZIP else blob, file)
-    if magic == ZSTD:
-        shell.run("zstd", "--decompress", "--rm", stored)
+        shutil.copyfileobj(blob, file)
+    return plain_tar(stored, stored.with_suffix(".tar"), f"a layer of {archive}").replace(stored)

@@ -11,6 +11,7 @@ from memshift.build import oci
 from memshift.build.cache import cached
 from memshift.build.commands import Shell
 from memshift.build.tools import PACK
+from memshift.build.unpacking import NotWhole, TooLarge
 from memshift.errors import BadInput
 from memshift.node.containers import ENVIRONMENT, ENVIRONMENT_FILE
 from memshift.spec.digest import digest
@@ -61,7 +62,10 @@ def _layers(workload: Workload, scratch: Path, shell: Shell) -> tuple[list[Path]
     try:
         return oci.unpack(workload.image, scratch, shell)
     except (tarfile.TarError, EOFError, KeyError, ValueError) as error:
-        raise BadInput(f"{workload.image} is not a whole OCI image archive: {error}") from None
+        if isinstance(error, TooLarge):
+            raise
+        cause = error.cause if isinstance(error, NotWhole) else error
+        raise BadInput(f"{workload.image} is not a whole OCI image archive: {cause}") from None
 
 
 def _add_ours(root: tarfile.TarFile, workload: Workload, busybox: Path, environment: list[str]) -> None:

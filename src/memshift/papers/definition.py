@@ -1,5 +1,7 @@
 """A paper as the folder analysis/ defines it: experiments, claims, figures and published numbers."""
 
+import math
+from collections.abc import Iterable, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +13,7 @@ from memshift.errors import BadInput
 from memshift.spec import catalogue
 from memshift.spec.document import Document, Misplaced, Model, unknown
 from memshift.spec.figure import FileName, Several
+from memshift.spec.sweep import MOST_VARIANTS
 from memshift.spec.template import PROFILES, for_profile
 from memshift.spec.units import Count, Text
 
@@ -31,6 +34,11 @@ def _spelt_out(factors: Any) -> Any:
     return spelt
 
 
+def _refuse_too_many(factors: Iterable[Sized], key: str) -> None:
+    if math.prod(map(len, factors)) > MOST_VARIANTS:
+        raise Misplaced(f"{key!r} makes more combinations than the limit of {MOST_VARIANTS:,}", key)
+
+
 class Experiment(Model):
     about: Text
     settings: dict[str, Text] = Field({}, alias="set")
@@ -43,6 +51,7 @@ class Experiment(Model):
 
     @model_validator(mode="after")
     def _thins_what_it_varies(self) -> Self:
+        _refuse_too_many(self.vary.values(), "vary")
         for key in ("only", "thin"):
             for index, kept in enumerate(getattr(self, key)):
                 for factor, levels in kept.items():
@@ -75,6 +84,7 @@ class Claim(Model):
 
     @model_validator(mode="after")
     def _can_be_judged(self) -> Self:
+        _refuse_too_many(self.each.values(), "each")
         if not self.tests and not self.not_run:
             raise ValueError("give it tests, or under 'not_run' the reason why it has none")
         return self

@@ -19,6 +19,9 @@ from memshift.spec.units import quote
 # Far above real use, and low enough to refuse aliases that expand without bound.
 MOST_VALUES = 200_000
 MOST_BYTES = 1 << 20
+MOST_CHARACTERS = 16 << 20
+# Without anchors or deep nests, a smaller file is refused in good time by the slow parser alone.
+MEASURED_FROM = 16 << 10
 
 Location = tuple[str | int, ...]
 
@@ -62,9 +65,10 @@ class Document:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lines: dict[Location, int] = {}
-        self._values = 0
+        self._values = self._characters = 0
         # Text pasted from a web page brings no-break spaces, which look the same and which YAML refuses.
         text = self._text().replace("\xa0", " ")
+        self._measure(text)
         try:
             root = YAML(typ="safe", pure=True).compose(text)
             if root is None:
@@ -123,6 +127,13 @@ class Document:
         )
         return self.error(location, f"{key}: {message}" if key else str(message))
 
+    def _measure(self, text: str) -> None:
+        if len(text) > MEASURED_FROM or "&" in text or text.count("[") + text.count("{") > 500:
+            from memshift.spec.yaml_size import excess
+
+            if found := excess(text, MOST_VALUES):
+                raise BadInput(f"{self.path}:{found[0]}: {found[1]}")
+
     def _text(self) -> str:
         try:
             with self.path.open("rb") as file:
@@ -147,7 +158,13 @@ class Document:
             return self._mapping(node, location)
         if isinstance(node, SequenceNode):
             return [self._plain(item, (*location, index)) for index, item in enumerate(node.value)]
+        self._spend(node.value, location)
         return None if str(node.tag).endswith(":null") else node.value
+
+    def _spend(self, text: str, location: Location) -> None:
+        self._characters += len(text)
+        if self._characters > MOST_CHARACTERS:
+            raise self.error(location[:1], f"the file expands to more than {MOST_CHARACTERS >> 20} MiB")
 
     def _mapping(self, node: MappingNode, location: Location) -> dict[str, Any]:
         own: dict[str, Any] = {}
@@ -156,6 +173,7 @@ class Document:
             line = key.start_mark.line + 1
             if not isinstance(key.value, str):
                 raise BadInput(f"{self.path}:{line}: a key must be plain text")
+            self._spend(key.value, location)
             if key.value in own:
                 first = self._lines[(*location, key.value)]
                 raise BadInput(

@@ -125,6 +125,8 @@ def fill(text: str, values: Mapping[str, Any]) -> Any:
     """A `$name` that stands alone may give a list or a mapping. `$$` is a dollar sign."""
     pieces: list[Any] = []
     while found := _MARK.search(text):
+        if len(pieces) > 2 * LONGEST_TEXT:
+            raise ValueError(f"this holds more than {LONGEST_TEXT:,} formulas and names")
         pieces.append(text[: found.start()])
         text = text[found.end() :]
         if found[1]:

@@ -25,6 +25,8 @@ from memshift.spec.units import (
 )
 
 STATES = ("max", "idle", "stopped")
+MOST_LOADS = 200_000
+MOST_DAYS = 30
 
 
 def _pace(value: object) -> float | str:
@@ -121,6 +123,15 @@ class ScheduleFile(Model):
     cache: CacheEntry | None = None
     tenants: dict[Name, TenantEntry] = Field(min_length=1)
     phases: list[PhaseEntry] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _is_within_limits(self) -> Self:
+        if len(self.tenants) * len(self.phases) > MOST_LOADS:
+            counts = f"{len(self.tenants):,} tenants in {len(self.phases):,} phases"
+            raise Misplaced(f"{counts} are beyond the limit of {MOST_LOADS:,} loads", "phases")
+        if sum(phase.duration for phase in self.phases) > MOST_DAYS * 86400:
+            raise Misplaced(f"the phases last beyond the limit of {MOST_DAYS} days", "phases")
+        return self
 
     @model_validator(mode="after")
     def _pool_is_largest_at_first(self) -> Self:

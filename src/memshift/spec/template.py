@@ -116,8 +116,8 @@ class _Expansion:
             raise self.source.error(origin, str(error)) from None
         return self.value(filled, origin, at, None)
 
-    def _spend(self, origin: Location) -> None:
-        self.written += 1
+    def _spend(self, origin: Location, values: int = 1) -> None:
+        self.written += values
         if self.written > MOST_VALUES:
             raise self.source.error(origin, f"the file expands to more than {MOST_VALUES:,} values")
 
@@ -126,9 +126,13 @@ class _Expansion:
             count = units.whole_number(self.value(entry[key], (*origin, key), (), values))
         except ValueError as error:
             raise self.source.error((*origin, key), f"{key}: {error}") from None
+        before = self.written
         for number in range(1, count + 1):
             self._spend(origin)
             yield number
+            # Seconds before the count would get there. Twice the limit, since later rounds may be shorter.
+            if (self.written - before) * count / number > 2 * MOST_VALUES:
+                self._spend(origin, MOST_VALUES)
 
     def _tenants(self, written: dict[str, Any], values: Values) -> dict[str, Any]:
         tenants = {}

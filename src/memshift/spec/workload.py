@@ -1,7 +1,6 @@
 """A workload: a folder that says what to install, how to make its data and how to load it."""
 
 import re
-import shlex
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -9,33 +8,30 @@ from typing import Annotated, Any, Self
 
 import jinja2
 import jinja2.meta
-from jinja2.sandbox import SandboxedEnvironment
 from pydantic import AfterValidator, model_validator
 
 from memshift.errors import BadInput
 from memshift.node.parsers import parser_for
 from memshift.node.parsers.base import LATENCY_KEYS
-from memshift.spec import catalogue, units
+from memshift.spec import catalogue, commands, units
 from memshift.spec.document import Document, Misplaced, Model, unknown
 from memshift.spec.tool import Tool, load_tool
 from memshift.spec.units import Boolean, Size, Text
 
 ROOTS = "/opt/memshift/roots"
-# Every value is quoted for the shell, so what a schedule passes in stays one word.
-_TEMPLATES = SandboxedEnvironment(undefined=jinja2.StrictUndefined, finalize=lambda v: shlex.quote(str(v)))
 
 
 @cache
 def _template(source: str) -> jinja2.Template:
     try:
-        return _TEMPLATES.from_string(source)
+        return commands.TEMPLATES.from_string(source)
     except jinja2.TemplateSyntaxError as error:
         raise ValueError(f"the template is broken: {error.message}") from None
 
 
 @cache
 def _variables(source: str) -> set[str]:
-    return jinja2.meta.find_undeclared_variables(_TEMPLATES.parse(source))
+    return jinja2.meta.find_undeclared_variables(commands.TEMPLATES.parse(source))
 
 
 def _valid_template(source: str) -> str:
@@ -196,13 +192,13 @@ class Workload:
 
     def evaluate(self, expression: str, /, **values: Any) -> Any:
         try:
-            return _TEMPLATES.compile_expression(f"({expression}) * 1")(values)
+            return commands.evaluate(f"({expression}) * 1", values)
         except (jinja2.TemplateError, ArithmeticError, TypeError) as error:
             raise BadInput(f"{self.file}: {expression!r} cannot be worked out: {error}") from None
 
     def render(self, command: str, **values: Any) -> str:
         try:
-            return _template(command).render(values).strip()
+            return commands.render(_template(command), values).strip()
         except (jinja2.TemplateError, ArithmeticError, TypeError) as error:
             raise BadInput(f"{self.file}: a command cannot be filled in: {error}") from None
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from memshift.build import debian
 from memshift.build.cache import cached, entry_path, locked
 from memshift.build.commands import Shell, program
+from memshift.build.unpacking import plain_tar
 from memshift.errors import BadInput, CannotRun
 from memshift.spec.digest import digest, file_digest
 from memshift.spec.kernel import Source, is_remote
@@ -62,6 +63,7 @@ def _unpack(source: Source, folder: Path, shell: Shell) -> None:
     found = file_digest(archive)
     if source.sha256 not in (None, found):
         raise BadInput(f"{source.tarball} has the sha256 {found}, not {source.sha256}")
+    archive = plain_tar(archive, downloads / "plain.tar", source.tarball or source.package)
     tree.mkdir()
     shell.run("tar", "--extract", "--no-same-owner", "--strip-components=1", "-f", archive, "-C", tree)
     _require_kernel(tree, source.tarball or source.package)
