@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -14,6 +14,7 @@ from memshift.errors import BadInput
 SEPARATORS = ",;\t| "
 # Enough for any title or notes above the header, without parsing a large file once per separator.
 HEADER_WITHIN = 200
+MOST_BYTES = 512 << 20
 # UTF-32's little-endian mark begins with UTF-16's, so it goes first.
 MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -26,10 +27,13 @@ WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 FORMULA_GUARD = re.compile(r"^'(?=[=+\-@'\t\r])")
 
 
-def read_sheet(path: Path, required: Sequence[str]) -> tuple[pd.DataFrame, str]:
-    """The cells under the header that names the `required` columns, indexed by line; and the separator."""
+def read_sheet(path: Path, required: Sequence[str], one_of: Collection[str] = ()) -> tuple[pd.DataFrame, str]:
+    """The cells under the header that names the `required` columns, indexed by line; and the separator.
+
+    Where no column is required, the header is the first line with a column that is `one_of` these.
+    """
     lines = io.StringIO(_decode(path), newline="").readlines()
-    start, separator, header = _find_header(lines, required)
+    start, separator, header = _find_header(lines, required) if required else _find_any(lines, one_of)
     named = [name for name in header if name]
     if twice := sorted({name for name in named if named.count(name) > 1}):
         raise BadInput(f"line {start + 1}: the header names the column '{twice[0]}' twice")
@@ -37,7 +41,7 @@ def read_sheet(path: Path, required: Sequence[str]) -> tuple[pd.DataFrame, str]:
         line: cells
         for line, cells in _rows(lines, start, separator)
         # Files that were joined end to end repeat their header.
-        if any(cells) and not all(_column_name(a) == b for a, b in zip(cells, header, strict=False))
+        if any(cells) and not all(column_name(a) == b for a, b in zip(cells, header, strict=False))
     }
     if not rows:
         raise BadInput(f"there are no rows under the header on line {start + 1}")
@@ -52,9 +56,12 @@ def read_sheet(path: Path, required: Sequence[str]) -> tuple[pd.DataFrame, str]:
 
 def _decode(path: Path) -> str:
     try:
-        raw = path.read_bytes()
+        with path.open("rb") as file:  # a pipe states no size
+            raw = file.read(MOST_BYTES + 1) if (size := path.stat().st_size) <= MOST_BYTES else b""
     except OSError as error:
         raise BadInput(f"cannot read it: {error.strerror}") from error
+    if max(size, len(raw)) > MOST_BYTES:
+        raise BadInput(f"the file is larger than the limit of {MOST_BYTES >> 20} MiB. Split it by schedule.")
     if raw.startswith(WORKBOOKS):
         raise BadInput("this is a workbook or an archive, not text. Save the sheet as CSV.")
     encodings = [name for mark, name in MARKS.items() if raw.startswith(mark)][:1]
@@ -68,7 +75,7 @@ def _decode(path: Path) -> str:
     raise BadInput("this is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8.")
 
 
-def _column_name(cell: str) -> str:
+def column_name(cell: str) -> str:
     return re.sub(r"[\s-]+", "_", cell.strip().lstrip("#").strip().casefold())
 
 
@@ -76,8 +83,7 @@ def _find_header(lines: list[str], required: Sequence[str]) -> tuple[int, str, l
     nearest: tuple[int, list[str]] = (0, list(required))
     for start, line in enumerate(lines[:HEADER_WITHIN]):
         for separator in SEPARATORS:
-            cells = next(csv.reader([line[:65536].strip("\r\n")], delimiter=separator, skipinitialspace=True))
-            header = [_column_name(cell) for cell in cells]
+            header = _header(line, separator)
             missing = [name for name in required if name not in header]
             if not missing:
                 return start, separator, header
@@ -89,6 +95,20 @@ def _find_header(lines: list[str], required: Sequence[str]) -> tuple[int, str, l
         raise BadInput(f"found no header. {needs}" if "".join(lines).strip() else "the file is empty")
     found = lines[start].strip()[:200]
     raise BadInput(f"line {start + 1}: the header {found!r} has no column {', '.join(missing)}. {needs}")
+
+
+def _find_any(lines: list[str], names: Collection[str]) -> tuple[int, str, list[str]]:
+    """One word is little to go by, so notes are passed over, and spaces separate nothing."""
+    for start, line in enumerate(lines[:HEADER_WITHIN]):
+        for separator in "" if line.lstrip('"').startswith("#") else SEPARATORS.strip(" "):
+            if any(name in names for name in _header(line, separator)):
+                return start, separator, _header(line, separator)
+    raise BadInput(f"found no header. It needs one of the columns {', '.join(sorted(names))}.")
+
+
+def _header(line: str, separator: str) -> list[str]:
+    cells = next(csv.reader([line[:65536].strip("\r\n")], delimiter=separator, skipinitialspace=True))
+    return [column_name(cell) for cell in cells]
 
 
 def _rows(lines: list[str], start: int, separator: str) -> Iterator[tuple[int, list[str]]]:

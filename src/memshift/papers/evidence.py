@@ -8,6 +8,9 @@ from typing import Any, Protocol
 import pandas as pd
 
 from memshift.analysis import measures
+from memshift.analysis.numerals import read_numbers
+from memshift.analysis.spreadsheet import column_name, read_sheet
+from memshift.errors import BadInput
 from memshift.papers.definition import Paper
 from memshift.papers.plan import NAMES, read_record
 from memshift.results import Results
@@ -113,11 +116,22 @@ class Published:
 
     def _read(self, experiment: str, measure: str) -> pd.DataFrame:
         file = self.paper.folder / "published" / f"{experiment}.csv"
-        written = pd.read_csv(file, dtype=str, comment="#") if file.exists() else pd.DataFrame()
+        written = self._sheet(file, experiment) if file.exists() else pd.DataFrame()
         if measure not in written:
             return pd.DataFrame()
         rows = written[written[measure].notna()]
         table = rows[[name for name in rows if name not in measures.MEASURES]].dropna(axis=1, how="all")
         factors = [name for name in self.paper.full.experiments[experiment].vary if name in table]
         arm = [" ".join([experiment, *labels]) for labels in table[factors].to_numpy()]
-        return table.assign(trial=arm, value=rows[measure].astype(float))
+        return table.assign(trial=arm, value=rows[measure])
+
+    def _sheet(self, file: Path, experiment: str) -> pd.DataFrame:
+        try:
+            cells, separator = read_sheet(file, (), one_of=measures.MEASURES)
+            figures = [name for name in cells if name in measures.MEASURES]
+            table = cells.mask(cells == "")
+            table[figures] = read_numbers(cells[figures], separator)
+        except BadInput as error:
+            raise BadInput(f"{file}: {error}") from None
+        factors = {column_name(name): name for name in self.paper.full.experiments[experiment].vary}
+        return table.rename(columns=factors).reset_index(drop=True)
