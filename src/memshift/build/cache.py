@@ -1,17 +1,46 @@
-"""The build cache. An entry appears whole or not at all, and two commands never build the same one."""
+"""The build cache. An entry appears whole or not at all, and two commands never build the same one.
+
+Whoever builds, checks or removes an entry has its lock. Whoever has used one holds it until the process
+ends, and no other command takes it away before then.
+"""
 
 import fcntl
 import logging
 import os
 import shutil
+import subprocess
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from memshift.build.commands import Shell
+from memshift.build import holds, room, seals
+from memshift.build.commands import Shell, as_root
+from memshift.errors import CannotRun
 
 log = logging.getLogger(__name__)
+
+# These never change once they are built, so any change is damage.
+SEALED = {
+    "agent": "the agent's code",
+    "base": "a minimal Debian",
+    "data": "tenants' data",
+    "debs": "kernel packages",
+    "disks": "data disks",
+    "downloads": "fetched programs",
+    "images": "guest images",
+    "kernels": "kernels for guests",
+    "parcels": "archives for lab nodes",
+    "programs": "policies' programs",
+    "roots": "workloads' own roots",
+    "snapshots": "booted guests",
+    "sources": "kernel sources",
+    "tools": "workloads' tools",
+}
+# A check takes less than this, so only a build is worth a word.
+QUIET_WAIT = 5.0
+
+_watchers: list[set[Path]] = []
 
 
 def cache_folder() -> Path:
@@ -24,56 +53,134 @@ def entry_path(kind: str, key: str) -> Path:
 
 
 @contextmanager
-def locked(entry: Path, what: str) -> Iterator[None]:
+def locked(entry: Path, what: str, as_use: bool = True) -> Iterator[None]:
+    """The lock file's time tells when the entry was last used."""
     entry.parent.mkdir(parents=True, exist_ok=True)
-    with entry.with_suffix(".lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            log.info("Waiting for another command to build %s", what)
-            fcntl.flock(lock, fcntl.LOCK_EX)
+    with entry.with_suffix(".lock").open("w" if as_use else "a") as lock:
+        deadline = time.monotonic() + QUIET_WAIT
+        while not _take(lock.fileno()):
+            if time.monotonic() > deadline:
+                log.info("Waiting for another command to build %s", what)
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            time.sleep(0.02)
         yield
 
 
-def cached(kind: str, key: str, what: str, build: Callable[[Path, Shell], None]) -> Path:
-    """The folder for this key, which `build` fills if it is not there yet. Its log is kept beside it."""
+@contextmanager
+def locked_if_free(entry: Path) -> Iterator[bool]:
+    """Does not wait, and does not count as a use."""
+    with entry.with_suffix(".lock").open("a") as lock:
+        yield _take(lock.fileno())
+
+
+def _take(lock: int) -> bool:
+    with suppress(BlockingIOError):
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return True
+    return False
+
+
+def cached(
+    kind: str,
+    key: str,
+    what: str,
+    build: Callable[[Path, Shell], None],
+    mend: Callable[[Path, list[str]], None] | None = None,
+) -> Path:
+    """The folder for this key, which `build` fills if it is missing or damaged. Its log is kept beside it.
+
+    `mend` may first restore the damaged files, where a new build would give other bytes.
+    """
     entry = entry_path(kind, key)
-    if entry.exists():
-        return entry
-    with locked(entry, what):
+    with room.writing_in(cache_folder()), locked(entry, what):
+        if entry.exists() and kind in SEALED and (names := seals.damaged(entry)):
+            _repair(entry, names, what, mend)
         if not entry.exists():
-            log.info("Building %s", what)
-            began = time.monotonic()
-            partial = entry.with_suffix(".partial")
-            shell = Shell(entry.with_suffix(".log"), what)
-            _remove(partial, shell)
-            partial.mkdir()
-            try:
-                build(partial, shell)
-                partial.rename(entry)
-            finally:
-                _remove(partial, shell)
-            log.info("Built %s in %.0f s", what, time.monotonic() - began)
+            _build(entry, what, build)
+        holds.hold(entry)
+    for entries in _watchers:
+        entries.add(entry)
     return entry
+
+
+@contextmanager
+def noting_entries() -> Iterator[set[Path]]:
+    """Gathers the entries that are used within it."""
+    _watchers.append(entries := set[Path]())
+    try:
+        yield entries
+    finally:
+        _watchers[:] = [other for other in _watchers if other is not entries]
+
+
+def _build(entry: Path, what: str, build: Callable[[Path, Shell], None]) -> None:
+    log.info("Building %s", what)
+    began = time.monotonic()
+    partial = entry.with_suffix(".partial")
+    _remove(partial)
+    shell = Shell(entry.with_suffix(".log"), what)
+    partial.mkdir()
+    try:
+        build(partial, shell)
+        if entry.parent.name in SEALED:
+            seals.seal(partial)
+        partial.rename(entry)
+    finally:
+        _remove(partial)
+    log.info("Built %s in %.0f s", what, time.monotonic() - began)
+
+
+def _repair(entry: Path, names: list[str], what: str, mend: Callable[[Path, list[str]], None] | None) -> None:
+    """Leaves the entry as it was built, or else removes it."""
+    log.warning("The cache's copy of %s is damaged: %s", what, entry / names[0])
+    # Another command would go on with other bytes under its trials' old ids.
+    if holds.held_by_another(entry):
+        raise CannotRun(f"another memshift is using the damaged {entry}: stop it, and run this command again")
+    if mend and seals.SEAL not in names:
+        with suppress(CannotRun):
+            mend(entry, names)
+        if not seals.damaged(entry):
+            log.info("Restored it exactly")
+            return
+    discard(entry)
 
 
 def forget(kind: str, key: str) -> None:
     entry = entry_path(kind, key)
     with locked(entry, "what is to be forgotten"):
-        if entry.exists():
-            shutil.rmtree(entry.with_suffix(".partial"), ignore_errors=True)
-            shutil.rmtree(entry.rename(entry.with_suffix(".partial")))
+        # A snapshot that is made again gives the same trials.
+        if kind != "snapshots" and holds.held_by_another(entry):
+            raise CannotRun(f"another memshift is using {entry}: try again when it has ended")
+        discard(entry)
 
 
 def keep_latest(kind: str, count: int) -> None:
-    """Forget all entries of a kind but those that were built or touched last."""
-    with locked(cache_folder() / kind / "latest", "room in the cache"):
-        entries = [entry for entry in (cache_folder() / kind).iterdir() if not entry.suffix]
-        for entry in sorted(entries, key=lambda entry: entry.stat().st_mtime, reverse=True)[count:]:
-            forget(kind, entry.name)
+    """Forget all entries of a kind but those that were built or touched last, or that are in use."""
+    ages: dict[Path, float] = {}
+    for entry in (cache_folder() / kind).iterdir():
+        with suppress(FileNotFoundError):  # another command has just removed it
+            ages |= {} if entry.suffix else {entry: entry.stat().st_mtime}
+    for entry in sorted(ages, key=ages.__getitem__, reverse=True)[count:]:
+        with locked_if_free(entry) as free:
+            if free and not holds.held_by_another(entry):
+                discard(entry)
 
 
-def _remove(folder: Path, shell: Shell) -> None:
+def discard(entry: Path, only_leftovers: bool = False) -> None:
+    """Under the entry's lock. It goes in one step, so a kill leaves no half of it."""
+    partial = entry.with_suffix(".partial")
+    _remove(partial)
+    if entry.is_dir() and not only_leftovers:
+        _remove(entry.rename(partial))
+    elif not only_leftovers:
+        entry.unlink(missing_ok=True)
+
+
+def _remove(folder: Path) -> None:
+    """Writes no log, since it must work on a full disk."""
     shutil.rmtree(folder, ignore_errors=True)
     if folder.exists():  # a half-built root holds files of other users
-        shell.as_root("rm", "-rf", "--one-file-system", folder)
+        removal = as_root("rm", "-rf", "--one-file-system", folder)
+        done = subprocess.run(removal, capture_output=True, text=True, errors="replace", check=False)
+        if done.returncode:
+            raise CannotRun(f"{folder} cannot be removed: {done.stderr.strip()[:600]}")

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
+from memshift.build import room
 from memshift.errors import CannotRun
 
 # An ordinary user's PATH lacks these on Debian.
@@ -29,7 +30,9 @@ PACKAGES = {
 _NAMESPACES = ["--mount", "--pid", "--fork", "--kill-child", "--mount-proc", "--ipc", "--uts"]
 # Compilers would outlive a killed make, so the whole process group ends together.
 _WITH_ITS_CHILDREN = 'trap "kill -KILL 0" TERM; "$@" & wait $!'
-_ERROR_LINE = re.compile(r"^E: |\berror\b[: ]|fatal:|FAILED|No space left|undefined reference", re.IGNORECASE)
+# A parent that died before setpriv asked for the signal will never send it.
+_IF_NOT_ORPHANED = '[ $PPID = $0 ] && exec "$@"'
+_ERROR_LINE = re.compile(r"^E: |\berror\b[: ]|fatal:|FAILED|undefined reference", re.IGNORECASE)
 
 
 def program(name: str) -> str:
@@ -40,7 +43,12 @@ def program(name: str) -> str:
 
 def tied_to_us(*command: str | Path, by: str = "KILL") -> list[str]:
     """The same command, sent a signal when the thread that starts it dies, even of SIGKILL."""
-    return [program("setpriv"), f"--pdeathsig={by}", program(str(command[0])), *map(str, command[1:])]
+    check = [program("sh"), "-c", _IF_NOT_ORPHANED, str(os.getpid())]
+    return [*_dying_with_its_parent(by), *check, program(str(command[0])), *map(str, command[1:])]
+
+
+def _dying_with_its_parent(by: str) -> list[str]:
+    return [program("setpriv"), f"--pdeathsig={by}"]
 
 
 @cache
@@ -51,13 +59,19 @@ def root_prefix() -> list[str]:
     probe = subprocess.run([*prefix, "true"], capture_output=True, text=True, check=False)
     if probe.returncode and os.environ.get("MEMSHIFT_SUDO") == "1" and shutil.which("sudo"):
         probe = subprocess.run(["sudo", *unshare, "true"], capture_output=True, text=True, check=False)
-        prefix = ["sudo", "--non-interactive", "--preserve-env", *tied_to_us(*unshare)]
+        prefix = ["sudo", "--non-interactive", "--preserve-env", *_dying_with_its_parent("KILL"), *unshare]
     if probe.returncode == 0:
         return prefix
     raise CannotRun(
         f"images are built in a namespace, which this machine refuses ({probe.stderr.strip()}). Install "
         "uidmap and give your user a range in /etc/subuid and /etc/subgid, or set MEMSHIFT_SUDO=1 to use sudo"
     )
+
+
+def as_root(*command: str | Path) -> list[str]:
+    if root_prefix()[0] == "sudo":  # its password may have lapsed, and a build cannot ask for it
+        subprocess.run(["sudo", "true"], check=False)
+    return [*root_prefix(), program(str(command[0])), *map(str, command[1:])]
 
 
 class Shell:
@@ -89,14 +103,15 @@ class Shell:
                 process.terminate()
                 process.wait()
         if status:
-            lines = self.log.read_bytes()[begins:].decode(errors="replace").strip().splitlines()
+            output = self.log.read_bytes()[begins:].decode(errors="replace")
+            if room.says_full(output) or room.is_full(self.log.parent):  # then the log may not say so
+                raise room.full(self.log.parent)
+            lines = output.strip().splitlines()
             cause = next(filter(_ERROR_LINE.search, lines), lines[-1] if lines else f"status {status}")
             raise CannotRun(f"building {self.what} failed: {cause.strip()[:600]}\nThe log is {self.log}")
 
     def as_root(self, *command: str | Path, env: Mapping[str, str] | None = None) -> None:
-        if root_prefix()[0] == "sudo":  # its password may have lapsed, and a build cannot ask for it
-            subprocess.run(["sudo", "true"], check=False)
-        self.run(*root_prefix(), program(str(command[0])), *command[1:], env=env)
+        self.run(*as_root(*command), env=env)
 
     def reclaim(self, folder: Path) -> None:
         """Make what root built the user's own, so that no privilege is needed to read or delete it."""

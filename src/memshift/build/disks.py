@@ -5,7 +5,8 @@ import tempfile
 import uuid
 from pathlib import Path
 
-from memshift.build.commands import program
+from memshift.build import room
+from memshift.build.commands import tied_to_us
 from memshift.errors import CannotRun
 from memshift.spec.units import MIB
 
@@ -14,6 +15,7 @@ _EPOCH = "1767225600"
 # A journal would make one tenant wait for another's capped disk.
 _FEATURES = "^has_journal,^resize_inode,^metadata_csum"
 ALIGNMENT = 16 * MIB
+_ROOT_INODE, _FIRST_INODE = 2, 12
 
 
 def make_disk(image: Path, label: str, spare: int, content: Path | None = None) -> None:
@@ -27,7 +29,16 @@ def make_disk(image: Path, label: str, spare: int, content: Path | None = None) 
     extended = f"hash_seed={identity},root_owner=0:0,nodiscard,lazy_itable_init=1"
     options = ["-t", "ext4", "-b", "4096", "-m", "0", "-N", str(inodes), "-O", _FEATURES, "-E", extended]
     names = ["-L", label, "-U", str(identity)]
-    _e2fsprogs("mke2fs", "-qF", *options, *names, *(["-d", str(content)] if content else []), str(image))
+    _e2fsprogs("mke2fs", image, "-qF", *options, *names, *(["-d", str(content)] if content else []))
+    if entries:
+        _forget_reads(image, len({entry.lstat().st_ino for entry in entries}))
+
+
+def _forget_reads(image: Path, count: int) -> None:
+    """mke2fs copies when a file was last read or linked, so the same files would not give the same disk."""
+    inodes = [_ROOT_INODE, *range(_FIRST_INODE, _FIRST_INODE + count)]
+    script = "".join(f"sif <{inode}> {time} @{_EPOCH}\n" for inode in inodes for time in ("atime", "ctime"))
+    _e2fsprogs("debugfs", image, "-w", "-f", "-", script=script)
 
 
 def copy_in(image: Path, name: str, content: bytes) -> None:
@@ -35,17 +46,18 @@ def copy_in(image: Path, name: str, content: bytes) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, name).write_bytes(content)
         Path(scratch, name).chmod(0o644)
-        _e2fsprogs("debugfs", "-w", "-R", f"write {name} {name}", str(image.absolute()), cwd=Path(scratch))
+        _e2fsprogs("debugfs", image, "-w", "-R", f"write {name} {name}", cwd=Path(scratch))
 
 
 def copy_out(image: Path, folder: str, target: Path) -> None:
     """Copy a folder of the image into `target`, as far as it can be read."""
-    _e2fsprogs("debugfs", "-R", f"rdump {folder} .", str(image.absolute()), cwd=target)
+    _e2fsprogs("debugfs", image, "-R", f"rdump {folder} .", cwd=target)
 
 
-def _e2fsprogs(name: str, *arguments: str, cwd: Path | None = None) -> None:
+def _e2fsprogs(name: str, image: Path, *options: str, cwd: Path | None = None, script: str = "") -> None:
     done = subprocess.run(
-        [program(name), *arguments],
+        tied_to_us(name, *options, image.absolute()),
+        input=script,
         env={"E2FSPROGS_FAKE_TIME": _EPOCH, "LC_ALL": "C"},
         cwd=cwd,
         capture_output=True,
@@ -55,5 +67,7 @@ def _e2fsprogs(name: str, *arguments: str, cwd: Path | None = None) -> None:
         check=False,
     )
     # debugfs exits 0 whatever happens.
-    if done.returncode or "No space left" in done.stderr:
+    if room.says_full(done.stderr) or room.is_full(image.parent):
+        raise room.full(image.parent)
+    if done.returncode:
         raise CannotRun(f"{name} failed: {done.stderr.strip()}")

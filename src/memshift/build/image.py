@@ -10,7 +10,7 @@ from typing import Any
 from memshift.build import debian
 from memshift.build.cache import cached
 from memshift.build.commands import Shell
-from memshift.build.disks import make_disk
+from memshift.build.disks import copy_out, make_disk
 from memshift.build.roots import root_archive, root_key
 from memshift.build.tools import tool_archive, tool_key, tool_version
 from memshift.errors import BadInput
@@ -23,6 +23,7 @@ SUITE = "bookworm"
 PLAYBOOKS = catalogue.ROOT / "playbooks"
 # The rest of playbooks/ concerns lab nodes alone, and a change to it rebuilds no image.
 IMAGE_ROLES = ("agent", "containers", "workloads", "guest_image")
+ROOT_LABEL = "memshift-root"
 TOOLS = "/opt/memshift/tools"
 # What Ansible needs on a machine, and the one program that the initramfs needs.
 BOOTSTRAP = [
@@ -89,14 +90,26 @@ def build_image(workloads: list[Workload]) -> Image:
         shell.run("cp", "-a", "--reflink=auto", base_tree(), image.tree)
         _provision(shell, image.tree, workloads)
         shell.reclaim(folder)
-        make_disk(image.disk, "memshift-root", 0, image.tree)
+        make_disk(image.disk, ROOT_LABEL, 0, image.tree)
         versions = json.loads((image.tree / "opt/memshift/versions.json").read_text())
         versions |= {tool.name: tool_version(tool) for tool in _tools(workloads)}
         manifest = {"sha256": file_digest(image.disk), "tool_versions": versions}
         (folder / "manifest.json").write_text(json.dumps(manifest))
 
     what = f"the guest image for {', '.join(workload.name for workload in workloads)}"
-    return Image(cached("images", image_key(workloads), what, build))
+    return Image(cached("images", image_key(workloads), what, build, _mend))
+
+
+def _mend(folder: Path, damaged: list[str]) -> None:
+    """The disk and the tree hold the same files. Another build would differ, and so make new trials."""
+    image = Image(folder)
+    if image.disk.name in damaged:
+        make_disk(image.disk, ROOT_LABEL, 0, image.tree)
+        return
+    for file in (folder / name for name in damaged if name.startswith(f"{image.tree.name}/")):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.unlink(missing_ok=True)
+        copy_out(image.disk, f'"/{file.relative_to(image.tree)}"', file.parent)
 
 
 def _installation(workload: Workload) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from memshift.build.room import FULL
 from memshift.errors import BadInput
 
 
@@ -18,5 +19,7 @@ def write_atomically(path: Path, content: bytes) -> Path:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
+        if error.errno in FULL:  # the machine's fault, and not the command's
+            raise OSError(error.errno, error.strerror, str(path)) from None
         raise BadInput(f"{path}: cannot write it: {error.strerror}") from error
     return path

@@ -1,0 +1,103 @@
+"""A cache entry's record of its own files, by which damage is found.
+
+A file is hashed again only when its status has changed, unless a thorough check is asked for.
+"""
+
+import json
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from memshift.spec.digest import digest, file_digest
+
+SEAL = ".seal.json"
+
+
+def seal(entry: Path) -> None:
+    _write(entry, {name: [_stamp(entry / name), _content(entry / name)] for name in _files(entry)})
+
+
+def damaged(entry: Path, thorough: bool = False) -> list[str]:
+    """The files that are missing or altered. An entry from before there were seals gets one, if it can."""
+    if not (entry / SEAL).exists():
+        if not (names := _against_its_own_hashes(entry)):
+            seal(entry)
+        return names
+    try:
+        known = json.loads((entry / SEAL).read_bytes())
+        files = {name: [stamp, content] for name, (stamp, content) in known.items()}
+    except (ValueError, TypeError, AttributeError):
+        return [SEAL]
+    names = []
+    for name, (stamp, content) in files.items():
+        now = _stamp(f"{entry}/{name}")
+        if thorough or now != stamp:
+            whole = _content(entry / name) == content
+            # Without its stamp, the next quick check finds what only this thorough one could.
+            files[name][0] = now if whole else None
+            names += [name] * (not whole)
+    if files != known:
+        with suppress(OSError):  # a full disk only makes the next check slower
+            _write(entry, files)
+    return names
+
+
+def outline(entry: Path) -> dict[str, str]:
+    """Changes when a file at the entry's top does. Those are the ones that a trial reads."""
+    return {file.name: _stamp(file) for file in entry.glob("[!.]*") if file.is_file()}
+
+
+def _against_its_own_hashes(entry: Path) -> list[str]:
+    """Images, disks and kernels have always held the hash that goes into a trial's id."""
+    try:
+        match entry.parent.name:
+            case "images":
+                name, stated = "root.img", json.loads((entry / "manifest.json").read_bytes())["sha256"]
+                found = file_digest(entry / name)
+            case "disks":
+                name, stated = "data.img", (entry / "sha256").read_text()
+                found = file_digest(entry / name)
+            case "kernels":
+                name, stated = "image", json.loads((entry / "identity.json").read_bytes())["sha256"]
+                found = digest(entry / name, entry / "modules.cpio")
+            case _:
+                return []
+    except (OSError, ValueError, KeyError, TypeError):
+        return [SEAL]
+    return [name] * (found != stated)
+
+
+def _files(entry: Path) -> Iterator[str]:
+    for folder, folders, files in os.walk(entry):
+        for path in (Path(folder, name) for name in (*folders, *files)):
+            if (path.is_symlink() or path.is_file()) and not path.name.startswith(SEAL):
+                yield str(path.relative_to(entry))
+
+
+def _stamp(file: Path | str) -> str:
+    try:
+        status = os.lstat(file)
+    except OSError:
+        return "missing"
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def _content(file: Path) -> str | None:
+    try:
+        mode = file.lstat().st_mode
+        if stat.S_ISLNK(mode):
+            return f"-> {file.readlink()}"
+        return file_digest(file)[:32] if stat.S_ISREG(mode) else None
+    except OSError:
+        return None
+
+
+def _write(entry: Path, files: dict[str, list[str | None]]) -> None:
+    draft = entry / f"{SEAL}.partial"
+    with draft.open("w") as file:
+        json.dump(files, file)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(entry / SEAL)
