@@ -18,6 +18,7 @@ from memshift.cli import app
 from memshift.errors import BadInput
 from memshift.node import spec as node
 from memshift.spec.digest import digest
+from memshift.store.checksums import seal
 from memshift.targets.base import Ending, Options, Stage
 
 SCHEDULE = """\
@@ -157,6 +158,8 @@ def tamper(change):
         packed.extractall("forged")
     Path("forged", CHECKSUMS).unlink()
     change(Path("forged"))
+    for trial in Path("forged").glob("trials/*"):
+        seal(trial)
     files = (file for file in Path("forged").rglob("*") if file.is_file())
     pack({str(file.relative_to("forged")): file for file in files}, Path("out.zip"))
 

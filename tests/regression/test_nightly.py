@@ -14,6 +14,7 @@ from memshift.build.kernels import packaged
 from memshift.build.kernels.bootable import BootableKernel, assemble
 from memshift.regression.folders import claimed
 from memshift.regression.nightly.config import Config
+from memshift.store.checksums import seal
 
 SHIPPED = Path(__file__).parents[2] / "nightly"
 CONFIG = """
@@ -93,6 +94,7 @@ def test_luck_in_the_stored_trials_or_another_image_is_no_alarm(night, simulator
         record = json.loads(file.read_text())
         record["phases"] = [row | {"achieved": row["achieved"] * 1.2} for row in record["phases"]]
         file.write_text(json.dumps(record))
+        seal(file.parent)
     assert night() == ("quiet", 0)
     assert [made["verdict"] for made in nights(tmp_path)[1]["comparisons"].values()].count("regressed") == 2
     simulator.image = "slower"

@@ -4,16 +4,16 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from memshift import __version__, store
+from memshift import store
 from memshift.build.host_cache import build_store
 from memshift.build.programs import policy_programs
+from memshift.campaign.enrolment import DERIVATION
+from memshift.campaign.enrolment import enrol as enrol
 from memshift.campaign.plan import Plan, PlannedTrial
-from memshift.errors import BadInput
 from memshift.spec.digest import digest
 from memshift.spec.policy import Policy
 from memshift.spec.schedule import Schedule
 from memshift.spec.trial import program
-from memshift.store.folder import CampaignFolder
 from memshift.targets.base import Stage, Target
 
 
@@ -46,7 +46,7 @@ def identify(plan: Plan, target: Target) -> list[Trial]:
         inputs = {
             "the seed": digest(plan.seed),
             "the clock": digest(target.options.clock),
-            "how figures are derived": derivation,
+            DERIVATION: derivation,
             f"the schedule {schedule!r}": schedules[schedule],
             f"the image, data or agent for {schedule!r}": stage.software_digest,
             f"the machine for {schedule!r}": digest(stage.hardware),
@@ -69,41 +69,3 @@ def _schedule_digest(schedule: Schedule) -> str:
         for tenant in schedule.tenants
     ]
     return digest(schedule.describe() | {"about": None}, workloads)
-
-
-def enrol(
-    folder: CampaignFolder, plan: Plan, trials: list[Trial], settings: dict[str, str], replace: bool
-) -> dict[str, Any]:
-    """Write campaign.json: these trials, and those already stored that can be scored beside them."""
-    earlier = folder.read_if_any() or {"schedules": {}, "policies": {}, "kernels": {}, "trials": []}
-    current = {name: value for trial in trials for name, value in trial.inputs.items()}
-    stored = [entry for entry in earlier["trials"] if folder.trial(entry["trial"]).exists()]
-    changed = {
-        entry["trial"]: [name for name, value in entry["inputs"].items() if current.get(name, value) != value]
-        for entry in stored
-    }
-    outdated = [trial for trial, names in changed.items() if names]
-    if outdated and not replace:
-        what = ", ".join(sorted({name for names in changed.values() for name in names}))
-        raise BadInput(
-            f"{folder.path} holds {len(outdated)} trials that cannot be scored with these. Changed since: "
-            f"{what}. Choose another --out, or add --replace to move them to superseded/ and run afresh"
-        )
-    if outdated:
-        folder.drop_derived()
-    for trial_id in outdated:
-        folder.set_aside(trial_id)
-
-    entries = {trial.id: trial.entry for trial in trials}
-    entries |= {entry["trial"]: entry for entry in stored if not changed[entry["trial"]]}
-    campaign: dict[str, Any] = {"memshift": __version__, **settings, "seed": plan.seed}
-    for key, label, described in (
-        ("schedules", "schedule", {schedule.name: schedule.describe() for schedule in plan.schedules}),
-        ("kernels", "kernel", {kernel.name: kernel.describe() for kernel in plan.kernels}),
-        ("policies", "policy", {policy.name: policy.describe() for policy in plan.policies}),
-    ):
-        known = earlier[key] | described
-        campaign[key] = {entry[label]: known[entry[label]] for entry in entries.values()}
-    campaign["trials"] = list(entries.values())
-    folder.write(campaign)
-    return campaign

@@ -1,6 +1,5 @@
 """Runs the trials that are not yet stored, side by side, and saves each as it ends."""
 
-import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -9,14 +8,19 @@ from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any
 
+from memshift.build import room
+from memshift.build.cache import noting_entries
 from memshift.campaign.artifacts.sources import keep_sources
+from memshift.campaign.enrolment import enrol, set_damage_aside
 from memshift.campaign.forecast import unstored
-from memshift.campaign.identity import Trial, enrol, identify
+from memshift.campaign.ground import POLL, Ground, note_entries
+from memshift.campaign.identity import Trial, identify
 from memshift.campaign.plan import Plan
 from memshift.spec.trial import trial_spec
+from memshift.store.checksums import CHECKSUMS
 from memshift.store.folder import CampaignFolder
 from memshift.store.tables import Record, stored_records, write_tables
 from memshift.store.trials import complete_trial
@@ -25,18 +29,32 @@ from memshift.targets.base import Assignment, Booking, Lane, Postponed, Stage, T
 
 class Campaign:
     def __init__(
-        self, folder: CampaignFolder, index: dict[str, Any], trials: list[Trial], target: Target | None = None
+        self,
+        folder: CampaignFolder,
+        index: dict[str, Any],
+        trials: list[Trial],
+        target: Target | None = None,
+        ground: Ground | None = None,
     ) -> None:
         self.folder = folder
         self.index = index
         self.trials = trials
         self._lanes = target.lanes if target else in_turn
+        self._ground = ground or Ground(folder.path)
 
     def pending(self) -> list[Trial]:
         return [trial for trial in self.trials if not self.folder.finished(trial.id)]
 
     def run(self, jobs: int, on_finished: Callable[[Trial, Record], None]) -> None:
         """Raises `Unfinished` where the target ran out of time or of nodes."""
+        with noting_entries() as used:
+            try:
+                self._run(jobs, on_finished)
+            finally:
+                write_tables(self.folder, stored_records(self.folder, self.index))
+                note_entries(self.folder.path, used)
+
+    def _run(self, jobs: int, on_finished: Callable[[Trial, Record], None]) -> None:
         cancel = threading.Event()
         by_id = {trial.id: trial for trial in self.trials}
         news: SimpleQueue[tuple[Trial, Record] | Future[None]] = SimpleQueue()
@@ -56,7 +74,12 @@ class Campaign:
                 future.add_done_callback(news.put)
             stopped = None
             while running:
-                if isinstance(item := news.get(), tuple):
+                try:
+                    item = news.get(timeout=POLL)
+                except Empty:
+                    self._ground.look()
+                    continue
+                if isinstance(item, tuple):
                     on_finished(*item)
                     continue
                 running.remove(item)
@@ -69,7 +92,6 @@ class Campaign:
         finally:
             cancel.set()
             workers.shutdown()
-            write_tables(self.folder, stored_records(self.folder, self.index))
 
     def _assignment(self, trial: Trial) -> Assignment:
         planned, stored = trial.planned, self.folder.finished(trial.id)
@@ -79,15 +101,15 @@ class Campaign:
     def _run_one(self, trial: Trial, stage: Stage, cancel: threading.Event) -> Record:
         planned = trial.planned
         spec = trial_spec(planned.schedule, planned.policy, stage.kernel, planned.seed)
-        facts = trial.entry | stage.hardware | {"tool_versions": stage.tool_versions}
+        facts = trial.entry | stage.hardware | {"tool_versions": stage.tool_versions, "checksums": CHECKSUMS}
         facts["started"] = datetime.now(UTC).isoformat(timespec="seconds")
         began = time.monotonic()
-        with self.folder.new_trial(trial.id) as draft:
-            try:
-                ending = stage.run(spec, draft / "raw", cancel)
-            except Postponed:
-                shutil.rmtree(draft)
-                raise
+        self._ground.require_room_since(began)
+        with room.writing_in(self.folder.path), self.folder.new_trial(trial.id) as draft:
+            ending = stage.run(spec, draft / "raw", cancel)
+            self._ground.require_same_cache()
+            if ending:
+                self._ground.require_room_since(began)
             facts["wall_s"] = round(time.monotonic() - began, 1)
             return complete_trial(draft, spec, facts | stage.remarks() | (asdict(ending) if ending else {}))
 
@@ -106,10 +128,17 @@ def open_campaign(
     folder = CampaignFolder(out)
     # Any object with `options` and `prepare` serves as a target.
     whole = target if isinstance(target, Target) else None
-    with folder.claimed(), whole.session(booking(plan, out)) if whole else nullcontext():
-        trials = identify(plan, target)
-        index = enrol(folder, plan, trials, {"target": target_name, "clock": target.options.clock}, replace)
-        keep_sources(out, plan)
-        if whole:
-            whole.begin(booking(plan, out))
-        yield Campaign(folder, index, sorted(trials, key=lambda trial: plan.turn(trial.planned)), whole)
+    with folder.claimed():
+        set_damage_aside(folder, plan)  # first, so that machines are booked for those trials too
+        with whole.session(booking(plan, out)) if whole else nullcontext():
+            with noting_entries() as used:
+                trials = identify(plan, target)
+            settings = {"target": target_name, "clock": target.options.clock}
+            with room.writing_in(out):
+                index = enrol(folder, plan, trials, settings, replace)
+                keep_sources(out, plan)
+                note_entries(out, used)
+            if whole:
+                whole.begin(booking(plan, out))
+            trials.sort(key=lambda trial: plan.turn(trial.planned))
+            yield Campaign(folder, index, trials, whole, Ground(out, used))

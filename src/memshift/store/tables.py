@@ -64,7 +64,7 @@ def jobs_table(records: list[Record]) -> pd.DataFrame:
 
 def samples_table(folder: CampaignFolder, records: list[Record]) -> pd.DataFrame:
     tables = [
-        pd.read_parquet(folder.trial(record["trial"]) / "samples.parquet").assign(
+        pd.read_parquet(folder.checked(record["trial"], "samples.parquet")).assign(
             **{key: record[key] for key in ("trial", *NAMES)}
         )
         for record in records
@@ -79,7 +79,7 @@ def events_table(folder: CampaignFolder, records: list[Record]) -> pd.DataFrame:
     rows = [
         {"trial": record["trial"]} | event
         for record in records
-        for event in raw_files.rows(folder.trial(record["trial"]) / "raw", "events")
+        for event in raw_files.rows(folder.checked(record["trial"], "raw/events.jsonl").parent, "events")
     ]
     return pd.DataFrame(rows, columns=["trial", "t", "kind", "tenant", "detail", "count", "inputs"])
 

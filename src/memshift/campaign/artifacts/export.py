@@ -12,14 +12,16 @@ from importlib import metadata
 from pathlib import Path
 
 from memshift import __version__
+from memshift.build import room
 from memshift.build.oci import as_root
 from memshift.campaign.artifacts.archive import CHECKSUMS, pack
 from memshift.campaign.artifacts.sources import ELSEWHERE, source_file, state
 from memshift.errors import BadInput
 from memshift.spec.catalogue import Kind
 from memshift.spec.digest import file_digest
+from memshift.store.damage import trial_fault
 from memshift.store.files import flush, read_json, write_json
-from memshift.store.folder import CampaignFolder
+from memshift.store.folder import CampaignFolder, Damaged
 from memshift.store.tables import stored_records, write_tables
 
 MANIFEST = "artifact.json"
@@ -32,12 +34,18 @@ log = logging.getLogger(__name__)
 def export_campaign(campaign: Path, archive: Path) -> int:
     """Returns the count of trials. The campaign is only read, and may be running."""
     folder = CampaignFolder(campaign)
-    index = folder.read()
+    index = folder.read(strict=True)
     records = stored_records(folder, index)
     if not records:
         raise BadInput(f"{campaign} holds no finished trial yet")
+    for record in records:  # the archive's own checksums would vouch for the damage
+        if fault := trial_fault(folder, record):
+            raise Damaged(folder.trial(record["trial"]), fault)
     _check_destination(archive)
-    with tempfile.TemporaryDirectory(dir=archive.parent, prefix=".memshift-") as name:
+    with (
+        room.writing_in(archive.parent),
+        tempfile.TemporaryDirectory(dir=archive.parent, prefix=".memshift-") as name,
+    ):
         made = Path(name, "made")
         made.mkdir()
         CampaignFolder(made).write(index)

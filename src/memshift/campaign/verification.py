@@ -1,0 +1,81 @@
+"""Checks a campaign's folder, and the cache entries that it has used."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from memshift.build import upkeep
+from memshift.campaign.enrolment import described
+from memshift.campaign.ground import cached_entries
+from memshift.store import checksums
+from memshift.store.damage import table_faults, trial_fault
+from memshift.store.folder import INDEX, CampaignFolder, Damaged
+from memshift.store.locks import LOCK, is_held
+from memshift.store.tables import stored_records
+
+
+class Fault(NamedTuple):
+    path: Path
+    what: str
+
+
+@dataclass
+class Verification:
+    folder: Path
+    running: bool
+    whole: int = 0
+    without_checksums: int = 0  # these read well, which is all that can be said
+    not_run: int = 0
+    unlisted: int = 0  # stored, but in no table or score
+    cache_entries: int = 0
+    faults: list[Fault] = field(default_factory=list)
+
+
+def campaigns_in(path: Path) -> list[Path]:
+    """The folder itself, or else those within it, as `reproduce`, `try` and `nightly` leave them."""
+    if (path / INDEX).exists() or (path / "trials").is_dir():
+        return [path]
+    inner = sorted(folder for folder in path.glob("[!.]*/") if not folder.is_symlink())
+    return [campaign for folder in inner for campaign in campaigns_in(folder)]
+
+
+def verify(path: Path, checked: set[Path] | None = None) -> Verification:
+    """`checked` gathers the cache entries seen, so that campaigns that share one hash it once."""
+    folder, found = CampaignFolder(path), Verification(path, is_held(path / LOCK))
+    try:
+        entries = folder.read(strict=True)["trials"]
+    except Damaged as damage:
+        found.faults.append(Fault(path / INDEX, damage.fault))
+        entries = [{"trial": trial_id} for trial_id in folder.stored_ids()]
+    tabled = _tabled(path)
+    for entry in entries:
+        trial = folder.trial(entry["trial"])
+        name = f" ({described(entry)})" * ("policy" in entry)
+        if not trial.exists():
+            gone = entry["trial"] in tabled and not found.running
+            found.faults += [Fault(trial, f"it had finished, and is gone{name}")] * gone
+            found.not_run += not gone
+        elif fault := trial_fault(folder, entry):
+            found.faults.append(Fault(trial, fault + name))
+        elif checksums.is_sealed(trial):
+            found.whole += 1
+        else:
+            found.without_checksums += 1
+    found.unlisted = len(set(folder.stored_ids()) - {entry["trial"] for entry in entries})
+    if not found.faults and not found.running:  # the tables are written when a command ends
+        tables = table_faults(folder, stored_records(folder, {"trials": entries}))
+        found.faults += [Fault(path / name, fault) for name, fault in tables.items()]
+    checked = set() if checked is None else checked
+    for entry in cached_entries(path):
+        found.cache_entries += 1
+        if entry not in checked:
+            checked.add(entry)
+            found.faults += [Fault(entry / name, upkeep.FAULT) for name in upkeep.damaged(entry)[:1]]
+    return found
+
+
+def _tabled(path: Path) -> set[str]:
+    """The trials that had been stored when the tables were last written."""
+    table = path / "trials.csv"
+    lines = table.read_text(errors="replace").splitlines() if table.is_file() else []
+    return {line.partition(",")[0] for line in lines}
