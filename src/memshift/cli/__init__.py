@@ -58,7 +58,9 @@ def main() -> None:
     except MemshiftError as error:
         _leave(str(error), error.exit_code)
     except OSError as error:
-        _leave(str(error), CannotRun.exit_code)
+        from memshift.build.room import explained
+
+        _leave(explained(error), CannotRun.exit_code)
 
 
 def _leave(message: str, code: int) -> None:
