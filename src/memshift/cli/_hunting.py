@@ -1,8 +1,5 @@
 """What `try`, `nightly` and `bisect` share."""
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +7,6 @@ import typer
 
 from memshift.cli import options
 from memshift.cli.compare import parse_thresholds
-from memshift.errors import BadInput
 
 if TYPE_CHECKING:
     from memshift.regression.bench import Bench
@@ -56,27 +52,7 @@ def nightly_bench(config: "Config") -> "Bench":
     return Bench(target, file.target, config.suite, file.jobs, config.thresholds)
 
 
-def seconds(budget: str) -> float:
-    from memshift.spec import units
-
-    try:
-        if not units.duration(budget):
-            raise ValueError("it must be more than 0")
-        return units.duration(budget)
-    except ValueError as error:
-        raise BadInput(f"--budget: {error}") from None
-
-
 def outside(tree: Path, name: str) -> Path:
     """The default folder for results. A kernel developer works inside the tree, which is never written to."""
     tree = tree.resolve()
     return (Path(f"{tree}-memshift") if Path.cwd().is_relative_to(tree) else Path("results")) / name
-
-
-@contextmanager
-def resumable(out: Path) -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt:
-        print(f"Interrupted. {out} keeps what has finished, and the same command resumes.", file=sys.stderr)
-        raise typer.Exit(130) from None

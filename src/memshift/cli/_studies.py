@@ -1,20 +1,22 @@
-"""Runs a campaign for the commands that go on to study it in their own way."""
+"""What the commands that run a campaign share."""
 
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from memshift.cli.run import INTERRUPTED
 from memshift.errors import CannotRun
 
 if TYPE_CHECKING:
     from memshift.campaign.forecast import Forecast
     from memshift.campaign.plan import Plan
     from memshift.targets.base import Target
+
+INTERRUPTED = 130
 
 Replace = Annotated[bool, typer.Option("--replace", help="Set outdated stored trials aside.")]
 PlanOnly = Annotated[bool, typer.Option("--plan", help="Show what it would take, and run nothing.")]
@@ -51,13 +53,27 @@ def run_study(
     from memshift.campaign.run import open_campaign
     from memshift.cli.progress import run_with_progress
 
+    with resumable(out), open_campaign(plan, runner, target, out, replace) as campaign:
+        enrolled()
+        run_with_progress(campaign, runner, jobs)
+        records = [campaign.folder.record(trial.id) for trial in campaign.trials]
+    return sum_up(record["status"] for record in records if record)
+
+
+def sum_up(statuses: Iterable[str]) -> int:
+    """Says what to do about failed trials, and gives the exit code."""
+    if "failed" in (found := set(statuses)):
+        advice = "If this machine ran out of memory, give it fewer --jobs."
+        print(
+            f"Failed trials are not scored, and the same command runs them again. {advice}", file=sys.stderr
+        )
+    return 1 if found & {"failed", "crashed"} else CannotRun.exit_code if "unsupported" in found else 0
+
+
+@contextmanager
+def resumable(out: Path) -> Iterator[None]:
     try:
-        with open_campaign(plan, runner, target, out, replace) as campaign:
-            enrolled()
-            run_with_progress(campaign, runner, jobs)
-            records = [campaign.folder.record(trial.id) for trial in campaign.trials]
+        yield
     except KeyboardInterrupt:
         print(f"Interrupted. {out} keeps the finished trials, and the same command resumes.", file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
-    statuses = {record["status"] for record in records if record}
-    return 1 if statuses & {"failed", "crashed"} else CannotRun.exit_code if "unsupported" in statuses else 0

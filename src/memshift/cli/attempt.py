@@ -6,11 +6,13 @@ from typing import Annotated
 
 import typer
 
-from memshift.cli import _hunting, compare, options
+from memshift.cli import _hunting, _quantities, _studies, compare, options
+from memshift.cli._machines import Machines, with_machines
 
 COMMAND = "try"
 
 
+@with_machines("silence")
 def attempt(
     change: Annotated[
         Path, typer.Argument(metavar="PATCH|TREE", help="A patch, an mbox, a folder of patches, or a tree.")
@@ -34,24 +36,19 @@ def attempt(
     seed: options.Seed = 1,
     jobs: options.Jobs = None,
     target: options.TargetName = "guest",
-    clock: options.Clock = None,
-    cpus: options.Cpus = None,
-    inventory: options.Inventory = None,
-    limit: options.Limit = None,
-    reservation: options.Reservation = None,
+    *,
+    machines: Machines,
 ) -> None:
     """Build a kernel with and without a change, and compare them. A regression exits 1."""
     from memshift.regression import attempt as trying
     from memshift.spec.kernel import load_kernel
 
     compare.check_outputs(as_json, text, [junit, html], inputs=[change])
-    runner = options.target(
-        target, clock=clock, cpus=cpus, inventory=inventory, limit=limit, reservation=reservation
-    )
+    runner = machines.open(target)
     bench = _hunting.make_bench(runner, target, schedule, policy, jobs, threshold)
-    kernel, seconds = load_kernel(base), _hunting.seconds(budget)
+    kernel, seconds = load_kernel(base), _quantities.seconds("--budget", budget)
     out = out or _hunting.outside(change, "try")
-    with _hunting.resumable(out):
+    with _studies.resumable(out):
         result = trying.attempt(bench, change, kernel, against, out, seed, seconds)
     compare.show(result, as_json, text, junit, html, every_row)
     print(f"The trials, and this comparison in every form: {out}", file=sys.stderr)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memshift.cli import _hunting, compare, options
+from memshift.cli import _hunting, _quantities, _studies, compare, options
+from memshift.cli._machines import Machines, with_machines
 from memshift.errors import BadInput
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ HEADLINES = {
 }
 
 
+@with_machines("silence")
 def bisect(
     good: Annotated[str | None, typer.Argument(metavar="GOOD", help="A commit before the change.")] = None,
     bad: Annotated[str | None, typer.Argument(metavar="BAD", help="A commit after it.")] = None,
@@ -48,11 +50,8 @@ def bisect(
     seed: options.Seed = 1,
     jobs: options.Jobs = None,
     target: Annotated[str | None, typer.Option(help="What runs the trials.", show_default="guest")] = None,
-    clock: options.Clock = None,
-    cpus: options.Cpus = None,
-    inventory: options.Inventory = None,
-    limit: options.Limit = None,
-    reservation: options.Reservation = None,
+    *,
+    machines: Machines,
 ) -> None:
     """Find the commit behind a change. The same command again resumes."""
     from memshift.analysis.comparison.metrics import METRICS
@@ -67,7 +66,7 @@ def bisect(
     if metric and metric not in METRICS:
         raise BadInput(unknown("metric", metric, METRICS))
     if nightly:
-        suite = (schedule, policy, threshold, jobs, target, clock, cpus, inventory, limit, reservation)
+        suite = (schedule, policy, threshold, jobs, target, machines != Machines())
         if any((good, repo, kernel, *suite)):
             raise BadInput("with --nightly the commits, the suite and the target come from its file")
         config = Config(nightly)
@@ -78,16 +77,14 @@ def bisect(
         bench, lender, repo = _hunting.nightly_bench(config).narrowed(rows), config.kernel, history.mirror
     elif good and bad:
         target = target or "guest"
-        runner = options.target(
-            target, clock=clock, cpus=cpus, inventory=inventory, limit=limit, reservation=reservation
-        )
+        runner = machines.open(target)
         bench = _hunting.make_bench(runner, target, schedule, policy, jobs, threshold)
         lender, repo = load_kernel(kernel or DEFAULT_KERNEL), _top(repo or Path())
     else:
         raise BadInput("name a good commit and a bad one, or give --nightly CONFIG")
     out = out or _hunting.outside(repo, f"bisect-{resolve(repo, good)[:12]}-{resolve(repo, bad)[:12]}")
-    with _hunting.resumable(out):
-        search = Bisection(bench, lender, repo, out, seed, _hunting.seconds(budget))
+    with _studies.resumable(out):
+        search = Bisection(bench, lender, repo, out, seed, _quantities.seconds("--budget", budget))
         outcome = search.run(good, bad, first_parent, metric, skip or ())
     print(json.dumps(asdict(outcome), indent=2) if as_json else _as_text(outcome, out))
     raise typer.Exit(int(outcome.result != "found"))

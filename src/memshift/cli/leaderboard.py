@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from memshift.cli import _studies, options
+from memshift.cli._machines import Machines, with_machines
 
 Schedules = Annotated[
     list[str] | None, typer.Argument(metavar="[SCHEDULE]...", show_default="the general ones")
@@ -11,6 +12,7 @@ Schedules = Annotated[
 Policies = Annotated[list[str] | None, typer.Option("--policy", metavar="A,B", show_default="all that apply")]
 
 
+@with_machines()
 def leaderboard(
     schedules: Schedules = None,
     policy: Policies = None,
@@ -23,13 +25,9 @@ def leaderboard(
     target: options.TargetName = "guest",
     seed: options.Seed = 1,
     jobs: options.Jobs = None,
-    clock: options.Clock = None,
-    cpus: options.Cpus = None,
     replace: _studies.Replace = False,
-    silence: options.Silence = 120,
-    inventory: options.Inventory = None,
-    limit: options.Limit = None,
-    reservation: options.Reservation = None,
+    *,
+    machines: Machines,
 ) -> None:
     """Run every policy that applies on the general schedules, and rank them. The same command resumes."""
     from memshift.campaign.forecast import forecast
@@ -40,15 +38,7 @@ def leaderboard(
 
     policies = [each for name in options.names(policy, "") for each in expand(name)] if policy else []
     plan, record = contest.plan_contest(schedules or [], policies, kernel, repeats, seed)
-    runner = options.target(
-        target,
-        clock=clock,
-        cpus=cpus,
-        silence=silence,
-        inventory=inventory,
-        limit=limit,
-        reservation=reservation,
-    )
+    runner = machines.open(target)
     ahead = forecast(plan, runner, jobs, out)
     _studies.print_needs(_studies.needs(contest.NAME, plan, ahead))
     if plan_only:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from memshift.cli import _hunting
+from memshift.cli import _hunting, _studies
 
 
 def nightly(
@@ -22,7 +22,7 @@ def nightly(
     if accept is not None:
         print(f"Night {nights.accept(loaded, accept).number} is the baseline now.")
         return
-    with _hunting.resumable(loaded.history):
+    with _studies.resumable(loaded.history):
         report, code = nights.run(loaded, _hunting.nightly_bench(loaded))
     print(f"{report}\nThe trends: {loaded.history / 'index.html'}")
     raise typer.Exit(code)

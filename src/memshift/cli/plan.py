@@ -2,8 +2,10 @@ import json
 import math
 
 from memshift.cli import options
+from memshift.cli._machines import Machines, with_machines
 
 
+@with_machines("silence")
 def plan(
     schedules: options.Schedules,
     policy: options.Policies = None,
@@ -12,14 +14,11 @@ def plan(
     target: options.TargetName = "guest",
     seed: options.Seed = 1,
     jobs: options.Jobs = None,
-    clock: options.Clock = None,
-    cpus: options.Cpus = None,
     out: options.Out = None,
     as_json: options.Json = False,
     profile: options.Profile = None,
-    inventory: options.Inventory = None,
-    limit: options.Limit = None,
-    reservation: options.Reservation = None,
+    *,
+    machines: Machines,
 ) -> None:
     """Show the trials, time and disk that `run` would need. Nothing is built or run."""
     from memshift.campaign.forecast import forecast
@@ -30,9 +29,7 @@ def plan(
     wanted = make_plan(
         options.profiled(schedules, profile), options.names(policy, "stock"), kernels, repeats, seed
     )
-    runner = options.target(
-        target, clock=clock, cpus=cpus, inventory=inventory, limit=limit, reservation=reservation
-    )
+    runner = machines.open(target)
     trials, ahead = wanted.trials(), forecast(wanted, runner, jobs, out)
     left, jobs, builds = ahead.left, ahead.jobs, ahead.builds
     seconds, size = ahead.trials.seconds, ahead.trials.disk_bytes

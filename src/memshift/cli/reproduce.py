@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from memshift.cli import _studies, options
+from memshift.cli._machines import Machines, with_machines
 
 if TYPE_CHECKING:
     from memshift.papers.definition import Paper
@@ -23,6 +24,7 @@ Repeats = Annotated[
 ]
 
 
+@with_machines()
 def reproduce(
     papers: Papers = None,
     profile: Annotated[str, typer.Option(metavar="quick|paper", help="The scale.")] = "quick",
@@ -36,13 +38,9 @@ def reproduce(
     target: options.TargetName = "guest",
     seed: options.Seed = 1,
     jobs: options.Jobs = None,
-    clock: options.Clock = None,
-    cpus: options.Cpus = None,
     replace: _studies.Replace = False,
-    silence: options.Silence = 120,
-    inventory: options.Inventory = None,
-    limit: options.Limit = None,
-    reservation: options.Reservation = None,
+    *,
+    machines: Machines,
 ) -> None:
     """Run the papers' experiments, judge their claims and draw their figures. The same command resumes."""
     from memshift.campaign.forecast import forecast
@@ -57,15 +55,7 @@ def reproduce(
     }
     out = out or Path("results", f"papers-{profile}")
     plan.refuse_other_profile(out, profile)
-    runner = options.target(
-        target,
-        clock=clock,
-        cpus=cpus,
-        silence=silence,
-        inventory=inventory,
-        limit=limit,
-        reservation=reservation,
-    )
+    runner = machines.open(target)
     ahead = {paper: forecast(trials, runner, jobs, out / paper.name) for paper, (trials, _) in plans.items()}
     needs = [_studies.needs(paper.name, plans[paper][0], each) for paper, each in ahead.items()]
     records = {paper: plan.record(paper, profile, setups) for paper, (_, setups) in plans.items()}

@@ -1,13 +1,14 @@
 """`memshift rerun`"""
 
+import dataclasses
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memshift.cli import options
-from memshift.cli.run import INTERRUPTED
+from memshift.cli import _quantities, _studies, options
+from memshift.cli._machines import Machines, with_machines
 from memshift.errors import BadInput
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ Substitutes = Annotated[
 ]
 
 
+@with_machines("clock", "cpus")
 def rerun(
     archive: Annotated[Path, typer.Argument(metavar="ARCHIVE", help="A file from `memshift export`.")],
     out: Annotated[
@@ -33,18 +35,17 @@ def rerun(
     schedule: Substitutes = None,
     target: Annotated[str | None, typer.Option(help="Needed unless the original ran in guests.")] = None,
     jobs: options.Jobs = None,
-    silence: options.Silence = 120,
-    inventory: options.Inventory = None,
-    limit: options.Limit = None,
-    reservation: options.Reservation = None,
-    replace: Annotated[bool, typer.Option("--replace", help="Set outdated stored trials aside.")] = False,
+    replace: _studies.Replace = False,
     as_json: options.Json = False,
+    *,
+    machines: Machines,
 ) -> None:
     """Run an exported campaign afresh. Say what agrees, and what differed in the set-up."""
     from memshift.campaign.artifacts.archive import DEFAULT_LIMIT, open_archive
 
     out = out or Path("results", f"{archive.stem}-rerun")
-    with open_archive(archive, DEFAULT_LIMIT if max_size is None else _size(max_size)) as opened:
+    most = DEFAULT_LIMIT if max_size is None else _quantities.size("--max-size", max_size)
+    with open_archive(archive, most) as opened:
         # Only now, so that a refusal does not wait for pandas to load.
         from memshift.campaign.artifacts.original import unpacked
         from memshift.campaign.artifacts.replay import replay
@@ -56,41 +57,19 @@ def rerun(
                     f"the campaign ran on the target {ran_on!r}: say where to rerun it with --target"
                 )
             target = target or "guest"
-            alike = target == ran_on == "guest"
-            runner = options.target(
-                target,
-                clock=clock if alike else None,
-                cpus=original.cpus if alike and clock == "wall" else None,
-                silence=silence,
-                inventory=inventory,
-                limit=limit,
-                reservation=reservation,
-            )
+            if target == ran_on == "guest":
+                cpus = original.cpus if clock == "wall" else None
+                machines = dataclasses.replace(machines, clock=clock, cpus=cpus)
+            runner = machines.open(target)
             plan = replay(original, lambda risks: _ask(risks, trust), schedule or (), kernel or ())
 
     from memshift.campaign.artifacts.agreement import FINDINGS, agreement
-    from memshift.campaign.run import open_campaign
-    from memshift.cli.progress import run_with_progress
     from memshift.sides import campaign_side
 
-    try:
-        with open_campaign(plan, runner, target, out, replace) as campaign:
-            run_with_progress(campaign, runner, jobs or runner.default_jobs(plan.schedules))
-    except KeyboardInterrupt:
-        print(f"Interrupted. {out} keeps the finished trials, and the same command resumes.", file=sys.stderr)
-        raise typer.Exit(INTERRUPTED) from None
+    _studies.run_study(plan, runner, target, out, replace, jobs or runner.default_jobs(plan.schedules))
     result = agreement(original.side, campaign_side(out, "rerun"))
     _show(result, out, as_json)
     raise typer.Exit(int(result.verdict in FINDINGS))
-
-
-def _size(written: str) -> int:
-    from memshift.spec import units
-
-    try:
-        return units.size(written)
-    except ValueError as error:
-        raise BadInput(f"--max-size: {error}") from None
 
 
 def _ask(risks: list[str], trust: bool) -> None:
@@ -105,7 +84,6 @@ def _ask(risks: list[str], trust: bool) -> None:
 def _show(result: "Agreement", out: Path, as_json: bool) -> None:
     import json
     from contextlib import suppress
-    from dataclasses import replace
 
     from memshift.campaign.artifacts.agreement import HEADLINES
     from memshift.report.comparison import files, plain
@@ -123,7 +101,7 @@ def _show(result: "Agreement", out: Path, as_json: bool) -> None:
         print(json.dumps(document, indent=1))
         return
     if result.comparison:
-        plain.print_comparison(replace(result.comparison, differences=[]))
+        plain.print_comparison(dataclasses.replace(result.comparison, differences=[]))
         print()
     print("The set-up differed:" if result.set_up else "The set-up was the same.")
     for line in result.set_up:

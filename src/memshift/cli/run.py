@@ -1,16 +1,17 @@
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
-from memshift.cli import options
-from memshift.errors import BadInput, CannotRun
+from memshift.cli import _studies, options
+from memshift.cli._machines import Machines, with_machines
+from memshift.errors import BadInput
 
-INTERRUPTED = 130
+INTERRUPTED = _studies.INTERRUPTED
 
 
+@with_machines()
 def run(
     schedules: options.Schedules,
     policy: options.Policies = None,
@@ -20,15 +21,11 @@ def run(
     target: options.TargetName = "guest",
     seed: options.Seed = 1,
     jobs: options.Jobs = None,
-    clock: options.Clock = None,
-    cpus: options.Cpus = None,
-    replace: Annotated[bool, typer.Option("--replace", help="Set outdated stored trials aside.")] = False,
-    silence: options.Silence = 120,
+    replace: _studies.Replace = False,
     profile: options.Profile = None,
-    inventory: options.Inventory = None,
-    limit: options.Limit = None,
-    reservation: options.Reservation = None,
     dry_run: options.DryRun = False,
+    *,
+    machines: Machines,
 ) -> None:
     """Run a campaign, then score it and write its report. The same command again resumes."""
     from memshift.campaign.plan import make_plan
@@ -42,31 +39,19 @@ def run(
     from memshift.cli.progress import run_with_progress
     from memshift.targets.base import Unfinished
 
-    runner = options.target(
-        target,
-        clock=clock,
-        cpus=cpus,
-        silence=silence,
-        inventory=inventory,
-        limit=limit,
-        reservation=reservation,
-    )
+    runner = machines.open(target)
     out = out or Path("results", plan.schedules[0].name)
     if dry_run:
         print(*runner.dry_run(booking(plan, out)), sep="\n")
         return
-    try:
-        with open_campaign(plan, runner, target, out, replace) as campaign:
-            try:
-                run_with_progress(campaign, runner, jobs or runner.default_jobs(plan.schedules))
-            except Unfinished:
-                with suppress(BadInput):  # too few trials for scores
-                    _conclude(out, [])
-                raise
-            raise typer.Exit(_conclude(out, [trial.id for trial in campaign.trials]))
-    except KeyboardInterrupt:
-        print(f"Interrupted. {out} keeps the finished trials, and the same command resumes.", file=sys.stderr)
-        raise typer.Exit(INTERRUPTED) from None
+    with _studies.resumable(out), open_campaign(plan, runner, target, out, replace) as campaign:
+        try:
+            run_with_progress(campaign, runner, jobs or runner.default_jobs(plan.schedules))
+        except Unfinished:
+            with suppress(BadInput):  # too few trials for scores
+                _conclude(out, [])
+            raise
+        raise typer.Exit(_conclude(out, [trial.id for trial in campaign.trials]))
 
 
 def _conclude(out: Path, asked: list[str]) -> int:
@@ -76,8 +61,7 @@ def _conclude(out: Path, asked: list[str]) -> int:
     from memshift.results import load
 
     results = load(out)
-    statuses = set(results.trials.loc[results.trials["trial"].isin(asked), "status"])
-    code = 1 if statuses & {"failed", "crashed"} else CannotRun.exit_code if "unsupported" in statuses else 0
+    code = _studies.sum_up(results.trials.loc[results.trials["trial"].isin(asked), "status"])
     try:
         print_scores(results)
         print(f"Report: {write_report(results)}")
