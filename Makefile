@@ -33,7 +33,7 @@ OUT ?= results/papers-$(PROFILE)
 WHERE = $(if $(TARGET),--target "$(TARGET)") $(if $(INVENTORY),--inventory "$(INVENTORY)")
 
 .PHONY: nightly kernel-packages reproduce figures leaderboard reference study-packages
-.PHONY: compiled bench schemas demo test test-full lint pins guest-packages test-packages full-packages
+.PHONY: lint-python lint-playbooks compiled bench schemas demo test test-full lint pins guest-packages test-packages full-packages
 
 demo: compiled
 	$(BIN)/memshift run wake-up --policy stock,low,oracle,partition,ample --repeats 3 --out results/demo --replace
@@ -62,10 +62,15 @@ test-full: lint compiled full-packages
 	$(BIN)/pytest -n 2 --dist loadgroup
 
 lint: .venv/installed-dev
+	@$(MAKE) --no-print-directory -j 2 --output-sync lint-python lint-playbooks
+
+lint-python:
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-playbooks:
 	PATH="$(CURDIR)/$(BIN):$$PATH" ansible-lint --offline -q playbooks
 
 bench: compiled test-packages

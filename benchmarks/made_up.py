@@ -12,8 +12,9 @@ import pandas as pd
 from memshift import __version__
 from memshift.campaign.plan import PlannedTrial, make_plan
 from memshift.node.spec import Kernel
-from memshift.spec.digest import digest
+from memshift.spec.digest import digest, file_digest
 from memshift.spec.trial import trial_spec
+from memshift.store.checksums import CHECKSUMS, RECORD
 from memshift.store.folder import CampaignFolder
 from memshift.store.measure import LATENCIES, LEVELS, METRICS, SUMMARY
 
@@ -22,7 +23,8 @@ POLICIES = ["stock", "low", "oracle-order", "dc", "acdc", "sacdc", "rotate-ratio
 KERNEL = Kernel("made-up", None, None, "", None, {})
 SERVED = {"ample": 1.0, "partition": 0.5}
 # Repeats take their samples from this many files in turn, as hard links, so that they fit any disk.
-DRAWS = 4
+DRAWS = 3
+SAMPLES = "samples.parquet"
 
 
 def write_campaign(path: Path, repeats: int, cases: list[str] = CASES) -> Path:
@@ -35,13 +37,14 @@ def write_campaign(path: Path, repeats: int, cases: list[str] = CASES) -> Path:
         trial = folder.trial(entry["trial"])
         (trial / "raw").mkdir(parents=True)
         if planned.repeat <= DRAWS:
-            drawn[planned.repeat % DRAWS] = trial, json.dumps(_draw(planned, trial), indent=1)
-        else:
-            os.link(drawn[planned.repeat % DRAWS][0] / "samples.parquet", trial / "samples.parquet")
-        record = (
-            json.dumps(entry).removesuffix("}") + "," + drawn[planned.repeat % DRAWS][1].removeprefix("{")
-        )
-        (trial / "trial.json").write_text(record)
+            drawn[planned.repeat % DRAWS] = trial / SAMPLES, json.dumps(_draw(planned, trial), indent=1)
+        samples, rest = drawn[planned.repeat % DRAWS]
+        if planned.repeat > DRAWS:
+            os.link(samples, trial / SAMPLES)
+        (trial / RECORD).write_text(json.dumps(entry).removesuffix("}") + "," + rest.removeprefix("{"))
+        # As `seal` does, but without waiting for the disk.
+        sums = (f"{file_digest(trial / name)}  {name}\n" for name in (SAMPLES, RECORD))
+        (trial / CHECKSUMS).write_text("".join(sums))
         entries.append(entry)
     described = {
         "schedules": {each.name: each.describe() for each in plan.schedules},
@@ -56,7 +59,7 @@ def write_campaign(path: Path, repeats: int, cases: list[str] = CASES) -> Path:
 def _draw(planned: PlannedTrial, trial: Path) -> dict[str, Any]:
     """Write the samples, and give the rest of trial.json."""
     samples = _samples(planned)
-    samples.to_parquet(trial / "samples.parquet")
+    samples.to_parquet(trial / SAMPLES)
     scored = samples[samples["scored"]].drop(columns=["t", "scored"]).rename(columns={"goodput": "achieved"})
     phases = scored.groupby(["phase", "tenant"], as_index=False, sort=False).mean()
     facts = {"status": "ok", "reason": None, "node": "guest", "clock": "virtual", "cpus": 1, "actions": None}

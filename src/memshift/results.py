@@ -54,7 +54,7 @@ class Results:
         return self.trials[self.trials["status"] == "ok"].set_index("trial")[list(tables.NAMES)]
 
     def _read_samples(self, trial: str, columns: list[str]) -> pa.Table:
-        with pq.ParquetFile(self._store.trial(trial) / "samples.parquet") as file:
+        with pq.ParquetFile(self._store.checked(trial, "samples.parquet")) as file:
             return file.read(columns, use_threads=False)
 
     @cached_property

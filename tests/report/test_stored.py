@@ -1,12 +1,16 @@
 """A stored campaign's report, which reads the samples a policy at a time."""
 
+import shutil
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 import memshift
+from memshift.errors import BadInput
 from memshift.report.html import render
 from memshift.report.study import from_results
+from memshift.store.checksums import seal
 
 CAMPAIGN = Path(__file__).parents[1] / "store/format-1"
 
@@ -26,3 +30,12 @@ def test_the_page_is_the_same_without_the_whole_table():
     page = render(from_results(results))
     assert "samples" not in vars(results) and page.count("the only trial") >= 3
     assert len(results.samples) and render(from_results(results)) == page
+
+
+def test_altered_samples_reach_no_page(tmp_path):
+    results = memshift.load(shutil.copytree(CAMPAIGN, tmp_path / "campaign"))
+    first, second, _ = sorted(results.folder.glob("trials/*"))
+    seal(first)
+    shutil.copy(second / "samples.parquet", first)
+    with pytest.raises(BadInput, match="altered"):
+        render(from_results(results))
