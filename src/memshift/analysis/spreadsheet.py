@@ -25,14 +25,17 @@ MARKS = {
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # The apostrophe that keeps a spreadsheet from reading a text cell as a formula.
 FORMULA_GUARD = re.compile(r"^'(?=[=+\-@'\t\r])")
+COMMENT = re.compile(r'(?:^"?|[ \t])#[^\r\n]*')
 
 
 def read_sheet(path: Path, required: Sequence[str], one_of: Collection[str] = ()) -> tuple[pd.DataFrame, str]:
     """The cells under the header that names the `required` columns, indexed by line; and the separator.
 
-    Where no column is required, the header is the first line with a column that is `one_of` these.
+    Where no column is required, the header is the first line with a column that is `one_of` these. Such a
+    table is typed by hand, so it may have comments after a `#`, and rows that end early.
     """
     lines = io.StringIO(_decode(path), newline="").readlines()
+    lines = lines if required else [COMMENT.sub("", line) for line in lines]
     start, separator, header = _find_header(lines, required) if required else _find_any(lines, one_of)
     named = [name for name in header if name]
     if twice := sorted({name for name in named if named.count(name) > 1}):
@@ -43,7 +46,9 @@ def read_sheet(path: Path, required: Sequence[str], one_of: Collection[str] = ()
         # Files that were joined end to end repeat their header.
         if any(cells) and not all(column_name(a) == b for a, b in zip(cells, header, strict=False))
     }
-    if not rows:
+    if not required:
+        rows = {line: cells + [""] * (len(header) - len(cells)) for line, cells in rows.items()}
+    elif not rows:
         raise BadInput(f"there are no rows under the header on line {start + 1}")
     _check_widths(rows, header, separator)
     columns = {
@@ -98,9 +103,9 @@ def _find_header(lines: list[str], required: Sequence[str]) -> tuple[int, str, l
 
 
 def _find_any(lines: list[str], names: Collection[str]) -> tuple[int, str, list[str]]:
-    """One word is little to go by, so notes are passed over, and spaces separate nothing."""
+    """One word is little to go by, so spaces separate nothing."""
     for start, line in enumerate(lines[:HEADER_WITHIN]):
-        for separator in "" if line.lstrip('"').startswith("#") else SEPARATORS.strip(" "):
+        for separator in SEPARATORS.strip(" "):
             if any(name in names for name in _header(line, separator)):
                 return start, separator, _header(line, separator)
     raise BadInput(f"found no header. It needs one of the columns {', '.join(sorted(names))}.")

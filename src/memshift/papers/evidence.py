@@ -116,22 +116,31 @@ class Published:
 
     def _read(self, experiment: str, measure: str) -> pd.DataFrame:
         file = self.paper.folder / "published" / f"{experiment}.csv"
-        written = self._sheet(file, experiment) if file.exists() else pd.DataFrame()
+        written = self._sheet(file, experiment, measure) if file.exists() else pd.DataFrame()
         if measure not in written:
             return pd.DataFrame()
         rows = written[written[measure].notna()]
         table = rows[[name for name in rows if name not in measures.MEASURES]].dropna(axis=1, how="all")
         factors = [name for name in self.paper.full.experiments[experiment].vary if name in table]
+        for line in table.index[table.isna().any(axis=1) | table.isin(["Total", "TOTAL"]).any(axis=1)]:
+            raise BadInput(f"{file}: line {line} is a total, or lacks a label. Remove it, or fill it in")
         arm = [" ".join([experiment, *labels]) for labels in table[factors].to_numpy()]
-        return table.assign(trial=arm, value=rows[measure])
+        return table.assign(trial=arm, value=rows[measure]).reset_index(drop=True)
 
-    def _sheet(self, file: Path, experiment: str) -> pd.DataFrame:
+    def _sheet(self, file: Path, experiment: str, measure: str) -> pd.DataFrame:
         try:
             cells, separator = read_sheet(file, (), one_of=measures.MEASURES)
-            figures = [name for name in cells if name in measures.MEASURES]
+            figures = [measure] if measure in cells else []  # a factor may be named as another measure is
             table = cells.mask(cells == "")
-            table[figures] = read_numbers(cells[figures], separator)
+            sizes = read_numbers(cells[figures].replace(r"^[-−](?=.)", "", regex=True), separator)
+            table[figures] = sizes.mask(cells[figures].map(lambda text: text.startswith(("-", "−"))), -sizes)
         except BadInput as error:
             raise BadInput(f"{file}: {error}") from None
-        factors = {column_name(name): name for name in self.paper.full.experiments[experiment].vary}
-        return table.rename(columns=factors).reset_index(drop=True)
+        for factor, levels in self.paper.full.experiments[experiment].vary.items():
+            table = table.rename(columns={column_name(factor): factor})
+            # A spreadsheet capitalises the first word of a cell, which would then match no arm.
+            spelling = {level.casefold(): level for level in levels} | {level: level for level in levels}
+            for written in table[factor].dropna().unique() if factor in table else ():
+                level = spelling.get(written) or spelling.get(written.casefold(), written)
+                table.loc[table[factor] == written, factor] = level
+        return table
