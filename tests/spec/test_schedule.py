@@ -87,6 +87,14 @@ def test_what_is_no_schedule_is_refused(write, text):
         load(write, text)
 
 
+@pytest.mark.parametrize(
+    ("text", "advice"), [("pool:\n\tmemory: 1MiB", "tabs"), ("```yml\na: 1", "backticks")]
+)
+def test_a_slip_of_typing_or_pasting_is_named_plainly(write, text, advice):
+    with pytest.raises(BadInput, match=advice):
+        load_schedule(str(write("mine.yml", text)))
+
+
 def test_aliases_cannot_expand_without_bound(write):
     levels = ["l0: &l0 [x]"] + [f"l{n}: &l{n} [{', '.join([f'*l{n - 1}'] * 10)}]" for n in range(1, 12)]
     with pytest.raises(BadInput, match="expands to more than"):

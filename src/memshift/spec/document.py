@@ -23,6 +23,8 @@ MOST_CHARACTERS = 16 << 20
 # Without anchors or deep nests, a smaller file is refused in good time by the slow parser alone.
 MEASURED_FROM = 16 << 10
 
+_SLIPS = {"\t": "indent with spaces, and not with tabs", "`": "remove the backticks, or quote the value"}
+
 Location = tuple[str | int, ...]
 
 
@@ -77,6 +79,7 @@ class Document:
         except MarkedYAMLError as error:
             line = (error.problem_mark or error.context_mark).line + 1
             cause = " ".join(filter(None, (error.context, error.problem)))
+            cause = next((plain for sign, plain in _SLIPS.items() if f"character {sign!r}" in cause), cause)
             written = "".join(text.splitlines()[line - 1 : line]).strip()
             where = f"{quote(written)} is not valid YAML" if written else "the YAML ends too soon"
             raise BadInput(f"{path}:{line}: {where}: {cause}") from None
