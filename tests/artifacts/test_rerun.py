@@ -13,9 +13,10 @@ from typer.testing import CliRunner
 import memshift
 from memshift.build import oci
 from memshift.build.image import image_key
-from memshift.campaign.artifacts.archive import CHECKSUMS, pack
+from memshift.campaign.artifacts.archive import CHECKSUMS, open_archive, pack
+from memshift.campaign.artifacts.original import unpacked
 from memshift.cli import app
-from memshift.errors import BadInput
+from memshift.errors import BadInput, CannotRun
 from memshift.node import spec as node
 from memshift.spec.digest import digest
 from memshift.store.checksums import seal
@@ -288,6 +289,13 @@ def test_a_campaign_from_before_sources_were_kept_can_be_exported(run, caplog):
         rerun()
     assert rerun("--schedule", "own/schedules/mine.yml:rate=100/s")[1]["verdict"] == "identical"
     assert "lacks the kernel 'debian-6.12', so this catalogue's is used" in caplog.text
+
+
+def test_two_reruns_cannot_unpack_into_one_folder(exported):
+    with open_archive(Path("out.zip")) as archive, unpacked(archive, Path("again")) as first:
+        with pytest.raises(CannotRun, match="another memshift"):
+            rerun("--trust")
+        assert first.trials
 
 
 def test_a_link_that_a_node_left_pulls_in_nothing(run, write):

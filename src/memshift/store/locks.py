@@ -1,11 +1,11 @@
 """Holds a folder of results against other commands. A lock ends with its process, however that ends."""
 
 import fcntl
+import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO
 
 LOCK = ".lock"
 # A command that was just killed, or that only looks, lets go within this.
@@ -14,7 +14,10 @@ PATIENCE = 0.5
 
 @contextmanager
 def exclusive(file: Path, refusal: Exception) -> Iterator[None]:
-    with file.open("a") as lock:
+    """`file` may be a folder."""
+    with ExitStack() as stack:
+        lock = os.open(file, os.O_RDONLY if file.is_dir() else os.O_WRONLY | os.O_CREAT, 0o666)
+        stack.callback(os.close, lock)
         deadline = time.monotonic() + PATIENCE
         while not _take(lock, fcntl.LOCK_EX):
             if time.monotonic() > deadline:
@@ -25,11 +28,11 @@ def exclusive(file: Path, refusal: Exception) -> Iterator[None]:
 
 def is_held(file: Path) -> bool:
     with suppress(FileNotFoundError), file.open() as lock:
-        return not _take(lock, fcntl.LOCK_SH)
+        return not _take(lock.fileno(), fcntl.LOCK_SH)
     return False
 
 
-def _take(lock: IO[str], kind: int) -> bool:
+def _take(lock: int, kind: int) -> bool:
     with suppress(BlockingIOError):
         fcntl.flock(lock, kind | fcntl.LOCK_NB)
         return True

@@ -12,12 +12,13 @@ from pydantic import BaseModel, Field, ValidationError
 from memshift.analysis.comparison import Side
 from memshift.campaign.artifacts.archive import CHECKSUMS, Archive
 from memshift.campaign.artifacts.export import FORMAT, MANIFEST
-from memshift.errors import BadInput
+from memshift.errors import BadInput, CannotRun
 from memshift.node.spec import Mechanism
 from memshift.sides import campaign_side
 from memshift.spec.units import Name
 from memshift.store.files import read_json
 from memshift.store.folder import CampaignFolder
+from memshift.store.locks import exclusive
 
 FOLDER = "original"
 
@@ -88,14 +89,23 @@ class Original:
 @contextmanager
 def unpacked(archive: Archive, out: Path) -> Iterator[Original]:
     """Makes `out` a campaign, with the original within it. If the block fails, `out` is left as it was."""
+    in_use = BadInput(f"{out} is in use, and a rerun starts afresh: choose a new or empty folder with --out")
+    if out.exists() and not out.is_dir():
+        raise in_use
+    made = [path for path in (out, *out.parents) if not path.exists()]
+    out.mkdir(parents=True, exist_ok=True)
+    # On the folder itself, since a refusal must leave no lock file behind.
+    with exclusive(out, CannotRun(f"another memshift is using {out}: wait, or choose another --out")):
+        yield from _unpack(archive, out, made, in_use)
+
+
+def _unpack(archive: Archive, out: Path, made: list[Path], in_use: BadInput) -> Iterator[Original]:
     folder, draft = out / FOLDER, out / f".{FOLDER}"
     resuming = (folder / CHECKSUMS).is_file() and (folder / CHECKSUMS).read_bytes() == archive.checksums
-    if not resuming and out.exists() and (not out.is_dir() or set(out.iterdir()) - {draft}):
-        raise BadInput(f"{out} is in use, and a rerun starts afresh: choose a new or empty folder with --out")
-    made = [path for path in (out, *out.parents) if not path.exists()]
+    if not resuming and set(out.iterdir()) - {draft}:
+        raise in_use
     try:
         if not resuming:
-            out.mkdir(parents=True, exist_ok=True)
             shutil.rmtree(draft, ignore_errors=True)
             archive.unpack(draft)
             draft.rename(folder)
@@ -107,6 +117,6 @@ def unpacked(archive: Archive, out: Path) -> Iterator[Original]:
             for path in made:
                 path.rmdir()
         raise
-    if not CampaignFolder(out).read_if_any():
+    if not CampaignFolder(out).exists():
         empty: dict[str, Any] = {"schedules": {}, "policies": {}, "kernels": {}, "trials": []}
         CampaignFolder(out).write(empty)
