@@ -30,7 +30,6 @@ Vagrant.configure("2") do |config|
     libvirt.driver = "qemu"
     libvirt.cpu_mode = "custom"
     libvirt.storage_pool_path = "{pool}"
-    libvirt.serial type: "file", source: {{ path: "{pool}/../console.log" }}
     libvirt.graphics_type = "none"
     libvirt.mgmt_attach = false
     libvirt.qemu_use_agent = true
