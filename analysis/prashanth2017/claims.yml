@@ -98,3 +98,4 @@ claims:
       - >-
         (attainment[limits=sized, tenant=redis|mysql] - attainment[tenant=redis|mysql])
         - (attainment[limits=sized, tenant=mongo|web] - attainment[tenant=mongo|web]) > 0
+    quick_caution: the search's turns are too short for the cache's content to settle, so it may keep a worse partition

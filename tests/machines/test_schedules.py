@@ -147,6 +147,11 @@ def test_a_policy_that_cannot_fit_is_refused_before_any_boot(spec, policy, compl
         spec(policy)
 
 
+def test_pages_in_the_host_cannot_pass_for_memory_given_back():
+    with pytest.raises(BadInput, match="in no tenant's footprint"):
+        make_plan(["cold-memory"], ["doubledecker"], ["debian-6.12"], 1, 1)
+
+
 def test_trials_with_a_cache_wait_until_all_others_have_ended(write):
     cached, plain = load_schedule(str(write("two.yml", TWO))), load_schedule("wake-up")
     trials = [SimpleNamespace(schedule=each, stored=False) for each in (cached, plain, cached, plain)]

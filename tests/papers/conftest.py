@@ -9,6 +9,7 @@ import pytest
 from memshift.papers import plan
 from memshift.papers.definition import load_paper
 from memshift.papers.evidence import Measured, Reproduction
+from memshift.store import cache
 from memshift.store.tables import SAMPLE_COLUMNS
 
 READINGS = (
@@ -17,7 +18,7 @@ READINGS = (
 )
 MACHINE_READINGS = ("soft_pages", "global_pages", "soft_requests", "soft_request_pages")
 OPERATIONS = ("pause", "unpause", "suspend", "resume", "sweep", "cycle")
-TOTALS = ("tset_s", "ajtt_s", "mem_util", "tmtp_page_s", "ahmu")
+TOTALS = ("tset_s", "ajtt_s", "mem_util", "tmtp_page_s", "ahmu", *cache.SUMMARY)
 LONGEST = 90
 
 
@@ -34,8 +35,9 @@ def _samples(trial, rng):
                 labels = {"t": t, "phase": phase.name, "scored": phase.scored, "tenant": tenant.name}
                 figures = {"offered": load.offered, "throughput": rate, "goodput": rate}
                 rows.append(labels | figures | {"footprint_bytes": held, "anon_bytes": held})
-    table = pd.DataFrame(rows).reindex(columns=SAMPLE_COLUMNS).astype({"offered": float})
-    for column in SAMPLE_COLUMNS[SAMPLE_COLUMNS.index("goodput") :]:
+    columns = [*SAMPLE_COLUMNS, *cache.COLUMNS * schedule.has_cache]
+    table = pd.DataFrame(rows).reindex(columns=columns).astype({"offered": float})
+    for column in columns[columns.index("goodput") :]:
         table[column] = table[column].fillna(10) * rng.uniform(0.97, 1.03, len(table))
     return table
 

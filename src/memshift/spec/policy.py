@@ -109,6 +109,8 @@ class Policy:
     def _check_cache(self, own: DoubleDecker, schedule: Schedule) -> None:
         if not schedule.has_cache:
             raise ValueError("it needs a schedule with the key 'cache', which runs on the wall clock")
+        if schedule.objective == "footprint":
+            raise ValueError("what the host caches is in no tenant's footprint, which this schedule scores")
         phases = self.phases_on(schedule)
         cache.check_room(phases, schedule.pool.memory)
         if own.weights != "search":

@@ -97,6 +97,9 @@ def _imbalance(seconds: list[Row], level: str) -> float | None:
 def cautions(record: Row) -> Iterator[str]:
     for fault in record.get("cache_faults", ()):
         yield f"its cache had a fault, and the guests went on with misses: {fault}."
+    hits = [row.get(f"cache_{level}_gets") for row in record["phases"] for level in LEVELS]
+    if set(hits) == {0}:
+        yield "its cache served no page in a scored phase."
     names = {"memory_hit_us": "a memory hit", "ssd_hit_us": "an SSD hit", "disk_read_us": "a disk read"}
     for cheap, dear in pairwise(key for key in names if record.get(key)):
         if record[cheap] >= record[dear]:
