@@ -31,8 +31,9 @@ EMULATION_SHORTCUTS = (
     "cryptomgr.notests rodata=off mitigations=off norandmaps initcall_blacklist="
     f"jent_mod_init,load_system_certificate_list,{TRACING}slab_sysfs_init"
 )
-# On a busy host the kernel's tests of its timers fail, which can end in a panic. KVM's guests skip them.
-TRUST_TIMERS = "no_timer_check tsc=reliable"
+# On a busy host the kernel's test of its timer can fail and panic. It can also misjudge the TSC's rate, so
+# the watchdog must stay. But giving up the TSC later patches code, which can crash several emulated CPUs.
+BUSY_HOST, BUSY_HOST_SMP = "no_timer_check", "tsc=unstable"
 OUTPUT_BYTES_PER_SECOND = layout.OUTPUT_BYTES_PER_SECOND
 
 
@@ -62,7 +63,7 @@ class GuestStage(Stage):
         if "trace_event=" in kernel.cmdline:
             shortcuts = shortcuts.replace(TRACING, "")
         if machine.clock == "wall" and machine.accelerator == "tcg":
-            shortcuts += f" {TRUST_TIMERS}"
+            shortcuts += f" {BUSY_HOST}" + f" {BUSY_HOST_SMP}" * (machine.cpus > 1)
         cmdline = " ".join(f"{CMDLINE} {shortcuts} {kernel.cmdline}".split())
         self.kernel = node.Kernel(
             identity["release"],
