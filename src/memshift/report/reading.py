@@ -7,6 +7,7 @@ import pandas as pd
 from memshift.analysis.cautions import some
 from memshift.analysis.contest import CONTROLS
 from memshift.analysis.intervals import FEWEST_TRIALS
+from memshift.analysis.measures.cache import PRICES
 from memshift.analysis.objectives.base import Objective
 from memshift.analysis.scores import COLLAPSE, UNSCORED
 from memshift.report.study import Group
@@ -44,6 +45,13 @@ def setting(group: Group) -> dict[str, str]:
         "Disk": f"{' and '.join(caps)} for each tenant" if caps else "not capped",
         "Clock": " and ".join(CLOCKS.get(clock, clock) for clock in clocks),
     }
+    if machines := group.spec.get("machines"):
+        lines["Machines"] = ", ".join(
+            f"{name} with {size(part['memory'])}" for name, part in machines.items()
+        )
+    known = {name: group.trials[key].median() for name, key in PRICES.items() if key in group.trials}
+    if prices := [f"{name} {price:.0f} µs" for name, price in known.items() if price > 0]:
+        lines["Read of a page"] = ", ".join(prices)
     if "cpu_model" in group.trials and seen("cpu_model"):
         lines["Nodes"] = f"{some(seen('node'))} ({', '.join(seen('cpu_model'))})"
     if group.spec.get("objective") == "slo":
