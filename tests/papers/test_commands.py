@@ -2,6 +2,7 @@
 
 import json
 import runpy
+import shutil
 import sys
 
 import pandas as pd
@@ -142,6 +143,41 @@ def test_a_paper_goes_from_its_files_to_verdicts_and_reference_results(node, tmp
     }.items():
         with pytest.raises(BadInput, match=complaint):
             memshift(command)
+
+
+def test_reference_results_grow_without_the_earlier_trials(node, write, tmp_path):
+    def contents(folder):
+        files = (tmp_path / folder).rglob("*.*")
+        return {file.relative_to(tmp_path / folder): file.read_bytes() for file in files}
+
+    memshift("reproduce mine --out whole")
+    memshift("reference whole --out at-once")
+    for experiment in ("one", "two"):
+        memshift(f"reproduce mine/{experiment} --out part")
+        memshift("reference part --out kept")
+        shutil.rmtree("part")
+    assert contents("kept") == contents("at-once")
+
+    memshift("reproduce mine --repeats 2 --out part")
+    record = tmp_path / "part/mine/experiments.json"
+    record.write_text(record.read_text().replace('"repeats": 2', '"repeats": 3', 1))
+    write("mine/claims.yml", FILES["claims.yml"].replace("< 50", "< 60"))
+    assert memshift("reference part --out kept").splitlines()[:-1] == [
+        "mine/one is not finished, and is left out",
+        "mine/hurts has other tests now, so its verdict is dropped: run its experiment again",
+    ]
+    claims = verdicts("kept")
+    assert list(claims["verdict"]) == ["reproduced", "not run", "inconclusive", "not run"]
+    assert list(claims["trials"].dropna()[["mine/helps", "mine/better"]]) == [3, 2]
+
+    before = contents("kept")
+    record.write_text(record.read_text().replace('"repeats": 2', '"repeats": 3'))
+    with pytest.raises(BadInput, match="no experiment in part is finished"):
+        memshift("reference part --out kept")
+    record.write_text(record.read_text().replace('"profile": "quick"', '"profile": "paper"'))
+    with pytest.raises(BadInput, match="holds the profile 'quick'"):
+        memshift("reference part --out kept")
+    assert contents("kept") == before
 
 
 def test_the_leaderboard_ranks_a_campaign_that_users_can_also_draw(

@@ -12,7 +12,7 @@ def reference(
     ] = QUICK,
     out: Annotated[Path, typer.Option(metavar="DIR")] = Path("results/reference"),
 ) -> None:
-    """Keep the verdicts and the tables behind the figures, in a folder small enough to commit."""
+    """Add the verdicts and the tables behind the figures to a folder that is small enough to commit."""
     from memshift.papers.reference import write_reference
     from memshift.spec.units import format_size
 

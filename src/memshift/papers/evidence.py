@@ -85,10 +85,19 @@ class Reproduction:
     def table(self, experiment: str, measure: str) -> pd.DataFrame:
         return self._table(experiment, measure)
 
+    def finished(self) -> "Reproduction":
+        """Without the experiments of which a planned trial has yet to run, or to run again."""
+        whole = {}
+        for name, setup in self.setups.items():
+            trials = self.trials(name)
+            done = trials[(trials["status"] != "failed") & (trials["repeat"] <= setup["repeats"])]
+            whole |= {name: setup} if len(done) == setup["repeats"] * len(setup["arms"]) else {}
+        return Reproduction(self.record | {"experiments": whole} if whole else {}, self._measured)
+
     def _trials(self, experiment: str) -> pd.DataFrame:
         """Its stored trials of any status. `arm` is their place in the set-up's list."""
         if not self._measured or experiment not in self.setups:
-            return pd.DataFrame(columns=["arm", "trial", "status"])
+            return pd.DataFrame(columns=["arm", "trial", "repeat", "status"])
         arms = pd.DataFrame(self.setups[experiment]["arms"])[list(NAMES)].reset_index(names="arm")
         return arms.merge(self._measured.results.trials, on=list(NAMES)).sort_values(["arm", "repeat"])
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from memshift.errors import BadInput
 from memshift.papers import definition, pages
@@ -16,22 +17,34 @@ from memshift.store.files import write_csv, write_whole
 FIGURES = "figures"
 
 
+def papers_in(folder: Path) -> dict[str, str]:
+    """Where each is defined: the catalogue's papers, run or not, and any of the user's own."""
+    found = {file.parent.name: read_record(file.parent)["paper"] for file in folder.glob(f"*/{RECORD}")}
+    catalogued = {name: name for name in definition.names()}
+    return catalogued | found if found.keys() & catalogued else found
+
+
+def write_claims(
+    out: Path, papers: dict[Paper, list[Judgement]], records: dict[Paper, dict[str, Any]]
+) -> None:
+    profile = next(record["profile"] for record in records.values() if record)
+    everything = [each for judgements in papers.values() for each in judgements]
+    out.mkdir(parents=True, exist_ok=True)
+    write_csv(out / "claims.csv", pages.claims_table(everything, profile))
+    write_csv(out / "claim-parts.csv", pages.parts_table(everything))
+    write_whole(out / "claims.md", pages.claims_page(papers, records, profile))
+
+
 @dataclass
 class Outputs:
     folder: Path
 
     @cached_property
     def stored(self) -> dict[Paper, Reproduction]:
-        """The catalogue's papers, run or not, and any of the user's own that the folder holds."""
-        found = {
-            file.parent.name: read_record(file.parent)["paper"] for file in self.folder.glob(f"*/{RECORD}")
-        }
-        if not found:
+        if not (found := papers_in(self.folder)):
             raise BadInput(
                 f"{self.folder} holds no reproduction: run `memshift reproduce --out {self.folder}`"
             )
-        if found.keys() & {*definition.names()}:
-            found = {name: name for name in definition.names()} | found
         return {
             definition.load_paper(found[name]): Reproduction.open(self.folder / name)
             for name in sorted(found)
@@ -42,13 +55,7 @@ class Outputs:
         return {paper: judge(paper, stored) for paper, stored in self.stored.items()}
 
     def write_claims(self, out: Path) -> None:
-        records = {paper: stored.record for paper, stored in self.stored.items()}
-        profile = next(record["profile"] for record in records.values() if record)
-        everything = [each for judgements in self.judgements.values() for each in judgements]
-        out.mkdir(parents=True, exist_ok=True)
-        write_csv(out / "claims.csv", pages.claims_table(everything, profile))
-        write_csv(out / "claim-parts.csv", pages.parts_table(everything))
-        write_whole(out / "claims.md", pages.claims_page(self.judgements, records, profile))
+        write_claims(out, self.judgements, {paper: stored.record for paper, stored in self.stored.items()})
 
     def draw(self, out: Path, only: list[Paper] | None = None) -> dict[str, bool]:
         """Whether each figure could be drawn."""

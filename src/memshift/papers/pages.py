@@ -70,6 +70,7 @@ def claims_page(
         "# The papers' claims",
         f"Written by memshift from the trials of the profile `{profile}`. Of {len(everything)} claims: "
         f"{counts(everything)}. Intervals are 95%. *Paper* is the same formula on the published numbers.",
+        _overview(papers),
     ]
     for paper, judgements in papers.items():
         blocks += [f"## {paper.name}", f"{escape_markdown(paper.full.cite)} {counts(judgements)}."]
@@ -77,6 +78,14 @@ def claims_page(
         if records[paper]:
             blocks += [f"### How {paper.name} was run", *setup_blocks(paper, records[paper])]
     return "\n\n".join(blocks) + "\n"
+
+
+def _overview(papers: dict[Paper, list[Judgement]]) -> str:
+    rows = []
+    for paper, judgements in papers.items():
+        found = Counter(judgement.verdict for judgement in judgements)
+        rows.append([paper.name, *(str(found[verdict]) for verdict in VERDICTS)])
+    return markdown(["Paper", *map(str.capitalize, VERDICTS)], rows, texts=1).rstrip()
 
 
 def _claim(judgement: Judgement) -> Iterator[str]:

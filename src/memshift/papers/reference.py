@@ -2,12 +2,12 @@
 
 import shutil
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from memshift.errors import BadInput
 from memshift.papers import leaderboard
-from memshift.papers.outputs import Outputs
-from memshift.papers.plan import RECORD
+from memshift.papers.merging import merge
 from memshift.spec.units import format_size
 
 MOST_BYTES = 20_000_000
@@ -16,7 +16,7 @@ TABLES = (".csv", ".md", ".json")
 INDEX = "files.txt"
 
 
-def write_reference(source: Path, out: Path) -> tuple[Path, int]:
+def write_reference(source: Path, out: Path, tell: Callable[[str], None] = print) -> tuple[Path, int]:
     """Returns the folder written and its size. Nothing changes if it would be too large."""
     is_leaderboard = (source / leaderboard.RECORD).exists()
     whole, out = out, out / leaderboard.NAME if is_leaderboard else out
@@ -24,7 +24,11 @@ def write_reference(source: Path, out: Path) -> tuple[Path, int]:
         raise BadInput(f"{out} holds trials, and not reference results: choose another --out")
     with tempfile.TemporaryDirectory() as scratch:
         draft = Path(scratch)
-        (_of_leaderboard if is_leaderboard else _of_reproduction)(source, draft)
+        remarks = []
+        if is_leaderboard:
+            _of_leaderboard(source, draft)
+        else:
+            remarks = merge(source, out, draft)
         new = [file.relative_to(draft) for file in sorted(draft.rglob("*")) if file.suffix in TABLES]
         old = _written_before(out)
         for foreign in (name for name in new if (out / name).exists() and out / name not in old):
@@ -41,22 +45,14 @@ def write_reference(source: Path, out: Path) -> tuple[Path, int]:
             (out / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(draft / name, out / name)
     (out / INDEX).write_text("".join(f"{name}\n" for name in new))
+    for remark in remarks:
+        tell(remark)
     return out, size
 
 
 def _written_before(out: Path) -> set[Path]:
     listed = set((out / INDEX).read_text().splitlines()) if (out / INDEX).exists() else set()
     return {file for file in out.rglob("*") if str(file.relative_to(out)) in listed and file.is_file()}
-
-
-def _of_reproduction(source: Path, draft: Path) -> None:
-    outputs = Outputs(source)
-    outputs.write_claims(draft)
-    outputs.draw(draft)
-    for paper, stored in outputs.stored.items():
-        for name in (RECORD, "trials.csv") if stored.setups else ():
-            (draft / paper.name).mkdir(exist_ok=True)
-            shutil.copyfile(source / paper.name / name, draft / paper.name / name)
 
 
 def _of_leaderboard(source: Path, draft: Path) -> None:
