@@ -147,7 +147,7 @@ experiments:
     quick_notes: The cost of monitoring has an experiment of its own, with unpaced loads.
   table-7.2-monitoring:
     about: The rows of Table 7.2 in which a daemon watches servers that have ample memory.
-    set: {<<: *rotation, pace: max, phase: {paper: 30s, quick: 2s}, warm_up: {paper: 30s, quick: 5s}}
+    set: {<<: *rotation, pace: max, phase: {paper: 30s, quick: 2s}}
     vary:
       case: *cases
       policy: {inf: ample, irrs: ample+rotate-ratio:shrink=$shrink, iir: ample+idle-ratio}

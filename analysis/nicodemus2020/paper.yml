@@ -13,7 +13,8 @@ notes:
   - Jobs are paced at 10,000 pages a second, which is what the thesis's times come to. They are not pinned to cores.
   - A parent cgroup's limit gives the memory on offer.
 quick_notes:
-  - A cap on the disk sets the speed of swap.
+  - One cap on the disk sets the speed of swap, at the thesis's rate of swapping out. So swapping in is five times as
+    fast, against the jobs' pace, as it was there.
 
 experiments:
   table-6.3:

@@ -17,8 +17,10 @@ parameters:
   disk: {paper: 100MB/s, quick: 10MiB/s}
   phase: {paper: 30s, quick: 6s}
   phases: {paper: 12, quick: 3}
-  # The idle ratio on a tenth of a CPU takes this long to give its first reading.
-  warm_up: {paper: 30s, quick: 7s}
+  # C reads its data first, or it would start cold even with ample memory, and pay what the oracle's servers do.
+  loading: {paper: 30s, quick: 3s}
+  # By its end, the idle ratio on a tenth of a CPU has given its first reading.
+  warm_up: {paper: 30s, quick: 6s}
   # Of the rotate ratio's extra scans.
   shrink: {paper: 1, quick: 32}
   pace: $(memory_pace if in_memory else file_pace)
@@ -36,6 +38,7 @@ tenants:
   B: *server
   C: *server
 phases:
+  - {name: loading, for: $loading, scored: false, load: {C: $pace}}
   - name: warm-up
     for: $warm_up
     scored: false
