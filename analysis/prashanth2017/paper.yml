@@ -40,7 +40,7 @@ experiments:
     set:
       <<: {schedule: prashanth2017/balloon, step: 2, floor: 3, interval: 30}
       machine: {paper: 16, quick: 10}
-      calm: {paper: 100, quick: 50}
+      calm: {paper: 100, quick: 20}
       capped: {paper: 1, quick: 0}
     repeats: *repeats
     quick_notes: [*servers, "The disk has no cap, since Linux 5.10 would swap past it. So a miss costs little."]

@@ -15,7 +15,7 @@ parameters:
   machine: {paper: 20, quick: 12.5}
   step: 1.5
   floor: 3.5
-  calm: 50
+  calm: {paper: 50, quick: 20}
   interval: 20
   soft_limit: 0.5
   gold: 0

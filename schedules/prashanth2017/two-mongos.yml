@@ -8,6 +8,7 @@ parameters:
   disk: {paper: null, quick: 4MiB/s}
   swap: {paper: 4GB, quick: 0}
   warm_up: {paper: 120s, quick: 6s}
+  calm: {paper: 100, quick: 40}
 # Half of the four-tenant set-up: it ends at the sum of the soft limits too.
 pool: {memory: $(5.5 * GB), pressure: machine, swap: $swap, disk: $disk}
 tenants:
@@ -15,7 +16,7 @@ tenants:
   mongo-high: {workload: $mongo, params: $settings, data: $(2.6 * GB), share: $GB}
 phases:
   - {name: warm-up, for: $warm_up, load: &both {mongo-low: $pace, mongo-high: $pace}, scored: false}
-  - {name: calm, for: $(100 * second), load: *both}
+  - {name: calm, for: $(calm * second), load: *both}
   - repeat: 4
     phases:
       - {name: step $turn, for: $(30 * second), pool: $((5.5 - turn) * GB), load: *both}
