@@ -9,6 +9,7 @@ from PIL import Image
 
 from memshift.analysis.measures import MEASURES
 from memshift.papers import definition, drawings
+from memshift.papers.evidence import Published
 from memshift.report.figures import OURS, PUBLISHED, write_figure
 from memshift.spec.catalogue import ROOT
 from memshift.spec.figure import FigureEntry
@@ -68,6 +69,20 @@ def test_tables_follow_the_users_labels_and_order(tmp_path):
     assert first.startswith(r"| a_b & $5 \<i>\|% | 10.00 [7.51, 12.49] | 500.0 |")
     assert second.startswith("| Linux |")
     assert rb"a\_b \& \$5 \textless{}i\textgreater{}\textbar{}\% & 10.00 {[}7.51" in files[".tex"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_dots_keep_their_layout_where_only_the_paper_has_a_row(tmp_path):
+    panels = pd.concat(VALUES.assign(tenant=tenant) for tenant in "abcd")
+    values = panels[(panels["source"] == PUBLISHED) | (panels["policy"] == "stock")]
+    figure = FigureEntry(kind="dots", measures="goodput", x="policy", panels="tenant")
+    write_figure(tmp_path / "dots", figure, values)
+    assert (tmp_path / "dots.png").exists()
+
+
+def test_a_factor_may_be_named_as_a_measure_is():
+    table = Published(definition.load_paper("carver2019")).table("fig-5.6", "pass_time")
+    assert dict(table[["cpu", "value"]].to_numpy()) == {"10%": 34.9, "100%": 2.9}
 
 
 def test_a_figure_that_has_lost_its_trials_is_removed(tmp_path):

@@ -87,7 +87,7 @@ class Reproduction:
 
     def finished(self) -> "Reproduction":
         """Without the experiments of which a planned trial has yet to run, or to run again."""
-        whole = {}
+        whole: dict[str, Any] = {}
         for name, setup in self.setups.items():
             trials = self.trials(name)
             done = trials[(trials["status"] != "failed") & (trials["repeat"] <= setup["repeats"])]
@@ -129,8 +129,10 @@ class Published:
         if measure not in written:
             return pd.DataFrame()
         rows = written[written[measure].notna()]
-        table = rows[[name for name in rows if name not in measures.MEASURES]].dropna(axis=1, how="all")
-        factors = [name for name in self.paper.full.experiments[experiment].vary if name in table]
+        varied = self.paper.full.experiments[experiment].vary
+        labelling = [name for name in rows if name in varied or name not in measures.MEASURES]
+        table = rows[labelling].dropna(axis=1, how="all")
+        factors = [name for name in varied if name in table]
         for line in table.index[table.isna().any(axis=1) | table.isin(["Total", "TOTAL"]).any(axis=1)]:
             raise BadInput(f"{file}: line {line} is a total, or lacks a label. Remove it, or fill it in")
         arm = [" ".join([experiment, *labels]) for labels in table[factors].to_numpy()]

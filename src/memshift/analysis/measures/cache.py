@@ -64,7 +64,8 @@ def steady_goodput(trial: TrialData) -> pd.Series:
 def attainment(trial: TrialData) -> pd.Series:
     slos = {name: tenant["slo"] or {} for name, tenant in trial.schedule["tenants"].items()}
     targets = pd.Series({name: slo.get("throughput") for name, slo in slos.items()}, dtype=float)
-    return (steady_goodput(trial) / targets).rename_axis("tenant")
+    reached: pd.Series = steady_goodput(trial) / targets
+    return reached.rename_axis("tenant")
 
 
 @measure("Lowest goodput / target")

@@ -128,7 +128,10 @@ def dots(axes: Axes, panel: Panel, characters: int) -> None:
             first, median, third = values.quantile([0.25, 0.5, 0.75])
             axes.barh(place, third - first, 0.7, first, color="#DDE6EE", ec=GREY, lw=0.4)
             axes.vlines(median, place - 0.35, place + 0.35, color=INK, lw=0.8)
-        axes.plot(values, np.full(len(values), place), "o", color=_colour(0), ms=2, alpha=0.8, clip_on=False)
+        if len(values):  # An empty, unclipped line would stretch the layout to the page's corner.
+            axes.plot(
+                values, np.full(len(values), place), "o", color=_colour(0), ms=2, alpha=0.8, clip_on=False
+            )
     axes.set_yticks(range(len(panel.levels)), panel.level_labels)
     axes.set(ylim=(len(panel.levels) - 0.4, -0.6), xlabel=panel.value_label())
     axes.grid(axis="y", color="#EEEEEE", lw=0.4)
