@@ -1,10 +1,10 @@
 cite: Prashanth, "Adaptive memory management frameworks for derivative clouds", M.Tech. thesis, IIT Bombay, 2017.
 set: {kernel: debian-5.10, policy: soft}
 notes:
-  - The stock controller is cgroup v1's soft limit on debian-5.10, the newest kernel of the catalogue that honours it.
-    The weighted controller runs on memshift-6.12. Only ratios within a trial are compared between the two.
-  - Pinned memory stands in for stress and for the balloon. Hard limits are not set, as no tenant reaches its own.
-  - Pressure means the seconds in which the pool is smaller than the tenants' data.
+  - Up to chapter 4, the stock controller is cgroup v1's soft limit on debian-5.10, the newest kernel of the catalogue
+    that honours it. The weighted controller runs on memshift-6.12.
+  - In those chapters pinned memory stands in for stress and for the balloon, and pressure means the seconds in which the
+    pool is smaller than the tenants' data. Hard limits are not set, as no tenant reaches its own.
   - The thesis names no YCSB mix. We use half reads and half updates, and swap as large as the data.
 
 experiments:
@@ -39,7 +39,7 @@ experiments:
     about: Four servers under the stock controller, as a balloon takes 2 GB every 30 s.
     set:
       <<: {schedule: prashanth2017/balloon, step: 2, floor: 3, interval: 30}
-      machine: {paper: 16, quick: 10}
+      machine: {paper: 16, quick: 12}
       calm: {paper: 100, quick: 20}
       capped: {paper: 1, quick: 0}
     repeats: *repeats

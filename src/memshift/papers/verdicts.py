@@ -13,6 +13,7 @@ from memshift.analysis.intervals import FEWEST_TRIALS
 from memshift.papers.definition import Claim, Paper
 from memshift.papers.evidence import Evidence, Published, Reproduction
 from memshift.papers.parts import Cell, Part, parts
+from memshift.store.machines import MOST_WAIT
 
 VERDICTS = ("reproduced", "not reproduced", "inconclusive", "not run")
 REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE, NOT_RUN = VERDICTS
@@ -197,9 +198,12 @@ def _cautions(trials: pd.DataFrame) -> Iterator[str]:
             yield f"{policy} never acted"
         for status, count in own.loc[own["status"] != "ok", "status"].value_counts().items():
             yield f"{policy}: {count} of {len(own)} trials {status}, and so left out"
+    hosted = trials.reindex(columns=["host_wait", "cache_faults"])  # Only a trial with a host has these.
     for what, found in (
         ("had an OOM kill", trials["oom_kills"] > 0),
         (f"kept the CPU over {BUSY_CPU:.0%} busy", trials["cpu_busy"] > BUSY_CPU),
+        (f"waited over {MOST_WAIT:.0%} of the time for the host's CPUs", hosted["host_wait"] > MOST_WAIT),
+        ("had a fault in the host cache", hosted["cache_faults"].notna()),
     ):
         if found.any():
             yield f"{found.sum()} of {len(trials)} trials {what}"
