@@ -20,8 +20,9 @@ from memshift.targets.guest.stage import CMDLINE, EMULATION_SHORTCUTS
 SCRIPTS = Path(__file__).with_name("in_guest")
 KERNEL_COMPLAINT = re.compile(r"^\[.*(?:BUG|WARNING|INFO: |Oops|panic|KASAN|Call Trace).*", re.MULTILINE)
 PATIENCE = 900
-# On a busy host the guest distrusts its timers, and patching its code for that can crash an emulated CPU.
-BUSY_HOST = "tsc=reliable no_timer_check"
+# On a busy host a guest can misjudge its TSC's rate many times over. If it finds that out later, patching
+# its code can crash an emulated CPU. So it takes its time from the HPET from the start.
+BUSY_HOST = "tsc=unstable no_timer_check"
 
 
 class RealGuest:
