@@ -6,12 +6,14 @@ import resource
 import struct
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from memshift.build.host_cache import SOURCE, build_store
 from memshift.node import cache_client
+from memshift.node.cgroups import keyed
 from memshift.node.host_cache import HostCache, Settings, StoreDied
 from memshift.node.outcomes import Unsupported
 from memshift.spec.kernel import load_kernel
@@ -25,10 +27,12 @@ from .stand_in import (
     GET,
     LANES,
     LAST,
+    PAGE,
     PUT,
     REQUESTS,
     RESUME,
     SLOTS,
+    TAIL,
     StandIn,
     content,
 )
@@ -203,8 +207,41 @@ def test_a_slow_ssd_holds_back_its_own_guest_alone(store, stand_in):
     assert cache.counters()["ssd"]["gets"] < 200
 
 
-def test_a_level_that_shrinks_gives_its_memory_back(real_store, stand_in):
-    cache = real_store(memory=32 * MIB)
+def test_costly_flushes_do_not_hold_another_guest_up(real_store, stand_in):
+    cache = real_store(memory=512 * MIB)
+    costly, other = stand_in(cache, "costly"), stand_in(cache, "other")
+    fill(other, 32)
+    page = content(0)
+    for index in [*range(200 * SLOTS - 2), LAST]:
+        costly.put(1, FILE, index, page)
+
+    # A whole ring of them, each of which walks every page and finds none.
+    for _ in range(SLOTS):
+        costly.send(FLUSH, 1, FILE, 200 * SLOTS, LAST - 1)
+    with ThreadPoolExecutor() as beside:
+        beside.submit(cache.counters)
+        time.sleep(0.02)
+        assert [survivors(other, 32) for _ in range(2)] == [32, 0]
+        assert costly.words[TAIL // 4] != costly.head
+    assert costly.words[TAIL // 4] == costly.head
+
+
+def test_a_hit_on_the_ssd_is_read_from_it(store, stand_in):
+    cache = store(ssd=MIB)
+    guest = stand_in(cache, "vm")
+    fill(guest, 32)
+
+    def read_bytes():
+        return keyed(Path(f"/proc/{cache.pid}/io").read_text())["read_bytes:"]
+
+    before = read_bytes()
+    assert survivors(guest, 32) == 32
+    assert read_bytes() - before >= 32 * PAGE
+
+
+@pytest.mark.parametrize("ssd", [0, 32 * MIB])
+def test_a_level_that_shrinks_gives_its_memory_back(ssd, real_store, stand_in):
+    cache = real_store(memory=32 * MIB, ssd=ssd)
     fill(stand_in(cache, "vm"), 8192)
     before = cache.settle()["resident_bytes"]
 

@@ -19,7 +19,7 @@ from memshift.node.spec import Pool
 
 PRICES = ("page_cache_hit_us", "memory_hit_us", "ssd_hit_us", "disk_read_us")
 PAGE = mmap.PAGESIZE
-PAGES = 96  # several guests' probes fit the smallest level at once
+PAGES = 64  # one batch of the store's writes; several guests' probes fit the smallest level at once
 PASSES = 5
 # A cap lets a burst through at first, and then works in slices of up to 100 ms.
 BURST_SECONDS, DISK_SECONDS = 0.1, 0.5

@@ -130,8 +130,7 @@ static void print_counters(void)
 void obey(const char *line, const struct folders *folders)
 {
 	/* A guest does not ring for a few puts. They came first, and so count first. */
-	for (int v = 0; v < cache.vm_count; v++)
-		guest_serve(&guests[v], DD_SLOTS);
+	guests_catch_up();
 
 	if (!strcmp(line, "counters")) {
 		print_counters();

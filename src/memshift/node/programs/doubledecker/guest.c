@@ -19,6 +19,8 @@
 #define IVSHMEM_VERSION 0
 #define IVSHMEM_MEMORY -1
 #define GUEST_PEER 1
+#define REQUESTS_PER_TURN 64
+#define TURN_NS 2000000 /* one flush can walk a million pages */
 #define SHARED_BYTES (4 << 20) /* a PCI region is a power of two */
 _Static_assert(sizeof(struct dd_shared) <= SHARED_BYTES, "the ring must fit");
 
@@ -88,7 +90,7 @@ void guest_accept(struct guest *guest)
 void guest_disconnect(struct guest *guest)
 {
 	guest->answer_due_ns = 0;
-	guest_serve(guest, DD_SLOTS); /* so that its last requests are counted */
+	guests_catch_up(); /* so that its last requests are counted */
 	cache_forget_guest(guest->vm);
 	munmap(guest->shared, SHARED_BYTES);
 	close(guest->qemu);
@@ -186,11 +188,13 @@ static void serve_one(struct guest *guest, int slot)
 	}
 }
 
-void guest_serve(struct guest *guest, int limit)
+/* Serves at most `limit` requests. If the turn's time ends first, returns how many of them are left. */
+static int serve(struct guest *guest, int limit)
 {
 	struct dd_shared *shared = guest->shared;
 	if (!shared)
-		return;
+		return 0;
+	uint64_t turn_end = 0;
 	__atomic_store_n(&shared->asleep, 0, __ATOMIC_RELAXED);
 	uint32_t head = __atomic_load_n(&shared->head, __ATOMIC_ACQUIRE);
 	if (head - guest->tail > DD_SLOTS) {
@@ -200,9 +204,37 @@ void guest_serve(struct guest *guest, int limit)
 	while (!guest->answer_due_ns || guest->answer_due_ns <= now_ns()) {
 		guest->answer_due_ns = 0;
 		__atomic_store_n(&shared->tail, guest->tail, __ATOMIC_RELEASE);
-		if (guest->tail == head || !limit--)
+		if (guest->tail == head || !limit)
 			break;
+		uint64_t now = now_ns();
+		turn_end = turn_end ?: now + TURN_NS;
+		if (now > turn_end)
+			return limit;
 		serve_one(guest, guest->tail++ % DD_SLOTS);
+		limit--;
+	}
+	return 0;
+}
+
+void guests_serve(void)
+{
+	for (int v = 0; v < cache.vm_count; v++)
+		serve(&guests[v], REQUESTS_PER_TURN);
+}
+
+void guests_catch_up(void)
+{
+	int owed[MAX_VMS];
+	for (int v = 0; v < cache.vm_count; v++)
+		owed[v] = DD_SLOTS;
+	for (bool behind = true; behind;) {
+		behind = false;
+		for (int v = 0; v < cache.vm_count; v++) {
+			/* A guest that is owed nothing still gets its turn, or it would take the store for dead. */
+			int left = serve(&guests[v], owed[v] ?: REQUESTS_PER_TURN);
+			owed[v] = owed[v] ? left : 0;
+			behind |= owed[v] > 0;
+		}
 	}
 }
 

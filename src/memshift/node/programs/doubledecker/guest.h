@@ -18,8 +18,11 @@ struct guest *guest_add(const char *folder, const char *name);
 void guest_accept(struct guest *guest);
 void guest_disconnect(struct guest *guest);
 
-/* Serves at most `limit` requests. */
-void guest_serve(struct guest *guest, int limit);
+/* Gives each guest one turn, which is short in both requests and time. */
+void guests_serve(void);
+
+/* Gives turns until all that the guests have sent so far is served, or waits behind a held answer. */
+void guests_catch_up(void);
 
 /* Asks for the doorbell, and returns for how many nanoseconds the guest needs nothing unless it rings. */
 uint64_t guest_rest(struct guest *guest);

@@ -23,7 +23,6 @@
 #include "control.h"
 #include "guest.h"
 
-#define REQUESTS_PER_TURN 64
 #define BILLION 1000000000
 
 enum { QEMU, DOORBELL, LISTENER, WATCHES };
@@ -91,8 +90,7 @@ int main(int count, char **words)
 	prctl(PR_SET_TIMERSLACK, 1);
 
 	for (;;) {
-		for (int v = 0; v < cache.vm_count; v++)
-			guest_serve(&guests[v], REQUESTS_PER_TURN);
+		guests_serve();
 		if (attend(cache_move_some() ? 0 : UINT64_MAX) && !read_commands(&folders))
 			return 0;
 	}

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cache.h"
+#include "frames.h"
 #include "ssd.h"
 
 struct file {
@@ -11,6 +12,7 @@ struct file {
 	LIST_ENTRY(file) in_vm;
 	LIST_HEAD(, page) pages;
 	uint64_t page_count;
+	uint64_t highest; /* no page lies beyond this index */
 };
 
 struct page {
@@ -60,7 +62,7 @@ static void count(struct page *page, enum event event, int change)
 static void enter_level(struct page *page, enum dd_level level, const void *data, enum event event)
 {
 	if (level == DD_MEMORY)
-		page->data = memcpy(allocate(DD_PAGE), data, DD_PAGE);
+		page->data = memcpy(frame_take(), data, DD_PAGE);
 	else
 		page->slot = ssd_write(data);
 	/* What rises from the SSD is older than what never left memory. */
@@ -71,7 +73,7 @@ static void enter_level(struct page *page, enum dd_level level, const void *data
 	count(page, event, +1);
 }
 
-/* Returns the page's memory, if it had any, for the caller to free. */
+/* Returns the page's memory, if it had any, for the caller to release. */
 static void *leave_level(struct page *page, enum event event)
 {
 	void *data = page->data;
@@ -87,7 +89,7 @@ static void *leave_level(struct page *page, enum event event)
 static void discard(struct page *page, enum event event)
 {
 	struct file *file = (struct file *)page->entry.key.words[0];
-	free(leave_level(page, event));
+	frame_release(leave_level(page, event));
 	table_remove(&pages, &page->entry);
 	LIST_REMOVE(page, in_file);
 	free(page);
@@ -115,7 +117,7 @@ static void push_out_oldest(struct container *owner, enum dd_level level)
 	}
 	void *data = leave_level(page, MOVE_OUT);
 	enter_level(page, DD_SSD, data, MOVE_IN);
-	free(data);
+	frame_release(data);
 	relieve(DD_SSD);
 }
 
@@ -157,6 +159,8 @@ void cache_put(struct vm *vm, int number, const struct dd_range *range, const vo
 	table_add(&pages, &page->entry);
 	LIST_INSERT_HEAD(&file->pages, page, in_file);
 	file->page_count++;
+	if (range->first > file->highest)
+		file->highest = range->first;
 	enter_level(page, level, data, PUT);
 	relieve(level);
 }
@@ -204,7 +208,8 @@ static void flush_file(struct file *file, uint64_t first, uint64_t last)
 void cache_flush(struct vm *vm, const struct dd_range *range)
 {
 	struct file *file = find_file(vm, range);
-	if (!file)
+	/* ext4 flushes from a file's end whenever its size is set. */
+	if (!file || range->first > file->highest)
 		return;
 	uint64_t span = range->last - range->first;
 	if (span >= file->page_count) {
@@ -315,8 +320,10 @@ bool cache_move_some(void)
 	if (push_out_some(DD_SSD) || push_out_some(DD_MEMORY) || promote_some())
 		return true;
 	/* A level that has shrunk gives its memory back to the host. */
-	if (cache.settings.size[DD_MEMORY] < memory_size)
+	if (cache.settings.size[DD_MEMORY] < memory_size) {
+		frames_trim();
 		malloc_trim(0);
+	}
 	memory_size = cache.settings.size[DD_MEMORY];
 	return false;
 }

@@ -172,11 +172,9 @@ void ssd_free(uint32_t slot)
 
 void ssd_begin_read(uint32_t slot, void *into)
 {
-	void *buffer = find_unwritten(slot);
-	if (buffer) {
-		memcpy(into, buffer, DD_PAGE);
-		return;
-	}
+	/* Served from the batch, it would be a hit on the SSD at the price of memory. */
+	if (find_unwritten(slot))
+		run(&writes, "write to");
 	destinations[reads.count] = into;
 	add(&reads, IOCB_CMD_PREAD, slot, arriving[reads.count]);
 }
