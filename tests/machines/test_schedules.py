@@ -147,6 +147,17 @@ def test_a_policy_that_cannot_fit_is_refused_before_any_boot(spec, policy, compl
         spec(policy)
 
 
+def test_a_search_does_not_overrule_a_weight_of_0(spec):
+    schedule = """
+    pool: {memory: 64MiB}
+    cache: {memory: 8MiB, ssd: 8MiB, tenants: {a: {ssd: 0}}}
+    tenants: {a: {workload: fio-randread, data: 8MiB, slo: {throughput: 9/s}}}
+    phases: [{repeat: 4, phases: [{for: 1s, load: {a: 9/s}, scored: false}]}, {for: 1s, load: {a: 9/s}}]
+    """
+    with pytest.raises(BadInput, match="neither weight may be 0"):
+        spec("doubledecker:weights=search", schedule)
+
+
 def test_pages_in_the_host_cannot_pass_for_memory_given_back():
     with pytest.raises(BadInput, match="in no tenant's footprint"):
         make_plan(["cold-memory"], ["doubledecker"], ["debian-6.12"], 1, 1)

@@ -119,6 +119,9 @@ class Policy:
             raise ValueError("a search needs at least four unscored phases at the start")
         if any(phase.cache for phase in phases[1:]):
             raise ValueError("a search needs a cache that no phase changes")
+        for name, given in phases[0].cache.tenants.items() if phases[0].cache else ():
+            if not (given.memory and given.ssd):
+                raise ValueError(f"a search weighs {name!r} at both levels, so neither weight may be 0")
         for tenant in schedule.tenants:
             if not (tenant.slo and tenant.slo.throughput):
                 raise ValueError(f"a search needs a target for {tenant.name!r}: slo: {{throughput: ...}}")
