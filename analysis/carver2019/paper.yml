@@ -118,7 +118,7 @@ experiments:
       <<: &rotation {schedule: carver2019/rotation, with: {paper: instruments/cpu:cores=1, quick: ""}}
       in_memory: 1
     vary:
-      policy: {inf: ample, opt: oracle-order, nop: stock, unf: unfair:victim=C}
+      policy: {inf: ample, opt: "oracle-order:lighter_rests=true", nop: stock, unf: unfair:victim=C}
     repeats: 1
   table-7.2: &main
     about: Three servers rotate through memory for two, in four cases and under fifteen policies.
@@ -131,7 +131,7 @@ experiments:
         irrs: ample+rotate-ratio:shrink=$shrink
         iir10%: ample+idle-ratio:cpu=10%
         iir: ample+idle-ratio
-        opt: oracle-order
+        opt: oracle-order:lighter_rests=true
         dc: dc
         acdc: acdc
         sacdc: sacdc

@@ -6,7 +6,7 @@ from memshift.errors import BadInput
 from memshift.node.outcomes import Unsupported
 from memshift.node.parsers.base import Interval
 from memshift.node.policies.memoplight import TOLERANCE, Silence, colour
-from memshift.node.policies.oracle_order import latest_to_wake_first
+from memshift.node.policies.oracle_order import latest_to_wake_first, only_the_heaviest
 from memshift.node.policies.weights import kernel_weights
 from memshift.node.spec import Load, Phase, Slo
 from memshift.spec.policy import load_policy
@@ -60,6 +60,12 @@ def test_the_oracle_ranks_resting_tenants_by_how_late_they_wake():
     schedule = [phase(0, "bd"), phase(1, "a"), phase(2, "c"), phase(3, "bc")]
     assert latest_to_wake_first(schedule[1], schedule) == ["d", "b", "c"]
     assert latest_to_wake_first(schedule[0], schedule) == ["c", "a"]
+
+
+@pytest.mark.parametrize("light", [Load("active", 20), Load("active", None, 0.01), Load("idle")])
+def test_the_oracle_can_take_a_lighter_load_for_rest(light):
+    phase = Phase("1", 0, 1, True, {"a": Load("active"), "b": light, "c": Load("active")})
+    assert latest_to_wake_first(only_the_heaviest(phase), []) == ["b"]
 
 
 def test_weights_keep_their_ratios_in_the_kernels_range():

@@ -1,12 +1,13 @@
 """Knows the schedule, and takes from the idle tenant that will wake last."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from memshift.node.cgroups import whole_pages
 from memshift.node.policies.base import Arena
 from memshift.node.policies.oracle import grants
 from memshift.node.policies.victim_stack import SOFT_LIMIT, VictimStack, keep_soft_limits, shares
-from memshift.node.spec import Phase
+from memshift.node.spec import Load, Phase
 
 RECLAIM_ORDER = "memory.reclaim_order"
 
@@ -22,25 +23,40 @@ def latest_to_wake_first(now: Phase, schedule: list[Phase]) -> list[str]:
     return sorted(resting, key=wakes, reverse=True)
 
 
+def only_the_heaviest(phase: Phase) -> Phase:
+    """With every lighter load taken for none: one on less data, or else at a lower rate."""
+
+    def weight(load: Load) -> tuple[bool, float, float]:
+        return load.state == "active", load.working_set, load.rate or math.inf
+
+    heaviest = max(map(weight, phase.load.values()))
+    lighter = {name: Load("idle") for name, load in phase.load.items() if weight(load) < heaviest}
+    return replace(phase, load=phase.load | lighter)
+
+
 @dataclass
 class OracleOrder(VictimStack):
     reads_schedule = True
     tenant_knobs = (RECLAIM_ORDER, SOFT_LIMIT)
     schedule: list[Phase] = field(default_factory=list, init=False)
     granted: dict[str, int] = field(default_factory=dict, init=False)
+    lighter_rests: bool = False
 
     def stack(self) -> str:
         # A rank exposes all of a tenant's memory. Soft limits expose only what an active one can spare.
         return "order soft"
 
     def on_schedule(self, phases: list[Phase]) -> None:
-        self.schedule = phases
+        self.schedule = list(map(only_the_heaviest, phases)) if self.lighter_rests else phases
 
     def on_phase(self, arena: Arena, phase: Phase, needs: dict[str, int]) -> None:
-        order = latest_to_wake_first(phase, self.schedule)
+        order = latest_to_wake_first(only_the_heaviest(phase) if self.lighter_rests else phase, self.schedule)
         for name, tenant in arena.tenants.items():
             arena.keep(tenant, RECLAIM_ORDER, order.index(name) if name in order else "none")
-        self.granted = grants(needs, shares(arena), arena.memory)
+        if self.lighter_rests:
+            self.granted = {name: whole_pages(arena.memory) for name in needs if name not in order}
+        else:
+            self.granted = grants(needs, shares(arena), arena.memory)
         self.on_tenants(arena)
 
     def on_tenants(self, arena: Arena) -> None:
