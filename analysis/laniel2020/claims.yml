@@ -4,7 +4,7 @@ claims:
     says: With no limits, two saturated tenants fare alike, though their objectives differ.
     paper: 1053 and 1043 transactions/s in phase 1
     given: {policy: stock, phase: 1}
-    tests: 0.9 < median_throughput[tenant=A] / median_throughput[tenant=B] < 1.1
+    tests: 0.9 < median_goodput[tenant=A] / median_goodput[tenant=B] < 1.1
   limits-isolate:
     experiment: table-4
     says: Under contention, each of the three mechanisms gives the larger allowance a lead that it lacks with no limits.
@@ -12,61 +12,62 @@ claims:
     given: {phase: 1}
     each: {policy: [partition, soft, memoplight]}
     tests: >-
-      (median_throughput[tenant=A] / median_throughput[tenant=B])
-      / (median_throughput[policy=stock, tenant=A] / median_throughput[policy=stock, tenant=B]) > 1
+      (median_goodput[tenant=A] / median_goodput[tenant=B])
+      / (median_goodput[policy=stock, tenant=A] / median_goodput[policy=stock, tenant=B]) > 1
   stock-consolidates-weakly:
     experiment: table-4
     says: With no limits, a busy tenant profits when its neighbour quietens, but not as much as with ample memory.
     paper: 1053, then 1374, of the 2000 offered
     given: {policy: stock, tenant: A, phase: 2}
     tests:
-      - median_throughput / median_throughput[phase=1] > 1
-      - median_throughput / median_throughput[policy=ample] < 1
+      - median_goodput / median_goodput[phase=1] > 1
+      - median_goodput / median_goodput[policy=ample] < 1
   partition-strands-memory:
     experiment: table-4
     says: Behind a hard limit, a tenant cannot use what a stopped neighbour has left.
     paper: 962 against 1751 in phase 6
     given: {tenant: B, phase: 6}
-    tests: median_throughput[policy=partition] / median_throughput[policy=stock] < 1
+    tests: median_goodput[policy=partition] / median_goodput[policy=stock] < 1
   soft-frees-stopped-memory:
     experiment: table-4
     says: Behind a soft limit, a tenant grows when its neighbour stops.
     paper: the text has B reach the reference level
     contradiction: Table IV gives 974, hardly more than the 962 of the hard limit, and so fails this test. We follow the text.
     given: {tenant: B, phase: 6}
-    tests: median_throughput[policy=soft] / median_throughput[policy=partition] > 1.1
+    tests: median_goodput[policy=soft] / median_goodput[policy=partition] > 1.1
   feedback-consolidates:
     experiment: table-4
     says: MemOpLight hands a quiet tenant's memory to a busy one better than any fixed setting does.
     paper: 1670 against 1374, 1411 and 1423 in phase 2
     given: {tenant: A, phase: 2}
     each: {policy: [stock, partition, soft]}
-    tests: median_throughput[policy=memoplight] / median_throughput > 1
+    tests: median_goodput[policy=memoplight] / median_goodput > 1
   donor-unharmed:
     experiment: table-4
     says: The tenant that gives memory up still keeps pace with its light load.
     paper: 195 of the 200 offered
     given: {tenant: B, phase: 2}
-    tests: median_throughput[policy=memoplight] / median_throughput[policy=ample] >= 0.95
+    tests: median_goodput[policy=memoplight] / median_goodput[policy=ample] >= 0.95
+    quick_caution: the light load is below the tenant's cap on reads, so it keeps pace even with no cache
   feedback-wins-contention:
     experiment: table-4
     says: When both tenants are busy, both do a little better under MemOpLight than behind either kind of limit.
     paper: gains of 0.9% to 5.9% over the hard limit
     each: {policy: [partition, soft], phase: [1, 3, 5], tenant: [A, B]}
-    tests: median_throughput[policy=memoplight] / median_throughput > 1
+    tests: median_goodput[policy=memoplight] / median_goodput > 1
   feedback-frees-stopped-memory:
     experiment: table-4
     says: A tenant that has the machine to itself loses nothing to MemOpLight.
     paper: 1723 against 1751 in phase 6
     given: {tenant: B, phase: 6}
-    tests: median_throughput[policy=memoplight] / median_throughput[policy=stock] >= 0.95
+    tests: median_goodput[policy=memoplight] / median_goodput[policy=stock] >= 0.95
   isolation-costs-small-tenant:
     experiment: table-4
     says: Under contention, the smaller allowance is worse off under MemOpLight than with no limits.
     paper: 933, 999 and 1036 against 1043, 1168 and 1145
     given: {tenant: B}
     each: {phase: [1, 3, 5]}
-    tests: median_throughput[policy=memoplight] / median_throughput[policy=stock] < 1
+    tests: median_goodput[policy=memoplight] / median_goodput[policy=stock] < 1
   most-total-work:
     experiment: table-6
     says: Eight tenants get more done under MemOpLight than under any other policy.
@@ -87,16 +88,17 @@ claims:
     each: {step: [1%, 2%, 5%, 10%]}
     # The lowest is within 5% of the highest if every step is within 5% of every other.
     tests:
-      - median_throughput / median_throughput[step=1%] >= 0.95
-      - median_throughput / median_throughput[step=2%] >= 0.95
-      - median_throughput / median_throughput[step=5%] >= 0.95
-      - median_throughput / median_throughput[step=10%] >= 0.95
+      - median_goodput / median_goodput[step=1%] >= 0.95
+      - median_goodput / median_goodput[step=2%] >= 0.95
+      - median_goodput / median_goodput[step=5%] >= 0.95
+      - median_goodput / median_goodput[step=10%] >= 0.95
+    quick_caution: there are 15 steps for each probe and not one, so a large step overshoots further
   long-period-hurts:
     experiment: sweep-period
     says: With ten times the reclaim period, memory changes hands later and the busy tenant does less.
     paper: 1456 against 1638 in phase 2
     given: {tenant: A, phase: 2}
-    tests: median_throughput[period=10] / median_throughput[period=1] < 1
+    tests: median_goodput[period=10] / median_goodput[period=1] < 1
   yellow-must-give:
     experiment: no-yellow
     says: If yellow tenants never give memory up, both work and satisfaction fall.

@@ -16,7 +16,7 @@ figures:
     caption: Each phase's median throughput. The published row for ample is the offered load.
     experiment: table-4
     kind: bars
-    measures: median_throughput
+    measures: median_goodput
     x: phase
     series: policy
     panels: tenant
@@ -51,7 +51,7 @@ figures:
     caption: A in phase 2, by the share reclaimed in a period.
     experiment: sweep-percent
     kind: bars
-    measures: median_throughput
+    measures: median_goodput
     x: step
     where: {tenant: A, phase: 2}
   sweep-period: {<<: *sweep, caption: "A in phase 2, by the reclaim period.", experiment: sweep-period, x: period}

@@ -50,6 +50,18 @@ def test_seconds_are_averaged_tenants_summed_and_warm_up_left_out():
     assert value("work", data) == pytest.approx(42e-6)
 
 
+def test_a_dip_as_a_phase_begins_counts_unless_the_load_is_new():
+    phases = [
+        {"duration": 1, "load": {"a": BUSY, "b": RARE}},
+        {"duration": 3, "load": {"a": BUSY, "b": BUSY}},
+    ]
+    rates, capped = [100, 40, 160, 110], [100, 40, 100, 100]
+    columns = {"throughput": {"a": rates, "b": rates}, "goodput": {"a": capped, "b": capped}}
+    data = trial(phases, {"a": {}, "b": {}}, columns)
+    assert [value("lowest_throughput", data, phase="2", tenant=name) for name in "ab"] == [40, 110]
+    assert value("median_goodput", data, phase="2", tenant="a") == 100
+
+
 def test_an_unknown_footprint_is_not_taken_for_zero():
     data = trial(
         [{"duration": 2}], {"a": {}, "b": {}}, {"footprint_bytes": {"a": mib(1, 3), "b": mib(math.nan, 5)}}
@@ -109,6 +121,14 @@ def squeezed():
     events += [note(3.01, "x-high", uncharged_pages=50)]
     rates = {"x-low": [9, 9, 4, 2], "x-high": [9, 9, 1, 1]}
     return trial(phases, tenants, {"footprint_bytes": usage, "throughput": rates}, events)
+
+
+@pytest.mark.parametrize(("left", "kept"), [(9, 0.45), (19, math.nan)])
+def test_gold_that_pays_before_silver_is_empty_has_a_value(left, kept):
+    phases = [{"duration": 1}, {"duration": 1, "pool": 30 * MIB}]
+    tenants = {"gold": {"weight": 9, "data": 20 * MIB}, "silver": {"weight": 1, "data": 20 * MIB}}
+    data = trial(phases, tenants, {"footprint_bytes": {"gold": mib(20, left), "silver": mib(20, 11)}})
+    assert MEASURES["gold_kept"].compute(data) == pytest.approx(kept, nan_ok=True)
 
 
 def test_measures_of_a_shrinking_pool(squeezed):

@@ -21,7 +21,7 @@ TESTED = [name for name, claim in CLAIMS.items() if not claim.not_run]
 # For these a paper has a picture or prose alone.
 WITHOUT_NUMBERS = {
     "laniel2020/step-size-is-minor",
-    *(f"prashanth2017/c0{number}" for number in range(2, 10)),
+    *(f"prashanth2017/c{number:02}" for number in range(2, 13)),
     *(f"carver2019/{name}" for name in ("cgroups-isolate", "active-tenant-hurt", "shared-lru-is-right")),
     *(f"carver2019/{name}" for name in ("fast-disk-hides-errors", "rotate-ratio-goes-stale")),
     "carver2019/clocks-learn-by-error",
@@ -35,9 +35,8 @@ def parts_of(claim):
     return parts(PAPERS[paper], name)
 
 
-def test_all_claims_have_tests_but_doubledeckers():
-    assert len(TESTED) == 63
-    assert set(CLAIMS) - set(TESTED) == {f"prashanth2017/c{number}" for number in (10, 11, 12)}
+def test_all_claims_have_tests():
+    assert len(TESTED) == len(CLAIMS) == 66
 
 
 @pytest.mark.skipif(not SHARED.is_dir(), reason="../shared/papers is absent")
@@ -74,7 +73,7 @@ class Made:
         for place, (cell, value) in enumerate(self.values.items()):
             if (cell.experiment, cell.measure) == (experiment, measure):
                 scatter = np.random.default_rng(place).permutation([-2, -1, 0, 1, 2]) * self.noise
-                labels = dict(cell.arm + cell.within)
+                labels = {name: levels[0] for name, levels in cell.where.items()}
                 rows += [
                     labels | {"trial": f"{experiment} {cell.arm} {trial}", "value": value * (1 + off)}
                     for trial, off in enumerate(scatter)
@@ -162,7 +161,7 @@ def judged(made_up, repeats, change):
 def slow_period_serves(share, **facts):
     def change(results):
         slow = results.samples["policy"].str.contains("0.667s")
-        results.samples["throughput"] = np.where(slow, share, 1) * (1000 + results.samples["repeat"])
+        results.samples["goodput"] = np.where(slow, share, 1) * (1000 + results.samples["repeat"])
         for column, values in facts.items():
             results.trials.loc[results.trials["policy"].str.contains("0.667s"), column] = values
 

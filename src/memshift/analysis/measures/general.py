@@ -1,5 +1,7 @@
 """Measures of any trial: its samples, and their plain summaries."""
 
+from itertools import pairwise
+
 import pandas as pd
 
 from memshift.analysis.measures.base import MIB, TrialData, define, measure
@@ -37,11 +39,25 @@ def median_throughput(trial: TrialData) -> pd.Series:
     return trial.scored["throughput"].groupby(CELL, sort=False).median()
 
 
+@measure("Median (op/s)")
+def median_goodput(trial: TrialData) -> pd.Series:
+    """A tool that catches up on an earlier phase's backlog gains nothing by it."""
+    return trial.scored["goodput"].groupby(CELL, sort=False).median()
+
+
 @measure("Lowest (op/s)")
 def lowest_throughput(trial: TrialData) -> pd.Series:
-    """A phase's first second is left out, since a new client loses part of it under every policy."""
+    """A new load's first second is left out, since its client loses part of it under every policy."""
+    unchanged = {
+        (phase["name"], tenant)
+        for before, phase in pairwise(trial.schedule["phases"])
+        for tenant, load in phase["load"].items()
+        if load == before["load"][tenant]
+    }
     seconds = trial.scored["throughput"]
-    return seconds[seconds.groupby(CELL).cumcount() > 0].groupby(CELL, sort=False).min()
+    going_on = [(phase, tenant) in unchanged for _, phase, _, tenant in seconds.index]
+    counted = (seconds.groupby(CELL).cumcount() > 0) | pd.Series(going_on, seconds.index)
+    return seconds[counted].groupby(CELL, sort=False).min()
 
 
 @measure("Work (million op)")

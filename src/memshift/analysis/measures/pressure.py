@@ -8,6 +8,7 @@ import pandas as pd
 from memshift.analysis.measures.base import MIB, PAGE, TrialData, define, measure, share
 
 IDEAL_RATIO = 2
+NEARLY_WHOLE = 0.9
 NEARLY_EMPTY = 0.25
 
 
@@ -90,12 +91,16 @@ def unevenness(trial: TrialData) -> float:
 
 @measure("Share of its memory kept")
 def gold_kept(trial: TrialData) -> float:
-    """By the heaviest tenant, when the others together first fall to a quarter of what they had."""
+    """By the heaviest tenant, when the others together first fall to a quarter of what they had.
+
+    If they never do, it is what it kept to the end. That says nothing if it has lost next to nothing.
+    """
     tenants, usage, calm = trial.schedule["tenants"], _usage(trial).dropna(), _stages(trial)[0]
     gold = usage[max(tenants, key=lambda name: tenants[name]["weight"])]
     silver, before = usage.sum(axis=1) - gold, usage.index.intersection(calm).max()
     emptied = silver.index[(silver.index > before) & (silver <= NEARLY_EMPTY * silver[before])]
-    return float(gold[emptied[0]] / gold[before]) if len(emptied) else math.nan
+    kept = float(gold[emptied[0] if len(emptied) else gold.index[-1]] / gold[before])
+    return kept if len(emptied) or kept < NEARLY_WHOLE else math.nan
 
 
 def _total_so_far(trial: TrialData, name: str) -> pd.Series:
