@@ -40,7 +40,6 @@ claims:
       - makespan[job=j2, limit=2] / makespan[job=j2, limit=4] <= 1.1
       - makespan[job=j1, limit=2] / makespan[job=j1, limit=4] > 1.25
       - makespan[job=j2, limit=0.75] / makespan[job=j2, limit=4] > 1.1
-    quick_caution: &cheap_swap swapping in costs a fifth of what it did in the thesis
   c06:
     experiment: table-6.10
     says: Where two J1 jobs do not both fit, it is better to suspend one than to let both swap.
@@ -49,7 +48,6 @@ claims:
     tests: &slower
       - makespan / makespan[policy=vemoc] > 1
       - turnaround / turnaround[policy=vemoc] > 1
-    quick_caution: *cheap_swap
   c07:
     experiment: table-6.10
     says: VEMoC ends a little sooner than running the two in turn, since the second has begun before it is suspended.
@@ -64,14 +62,12 @@ claims:
       - makespan / makespan[policy=vemoc] > 1
       - turnaround / turnaround[policy=vemoc] > 1
       - preemptions[policy=vemoc] <= 0
-    quick_caution: *cheap_swap
   c09:
     experiment: table-6.12
     says: On a host that is fully committed, VEMoC has both the earliest end and the shortest mean turnaround.
     paper: the baselines take 1.32 to 1.60 times as long in all, and 1.03 to 1.35 times for the mean job
     each: *baselines
     tests: *slower
-    quick_caution: *cheap_swap
   c10:
     experiment: table-6.11
     says: In all three scenarios, jobs use over 90% of VEMoC's limits, which is more than of any baseline's.

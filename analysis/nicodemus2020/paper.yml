@@ -13,13 +13,15 @@ notes:
   - Jobs are paced at 10,000 pages a second, which is what the thesis's times come to. They are not pinned to cores.
   - A parent cgroup's limit gives the memory on offer.
 quick_notes:
-  - One cap on the disk sets the speed of swap, at the thesis's rate of swapping out. So swapping in is five times as
-    fast, against the jobs' pace, as it was there.
+  - One cap for all containers keeps the thesis's rates of swapping out and in, against the jobs' pace. It has no seeks.
 
 experiments:
   table-6.3:
     about: The time to pause or suspend one job, by its size.
-    set: &preempted {policy: preempt:how=$how:together=$together, together: false, pace: {paper: 10000/s, quick: 8000/s}}
+    set: &preempted
+      policy: preempt:how=$how:together=$together:at=$(vector * GiB)
+      together: false
+      pace: {paper: 10000/s, quick: 8000/s}
     vary: {how: [pause, suspend], vector: [1, 2, 3, 4, 5, 6, 7, 8]}
     thin: [{vector: [1, 8]}]
     repeats: &few {paper: 10, quick: 3}
@@ -33,7 +35,7 @@ experiments:
     repeats: *few
   fig-6.6:
     about: One job's memory as it is suspended and resumed.
-    set: {policy: preempt:how=suspend:hold=$(10 * second), vector: 2}
+    set: {policy: preempt:how=suspend:hold=$(10 * second):at=$(vector * GiB), vector: 2}
     repeats: 1
     notes: The job makes four passes and not two, and the host's own memory is not shown.
   table-6.6:

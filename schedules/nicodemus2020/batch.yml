@@ -10,7 +10,10 @@ parameters:
   pace: $(true_pace * speedup / shrink)
   # A container's own cost does not shrink with its job.
   slack: {paper: 16MiB, quick: 2MiB}
+  # The thesis's 33,000 pages a second out and 6,600 in, scaled as the pace is.
   disk: {paper: null, quick: 24MiB/s}
+  disk_reads: {paper: null, quick: 4950KiB/s}
+  disk_sharing: {paper: none, quick: turns}
   first_job: j1
   other_jobs: j1
   others: 0
@@ -25,7 +28,7 @@ parameters:
   page: 4KiB
 objective: makespan
 typical: $(turns * 4 * vector * GiB / page / pace + others * gap * second)
-pool: {memory: $(host * GiB), swap: $(8 * GiB), disk: $disk}
+pool: {memory: $(host * GiB), swap: $(8 * GiB), disk: $disk, disk_reads: $disk_reads, disk_sharing: $disk_sharing}
 tenants:
   first:
     workload: toucher-job

@@ -29,6 +29,16 @@ def test_a_pool_shrinks_and_a_quota_and_a_shared_disk_bind(trials):
     assert samples["read_bytes"].isna().all()
 
 
+def test_reads_have_a_cap_of_their_own(trials):
+    schedule = """
+    pool: {memory: 32MiB, disk: 8MiB/s, disk_reads: 1MiB/s}
+    tenants: {reader: {workload: toucher, data: 16MiB, params: {memory: file, order: random}}}
+    phases: [{for: 3s, load: {reader: max}}]
+    """
+    samples = trials(schedule, ["stock"]).samples
+    assert samples["read_bytes"].iloc[1:].mean() == pytest.approx(MIB, rel=0.1)
+
+
 def test_the_tracepoint_and_the_counters_agree_on_soft_limit_reclaim(trials):
     schedule = """
     pool: {memory: 64MiB, pressure: machine, swap: 64MiB}

@@ -11,6 +11,8 @@ memshift-pool/      the contested memory
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from memshift.node import cores
 from memshift.node.cgroups import UNIFIED, Cgroup
 from memshift.node.cgroups_v1 import LegacyCgroup
@@ -42,9 +44,9 @@ class Hierarchy:
         return self.harness.child("checkpoints")
 
     def cap_checkpoints(self, pool: Pool, device: str) -> None:
-        """All images go through one cap."""
+        """All images go through one cap. They are read in sequence, as fast as they are written."""
         self.harness.delegate("io")
-        cap(self.checkpoints(), pool, device)
+        cap(self.checkpoints(), replace(pool, disk_reads=None), device)
 
     def cap_disk(self, pool: Pool, device: str) -> dict[str, str]:
         """Give each tenant the disk's speed, which sets the price of a miss. Returns what was read back."""
@@ -55,7 +57,7 @@ class Hierarchy:
 
 
 def cap(group: Cgroup, pool: Pool, device: str) -> str | None:
-    caps = {"rbps": pool.disk, "wbps": pool.disk, "riops": pool.iops, "wiops": pool.iops}
+    caps = {"rbps": pool.disk_reads or pool.disk, "wbps": pool.disk, "riops": pool.iops, "wiops": pool.iops}
     wanted = [f"{key}={cap}" for key, cap in caps.items() if cap]
     if not wanted:
         return None

@@ -152,6 +152,7 @@ class Pool:
     disk_sharing: Literal["none", "turns", "queue"] = (
         "none"  # one cap for all, served in turn or as one queue
     )
+    disk_reads: int | None = None  # the tenants' cap on reads, where it is not `disk`
 
 
 @dataclass(frozen=True)

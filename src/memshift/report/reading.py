@@ -38,6 +38,7 @@ def setting(group: Group) -> dict[str, str]:
     ]
     clocks = seen("clock") or [group.campaign["clock"]]
     caps = [f"{size(pool['disk'])}/s"] if pool["disk"] else []
+    caps += [f"reads at {size(pool['disk_reads'])}/s"] if pool.get("disk_reads") else []
     caps += [f"{pool['iops']} IOPS"] if pool.get("iops") else []
     lines = {
         "Kernel": f"{group.kernel} ({build})" if build else group.kernel,

@@ -285,7 +285,9 @@ def _pool(document: Document, file: ScheduleFile, tenants: list[Tenant]) -> Pool
     if pool.ample and pool.ample < pool.memory:
         raise document.error(("pool", "ample"), f"ample {written['ample']!r} is less than the pool's memory")
     ample = pool.ample or max(pool.memory, _ample(tenants))
-    return Pool(pool.memory, ample, pool.swap, pool.disk, pool.iops, pool.pressure, pool.disk_sharing)
+    return Pool(
+        pool.memory, ample, pool.swap, pool.disk, pool.iops, pool.pressure, pool.disk_sharing, pool.disk_reads
+    )
 
 
 def _ample(tenants: list[Tenant]) -> int:

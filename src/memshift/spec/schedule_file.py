@@ -107,11 +107,14 @@ class PoolEntry(Model):
     pressure: Literal["limit", "machine"] = "limit"
     ample: PositiveSize | None = None
     disk_sharing: Literal["none", "turns", "queue"] = "none"
+    disk_reads: Bandwidth | None = None
 
     @model_validator(mode="after")
     def _has_a_cap_to_share(self) -> Self:
         if self.disk_sharing != "none" and not (self.disk or self.iops):
             raise Misplaced("there is no cap to share: give the pool 'disk' or 'iops'", "disk_sharing")
+        if self.disk_reads and not self.disk:
+            raise Misplaced("it replaces 'disk' for reads, so give the pool 'disk' too", "disk_reads")
         return self
 
 

@@ -46,6 +46,7 @@ def _policy(path: Path) -> str:
 def _schedule(schedule: Schedule) -> list[str]:
     pool = schedule.pool
     caps = [f"{format_size(pool.disk or 0)}/s"] * bool(pool.disk) + [f"{pool.iops} IOPS"] * bool(pool.iops)
+    caps += [f"reads at {format_size(pool.disk_reads)}/s"] if pool.disk_reads else []
     source = "a parent's limit" if pool.pressure == "limit" else "the whole machine"
     lines = [
         f"Valid schedule of {schedule.duration} s.",

@@ -156,7 +156,8 @@ def cautions(spec: node.TrialSpec, measured: dict[str, float], cores: dict[str, 
     """What the node's own figures say against the trial's."""
     pool, tenants = spec.machines[0].pool, len(spec.machines[0].tenants)
     found = []
-    if pool.disk and (speed := measured["disk_read_bytes_per_s"]) < pool.disk * tenants:
+    cap = pool.disk_reads or pool.disk
+    if cap and (speed := measured["disk_read_bytes_per_s"]) < cap * tenants:
         found.append(
             f"its disk reads {format_size(int(speed))}/s, less than the tenants' caps allow together, "
             "so one tenant's misses may slow another"
