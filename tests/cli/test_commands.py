@@ -3,6 +3,8 @@ import os
 
 import pytest
 
+from memshift.spec.catalogue import ROOT
+
 
 @pytest.fixture
 def fresh(tmp_path):
@@ -59,3 +61,9 @@ def test_doctor_names_what_to_fix(cli, write, fresh):
     assert cli("doctor", **fresh).returncode == 0
     done = cli("doctor", env=os.environ | {"MEMSHIFT_CACHE": str(write("file", ""))})
     assert done.returncode == 3 and "set MEMSHIFT_CACHE" in done.stdout
+
+
+def test_a_terminal_that_knows_only_ascii_gets_escapes(cli):
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = cli("check", next((ROOT / "grid5000").glob("*.yml")), env=ascii_only)
+    assert (done.returncode, "\\xd7" in done.stdout) == (0, True)

@@ -1,6 +1,7 @@
 """The command line. Each command is a module that imports what is heavy only when it runs."""
 
 import importlib
+import io
 import logging
 import pkgutil
 import signal
@@ -46,6 +47,9 @@ def _options(
 
 
 def main() -> None:
+    # A crash would exit 1, which means a regression.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     progress = logging.getLogger("memshift")
     progress.addHandler(logging.StreamHandler())
     progress.setLevel(logging.INFO)
