@@ -29,6 +29,7 @@ claims:
     says: A single request to soft limit reclaim takes more page cache than it takes anonymous memory.
     paper: under 25 MB of anonymous memory, and no bound on page cache
     tests: request_size[memory=file] / request_size[memory=anonymous] > 1
+    quick_caution: the kernel's batch of 32 pages does not shrink with the tenants, whose whole excess is below 25 MB
   c05:
     experiment: fig-4.6
     says: The stock controller evens out the excess in bytes, so a balloon pulls usage away from the 1:2 of the limits.

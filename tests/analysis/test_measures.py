@@ -50,15 +50,16 @@ def test_seconds_are_averaged_tenants_summed_and_warm_up_left_out():
     assert value("work", data) == pytest.approx(42e-6)
 
 
-def test_a_dip_as_a_phase_begins_counts_unless_the_load_is_new():
+@pytest.mark.parametrize(("workload", "lowest"), [("fio-randread", 40), ("mysql", 110), ("mine", 110)])
+def test_a_dip_as_a_phase_begins_counts_unless_the_client_is_new(workload, lowest):
     phases = [
         {"duration": 1, "load": {"a": BUSY, "b": RARE}},
         {"duration": 3, "load": {"a": BUSY, "b": BUSY}},
     ]
     rates, capped = [100, 40, 160, 110], [100, 40, 100, 100]
     columns = {"throughput": {"a": rates, "b": rates}, "goodput": {"a": capped, "b": capped}}
-    data = trial(phases, {"a": {}, "b": {}}, columns)
-    assert [value("lowest_throughput", data, phase="2", tenant=name) for name in "ab"] == [40, 110]
+    data = trial(phases, {name: {"workload": workload} for name in "ab"}, columns)
+    assert [value("lowest_throughput", data, phase="2", tenant=name) for name in "ab"] == [lowest, 110]
     assert value("median_goodput", data, phase="2", tenant="a") == 100
 
 

@@ -1,10 +1,13 @@
 """Measures of any trial: its samples, and their plain summaries."""
 
+from functools import cache
 from itertools import pairwise
 
 import pandas as pd
 
 from memshift.analysis.measures.base import MIB, TrialData, define, measure
+from memshift.spec.catalogue import Kind, entries
+from memshift.spec.workload import load_workload
 
 CELL = ["phase", "tenant"]
 
@@ -45,14 +48,20 @@ def median_goodput(trial: TrialData) -> pd.Series:
     return trial.scored["goodput"].groupby(CELL, sort=False).median()
 
 
+@cache
+def _keeps_its_client(workload: str) -> bool:
+    """Over phases of one load. Results do not record it, so only the catalogue's workloads are known to."""
+    return workload in entries(Kind.WORKLOADS) and not load_workload(workload).definition.load.queues
+
+
 @measure("Lowest (op/s)")
 def lowest_throughput(trial: TrialData) -> pd.Series:
-    """A new load's first second is left out, since its client loses part of it under every policy."""
+    """A new client's first second is left out, since it loses part of it under every policy."""
     unchanged = {
         (phase["name"], tenant)
         for before, phase in pairwise(trial.schedule["phases"])
         for tenant, load in phase["load"].items()
-        if load == before["load"][tenant]
+        if load == before["load"][tenant] and _keeps_its_client(trial.schedule["tenants"][tenant]["workload"])
     }
     seconds = trial.scored["throughput"]
     going_on = [(phase, tenant) in unchanged for _, phase, _, tenant in seconds.index]
