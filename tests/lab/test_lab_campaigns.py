@@ -196,3 +196,14 @@ def test_no_trial_is_lost_or_counted_twice(boot, cli, tmp_path):
     assert len(phases) == 6 and not phases.duplicated(["policy", "tenant"]).any()
     for begun in (cut_off, orphan):
         assert trials[begun["trial"]]["started"] == begun["started"]
+
+
+def test_a_papers_experiment_runs_on_a_node(node, cli, tmp_path):
+    out, inventory = tmp_path / "out", write_inventory(tmp_path, node=node)
+    done = cli("reproduce", "nicodemus2020/fig-6.11", *lab(inventory), "--out", out)
+    assert done.returncode == 0, done.stderr[-4000:]
+    results = memshift.load(out / "nicodemus2020")
+    assert list(results.trials["status"]) == ["ok"] * 3
+    assert list(results.jobs["outcome"]) == ["finished"] * 3
+    assert (results.trials["actions"] > 0).all()
+    assert list((out / "figures/nicodemus2020").glob("fig-6.11*.pdf"))
