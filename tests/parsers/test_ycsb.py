@@ -54,6 +54,22 @@ def test_go_errors(recorded, reports):
     ]
 
 
+@pytest.mark.parametrize(("signal", "failed", "errors"), [(True, 2, 0), (True, 3, 3), (False, 2, 2)])
+def test_go_requests_that_a_signal_cancelled_are_no_errors(reports, signal, failed, errors):
+    def block(seconds):
+        return [f"{kind} - Takes(s): {seconds}.0, Count: {seconds}0, OPS: 10.0" for kind in ("READ", "TOTAL")]
+
+    lines = [
+        "*** properties ***",
+        '"threadcount"="2"',
+        *block(1),
+        *["Got signal [interrupt] to exit."] * signal,
+    ]
+    lines += ["Run finished, takes 2s", *block(2), f"UPDATE_ERROR - Takes(s): 0.0, Count: {failed}, OPS: 9.0"]
+    (report,) = reports("ycsb", "\n".join(lines) + "\n")
+    assert report.errors == sum(each.errors for each in report.intervals) == errors
+
+
 def test_go_with_nothing_but_errors(reports):
     rows = "".join(f"READ_ERROR - Takes(s): {n}.0, Count: {n}0, OPS: 10.0, Avg(us): 5\n" for n in (1, 2))
     (report,) = reports("ycsb", rows)

@@ -63,6 +63,8 @@ class GoRun(Run):
         self._previous: Block = {}
         self._subtracted: Block = {}
         self._finished = False
+        self._threads = 1.0
+        self._cancellable = 0.0
 
     def ends_before(self, line: str) -> bool:
         if re.match(_BANNER, line):
@@ -74,6 +76,10 @@ class GoRun(Run):
         if line.startswith("Run finished, takes"):
             self._end_block()
             self._finished = True
+        elif threads := re.fullmatch(r'"threadcount"="(\d{1,6})"', line.strip()):
+            self._threads = float(threads[1])
+        elif line.startswith("Got signal"):
+            self._cancellable = self._threads
         elif row := _PLAIN_ROW.match(line):
             pairs = (cell.partition(": ") for cell in row[2].split(", "))
             self._add({"operation": row[1], **{name.lower(): value for name, _, value in pairs}})
@@ -107,6 +113,10 @@ class GoRun(Run):
             return
         if kind in self._block:
             self._end_block()
+        if kind.endswith("_error") and count <= self._cancellable and not _errors(self._previous):
+            # A signal cancels each thread's request, which the tool then counts as failed.
+            self._cancellable -= count
+            return
         latency_ms = {
             key: (whole(cells.get(name)) or 0) / 1000 or None for key, name in _LATENCY_COLUMNS.items()
         }
