@@ -14,7 +14,7 @@ phases:
   - {for: 3s, load: {heap: {rate: 200/s, working_set: 3%}, cache: {rate: 200/s, working_set: 3%}}}
 """
 # Steps large enough to show within three seconds.
-QUICK = ["senpai:speedup=20:max_probe=10%", "tmo:reclaim_ratio=1%", "contention"]
+QUICK = ["senpai:speedup=20:max_probe=10%", "tmo:reclaim_ratio=1%", "contention:rrt=25%"]
 OTHERS = [
     "oomd:speedup=100:max_probe=20%",
     "oomd-immediate:max_probe=20%",

@@ -58,6 +58,9 @@ class StandIn(Stage):
     def default_jobs(self, schedules):
         return 1
 
+    def runs_alone(self, schedule):
+        return False
+
     def trial_seconds(self, schedule):
         return 60
 
