@@ -7,18 +7,23 @@ claims:
     tests:
       - 0.8 < footprint / demand < 1.25
       - footprint / allocated < 0.5
+    quick_caution: &dormant >-
+      the service mostly stops acting after the first cycle, and that may come from the scaling, since its stresser has
+      far less memory to fill; do not quote this verdict
   c02:
     experiment: table-6.4
     says: Where low demand lasts at least as long as high, a file-backed tenant keeps more that it does not use.
     paper: 1.49, 1.83, 1.48 and 1.43 of its demand, against 0.98, 1.01, 1.04 and 1.21
     each: {pattern: [10/10, 20/10, 40/10, 80/10]}
     tests: (footprint / demand) / (footprint[experiment=table-6.3] / demand[experiment=table-6.3]) > 1
+    quick_caution: *dormant
   c03:
     experiment: fig-6.2
     says: The faster demand alternates, the less closely the footprint follows it.
     paper: near 1 with high phases of 8 s, and more with shorter ones
     each: {times: [4, 8]}
     tests: tracking[shorter=1] / tracking[shorter=8] > 1
+    quick_caution: *dormant
   c04:
     experiment: fig-6.7
     says: Doubling the stresser's cores changes the tenant's footprint by under 15%.
@@ -31,6 +36,7 @@ claims:
     paper: figure only; the lowest is at two cores and two threads
     each: {cores: [1, 3]}
     tests: tracking[per_core=4] / tracking[per_core=1] > 1
+    quick_caution: *dormant
   c06:
     experiment: fig-6.10
     says: Two tenants' footprint follows their demand too, and more closely if their memory is anonymous.
@@ -39,6 +45,7 @@ claims:
       - tracking[case=anonymous] / tracking[case=file] < 1
       - 0.8 < tracking[case=anonymous] < 1.25
       - tracking[case=file] <= 1.5
+    quick_caution: *dormant
   c07:
     experiment: table-6.8
     says: Senpai shrinks a MapReduce job, and the service shrinks it more.
@@ -53,6 +60,7 @@ claims:
     paper: 1.08 times as long for Grep, and 1.004 for KMeans
     each: *jobs
     tests: makespan[policy=service] / makespan[policy=none] <= 1.10
+    quick_caution: &one_cpu the stresser shares the job's one CPU, where the thesis gave it two cores of its own
   c09:
     experiment: table-6.8
     says: A job stalls more under the service than under Senpai, but for under 1% of its run.
@@ -62,6 +70,7 @@ claims:
     tests:
       - stall / stall[policy=senpai] > 1
       - stall / makespan < 0.01
+    quick_caution: *one_cpu
   c10:
     experiment: table-6.10
     says: A stresser that checks for refaults an eighth as often frees more, and stalls the tenant more.
@@ -69,6 +78,7 @@ claims:
     tests:
       - footprint[min_chunks=1024] / footprint[min_chunks=128] < 1
       - stall[min_chunks=1024] / stall[min_chunks=128] > 1
+    quick_caution: *dormant
   c11:
     experiment: table-6.11
     says: Each rise in the refault threshold lowers the footprint and lengthens the stall.
@@ -78,8 +88,10 @@ claims:
       - tracking[rrt=0.05] / tracking[rrt=0.03] < 1
       - stall[rrt=0.03] / stall[rrt=0.01] > 1
       - stall[rrt=0.05] / stall[rrt=0.03] > 1
+    quick_caution: *dormant
   c12:
     experiment: table-6.12
     says: Aiming at the min watermark stalls the tenant at least half as long again as aiming at the low one.
     paper: 18.83 s against 0.4 s, though Table 6.10 gives 11.78 s for the same default
     tests: stall[watermark=min] / stall[watermark=low] > 1.5
+    quick_caution: *dormant

@@ -59,7 +59,7 @@ class MadeUp(Measured):
 
 
 def made_up_results(chosen):
-    tables = {name: [] for name in ("trials", "samples", "jobs", "timings", "job_memory")}
+    tables = {name: [] for name in ("trials", "samples", "jobs", "timings", "job_memory", "events")}
     for number, trial in enumerate(chosen.trials()):
         rng, labels = np.random.default_rng(number), trial.labels | {"trial": str(number)}
         facts = {"status": "ok", "reason": "", "actions": 1, "oom_kills": 0, "cpu_busy": 0.5}
@@ -71,6 +71,7 @@ def made_up_results(chosen):
             "jobs": pd.DataFrame({"pauses": [0], "suspensions": [number % 2]}),
             "timings": pd.DataFrame({"operation": OPERATIONS, "t": 3.0, "seconds": rng.uniform(1, 2, 6)}),
             "job_memory": memory,
+            "events": pd.DataFrame({"kind": ["decision"], "t": 0.0}),
         }.items():
             tables[name].append(table.assign(**labels))
     campaign = {

@@ -195,3 +195,14 @@ def test_trials_become_verdicts(made_up, repeats, change, expected, remark):
         NOT_RUN,
         "table-6 has not been run",
     )
+
+
+def test_a_policy_that_decided_only_in_the_warm_up_is_told(made_up):
+    def change(results):
+        results.events["t"] = np.where(results.events["repeat"] == 1, 5.0, 3.0)
+
+    acted = judged(made_up, 3, change)["long-period-hurts"].acted
+    assert len(acted) == 2
+    assert all(
+        each.endswith("3 of 3 trials, but in 2 it decided only before the scored phases") for each in acted
+    )

@@ -85,6 +85,20 @@ class Reproduction:
     def table(self, experiment: str, measure: str) -> pd.DataFrame:
         return self._table(experiment, measure)
 
+    @cached_property
+    def decided_early(self) -> set[str]:
+        """The trials whose policy made decisions as the load ran, but none in a scored phase."""
+        if not self._measured:
+            return set()
+        results = self._measured.results
+        warm_up = {
+            name: next((phase["start"] for phase in schedule["phases"] if phase["scored"]), 0)
+            for name, schedule in results.campaign["schedules"].items()
+        }
+        last = results.events[results.events["kind"] == "decision"].groupby("trial")["t"].max()
+        scored_from = results.trials.set_index("trial")["schedule"].map(warm_up).reindex(last.index)
+        return set(last.index[(last > 0) & (last < scored_from)])
+
     def finished(self) -> "Reproduction":
         """Without the experiments of which a planned trial has yet to run, or to run again."""
         whole: dict[str, Any] = {}

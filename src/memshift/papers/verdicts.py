@@ -165,7 +165,8 @@ def _judge(paper: Paper, name: str, stored: Reproduction, numbers: Published) ->
         cautions.append(claim.quick_caution)
     if thinned := sum(finding.verdict == THINNED for finding in findings):
         cautions.append(f"this profile leaves out {thinned} of its {len(findings)} parts")
-    return Judgement(full_name, claim, verdict, reason, findings, needed, list(_acted(rows)), cautions)
+    acted = list(_acted(rows, stored.decided_early))
+    return Judgement(full_name, claim, verdict, reason, findings, needed, acted, cautions)
 
 
 def _trials(part: Part, stored: Reproduction) -> dict[Cell, pd.DataFrame | None]:
@@ -187,9 +188,11 @@ def _why_none(cell: Cell, trials: pd.DataFrame) -> str:
     return f"no trial of {first['policy']} ran to its end ({first['status']}: {first['reason']})"
 
 
-def _acted(trials: pd.DataFrame) -> Iterator[str]:
+def _acted(trials: pd.DataFrame, decided_early: set[str]) -> Iterator[str]:
     for policy, own in trials.dropna(subset="actions").groupby("policy", sort=False):
-        yield f"{policy} in {(own['actions'] > 0).sum()} of {len(own)} trials"
+        early = own["trial"].isin(decided_early).sum()
+        but = f", but in {early} it decided only before the scored phases" if early else ""
+        yield f"{policy} in {(own['actions'] > 0).sum()} of {len(own)} trials{but}"
 
 
 def _cautions(trials: pd.DataFrame) -> Iterator[str]:
