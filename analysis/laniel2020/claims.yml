@@ -5,6 +5,7 @@ claims:
     paper: 1053 and 1043 transactions/s in phase 1
     given: {policy: stock, phase: 1}
     tests: 0.9 < median_goodput[tenant=A] / median_goodput[tenant=B] < 1.1
+    quick_caution: the tenant that was made last wins under every seed, which is unexplained, and may come from the small sizes
   limits-isolate:
     experiment: table-4
     says: Under contention, each of the three mechanisms gives the larger allowance a lead that it lacks with no limits.
@@ -80,6 +81,9 @@ claims:
     paper: 57% of the time against 44%, 39% and 39%
     each: {policy: [stock, partition, soft]}
     tests: satisfied[policy=memoplight] / satisfied > 1
+    quick_caution: &never_yellow >-
+      at these sizes no busy tenant with a limit reaches its objective, so those policies cannot differ; do not quote this
+      verdict
   step-size-is-minor:
     experiment: sweep-percent
     says: Steps from 1% to 10% give the busy tenant the same throughput, to within 5%.
@@ -106,3 +110,4 @@ claims:
     tests:
       - work[policy=memoplight] / work[policy=no-yellow] > 1
       - satisfied[policy=memoplight] / satisfied[policy=no-yellow] > 1
+    quick_caution: *never_yellow
