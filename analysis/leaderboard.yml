@@ -10,3 +10,8 @@ left_out:
     mixed: a trial takes four minutes, and its controls hardly differ
   policies:
     preempt: it is an instrument
+    flat: &of_a_paper it is a control of Carver's experiments, and could have no rank
+    oracle-order: *of_a_paper
+    unfair: *of_a_paper
+# Without jobs to admit, these set fixed limits or none, as partition and stock do.
+only_for: {guaranteed: makespan, fair-share: makespan, best-effort: makespan}

@@ -36,7 +36,8 @@ claims:
     paper: figure only; the lowest is at two cores and two threads
     each: {cores: [1, 3]}
     tests: tracking[per_core=4] / tracking[per_core=1] > 1
-    quick_caution: *dormant
+    quick_caution: &restarted >-
+      the stresser starts again after each pause, and not at the printed trigger, and it shares the tenant's one CPU
   c06:
     experiment: fig-6.10
     says: Two tenants' footprint follows their demand too, and more closely if their memory is anonymous.
@@ -78,7 +79,7 @@ claims:
     tests:
       - footprint[min_chunks=1024] / footprint[min_chunks=128] < 1
       - stall[min_chunks=1024] / stall[min_chunks=128] > 1
-    quick_caution: *dormant
+    quick_caution: *restarted
   c11:
     experiment: table-6.11
     says: Each rise in the refault threshold lowers the footprint and lengthens the stall.
@@ -88,10 +89,10 @@ claims:
       - tracking[rrt=0.05] / tracking[rrt=0.03] < 1
       - stall[rrt=0.03] / stall[rrt=0.01] > 1
       - stall[rrt=0.05] / stall[rrt=0.03] > 1
-    quick_caution: *dormant
+    quick_caution: *restarted
   c12:
     experiment: table-6.12
     says: Aiming at the min watermark stalls the tenant at least half as long again as aiming at the low one.
     paper: 18.83 s against 0.4 s, though Table 6.10 gives 11.78 s for the same default
     tests: stall[watermark=min] / stall[watermark=low] > 1.5
-    quick_caution: *dormant
+    quick_caution: *restarted

@@ -2,12 +2,13 @@ cite: Rodopi Kosteli, "Adaptive Memory Reclamation in Multitenant Cloud Systems"
 set:
   kernel: debian-6.12-classic
   schedule: kosteli2025/alternating
-  policy: contention:speedup=$speedup:shrink=$shrink:threads=$stressers:min_chunks=$min_chunks:rrt=$rrt:watermark=$watermark
+  policy: contention:speedup=$speedup:shrink=$shrink:threads=$stressers:min_chunks=$min_chunks:rrt=$rrt:watermark=$watermark:gate=$gate
   with: {paper: instruments/cpu:cores=$threads:policy_cores=$stressers, quick: ""}
   stressers: 2
   min_chunks: 128
   rrt: 0.04
   watermark: low
+  gate: running
 notes:
   - The thesis's RSS is our footprint, and its Accessed our demand.
   - The tenants' memory.min, memory.low and memory.max are not set.
@@ -73,10 +74,14 @@ experiments:
     set:
       threads: $cores
       with: {paper: instruments/cpu:cores=$cores:policy_cores=$cores, quick: ""}
-      policy: contention:speedup=$speedup:shrink=$shrink:threads=$(cores * per_core)
+      policy: contention:speedup=$speedup:shrink=$shrink:threads=$(cores * per_core):gate=$gate
+      gate: &again {paper: running, quick: always}
+      length: {paper: 600s, quick: 20s}
     vary: {cores: [1, 2, 3], per_core: [1, 2, 4]}
     thin: [{cores: 1, per_core: [1, 4]}]
     repeats: 3
+    quick_notes: &restarted The stresser starts again after each pause. Under the printed trigger it would rest for good
+      after the first cycle, and its settings could not matter.
   fig-6.10:
     about: Two tenants at once.
     set: {tenants: 2, threads: 2, ldd: 20, hdd: 20, pace: {paper: max, quick: 12000/s}}
@@ -104,18 +109,21 @@ experiments:
       policy: {none: stock, service: *service, senpai: senpai:speedup=$speedup:shrink=1}
   table-6.10:
     about: How often the stresser checks for refaults.
-    set: &long-high {ldd: 10, hdd: 40, length: {paper: 600s, quick: 30s}}
+    set: &long-high {ldd: 10, hdd: 40, length: {paper: 600s, quick: 20s}, gate: *again}
     vary: {min_chunks: [128, 256, 512, 1024]}
     thin: [{min_chunks: [128, 1024]}]
     repeats: 3
+    quick_notes: *restarted
   table-6.11:
     about: How many refaults stop the stresser.
     set: *long-high
     vary: {rrt: [0.01, 0.02, 0.03, 0.04, 0.05]}
     thin: [{rrt: [0.01, 0.03, 0.04, 0.05]}]
     repeats: 3
+    quick_notes: *restarted
   table-6.12:
     about: Which watermark the stresser fills memory to.
     set: *long-high
     vary: {watermark: [low, min]}
     repeats: 3
+    quick_notes: *restarted

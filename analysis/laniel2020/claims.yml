@@ -81,9 +81,8 @@ claims:
     paper: 57% of the time against 44%, 39% and 39%
     each: {policy: [stock, partition, soft]}
     tests: satisfied[policy=memoplight] / satisfied > 1
-    quick_caution: &never_yellow >-
-      at these sizes no busy tenant with a limit reaches its objective, so those policies cannot differ; do not quote this
-      verdict
+    quick_caution: &first_second >-
+      under every policy, the first second of a phase is red, since eight clients then start on one CPU
   step-size-is-minor:
     experiment: sweep-percent
     says: Steps from 1% to 10% give the busy tenant the same throughput, to within 5%.
@@ -110,4 +109,4 @@ claims:
     tests:
       - work[policy=memoplight] / work[policy=no-yellow] > 1
       - satisfied[policy=memoplight] / satisfied[policy=no-yellow] > 1
-    quick_caution: *never_yellow
+    quick_caution: *first_second

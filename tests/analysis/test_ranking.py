@@ -39,3 +39,13 @@ def test_without_intervals_none_is_ahead():
     table = scores(a=(1, 0.9, 0), b=(1, 0.1, 0))
     table[[column for column in table if column.endswith(("_low", "_high"))]] = np.nan
     assert ranks(table) == {"a": 1, "b": 1}
+
+
+def test_a_rare_collapse_needs_other_evidence_to_cost_a_rank():
+    assert ranks(scores(clean=(1, 0.5, 0), once=(0.97, 0.5, 1))) == {"clean": 1, "once": 1}
+    assert ranks(scores(clean=(1, 0.7, 0), once=(0.97, 0.5, 1))) == {"clean": 1, "once": 2}
+    assert ranks(scores(clean=(1, 0.5, 0), often=(0.97, 0.5, 3))) == {"clean": 1, "often": 2}
+
+
+def test_consolidation_never_puts_a_policy_that_collapsed_ahead():
+    assert ranks(scores(clean=(1, 0.1, 0), once=(0.97, 0.9, 1))) == {"clean": 1, "once": 1}

@@ -169,3 +169,9 @@ def test_the_stresser_gives_up_on_idle_tenants_and_on_none(machine):
     machine.put("cgroup.events", "populated 0\nfrozen 0\n")
     machine.start()
     assert machine.report()["ended"] == "the tenants' exit"
+
+
+def test_only_the_gate_always_triggers_while_usage_is_level():
+    assert not triggered(COLD, COLD)
+    assert triggered(COLD, COLD, gate="always")
+    assert not triggered(replace(COLD, tasks=0), COLD, gate="always")

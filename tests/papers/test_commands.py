@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 from memshift.cli import app, options
 from memshift.errors import BadInput
 from memshift.node.spec import Kernel
+from memshift.papers.leaderboard import plan_contest
 from memshift.spec.catalogue import ROOT
 from memshift.targets.base import Ending, Estimate, Options, Stage
 
@@ -216,3 +217,8 @@ def test_the_leaderboard_ranks_a_campaign_that_users_can_also_draw(
 
 def test_the_whole_leaderboard_can_be_planned(node):
     assert "trials to run" in memshift("leaderboard --plan")
+
+
+def test_baselines_for_jobs_take_part_only_where_there_are_jobs():
+    contests = plan_contest([], [], None, None, 1)[1]["objectives"]
+    assert [name for name, contest in contests.items() if "guaranteed" in contest["policies"]] == ["makespan"]

@@ -1,5 +1,8 @@
 """Ranks policies over several schedules. Those that cannot be told apart share a rank."""
 
+import math
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -7,35 +10,53 @@ from memshift.analysis.scores import SCORES
 
 COLUMNS = ["rank", "policy", *(f"{score}{end}" for score in SCORES for end in ("", "_low", "_high"))]
 COLUMNS += ["collapses", "trials"]
+ONE_TAIL = 0.025  # as of the scores' intervals
+
+Row = dict[str, Any]
 
 
 def standings(scores: pd.DataFrame, unranked: set[str]) -> pd.DataFrame:
     """`scores` holds one objective's rows, and each policy in it has been scored on every schedule.
 
-    As in a report, policies that never collapsed come first, by consolidation, and then the others, by
-    isolation. A policy's rank is one more than the number that are clearly ahead of it.
+    A policy's rank is one more than the number that are clearly ahead of it.
     """
-    table = pd.DataFrame([_overall(str(policy), own) for policy, own in scores.groupby("policy")])
-    collapsed = table["collapses"] > 0
-    by_isolation = collapsed | table["consolidation"].isna()
-    merit, low, high = (
-        table[f"isolation{end}"].where(by_isolation, table[f"consolidation{end}"])
-        for end in ("", "_low", "_high")
+    rows = [_overall(str(policy), own) for policy, own in scores.groupby("policy")]
+    contestants = [row for row in rows if row["policy"] not in unranked]
+    for row in contestants:
+        row["rank"] = 1 + sum(_is_ahead(other, row) for other in contestants)
+    table = pd.DataFrame(rows, columns=COLUMNS).assign(
+        collapsed=[row["collapses"] > 0 for row in rows], merit=[-row[_judged_by(row)] for row in rows]
     )
-    contestant = ~table["policy"].isin(unranked)
-
-    def rank(row: int) -> float:
-        lead = merit - merit[row]
-        clear = lead > np.hypot(merit - low, high[row] - merit[row])
-        ahead = (collapsed < collapsed[row]) | ((collapsed == collapsed[row]) & clear)
-        return 1 + int((ahead & contestant).sum()) if contestant[row] else np.nan
-
-    table = table.assign(rank=[rank(row) for row in table.index], merit=-merit)
-    return table.sort_values(["rank", "merit", "policy"])[COLUMNS].reset_index(drop=True)
+    return table.sort_values(["rank", "collapsed", "merit", "policy"])[COLUMNS].reset_index(drop=True)
 
 
-def _overall(policy: str, own: pd.DataFrame) -> dict[str, object]:
-    row: dict[str, object] = {
+def _judged_by(row: Row) -> str:
+    """As in a report: consolidation counts only for a policy that hurt nobody."""
+    return "isolation" if row["collapses"] or np.isnan(row["consolidation"]) else "consolidation"
+
+
+def _is_ahead(one: Row, other: Row) -> bool:
+    if bool(one["collapses"]) == bool(other["collapses"]):
+        return _leads(one, other, _judged_by(one))
+    # A single collapse may be chance, so it puts a policy behind only with other evidence.
+    return not one["collapses"] and (
+        _collapses_more(other, one) or any(_leads(one, other, score) for score in SCORES)
+    )
+
+
+def _leads(one: Row, other: Row, score: str) -> bool:
+    margin = np.hypot(one[score] - one[f"{score}_low"], other[f"{score}_high"] - other[score])
+    return bool(one[score] - other[score] > margin)
+
+
+def _collapses_more(collapsed: Row, clean: Row) -> bool:
+    """Fisher's exact test: the chance that all the collapses would fall among one policy's trials."""
+    count, own = int(collapsed["collapses"]), int(collapsed["trials"])
+    return math.comb(own, count) / math.comb(own + int(clean["trials"]), count) < ONE_TAIL
+
+
+def _overall(policy: str, own: pd.DataFrame) -> Row:
+    row: Row = {
         "policy": policy,
         "collapses": own["collapses"].sum(),
         "trials": own["trials"].sum(),

@@ -33,10 +33,16 @@ class Rules(Model):
     kernel_for: dict[str, Text]
     controls: list[Text]
     left_out: dict[str, dict[str, Text]]
+    only_for: dict[str, Text] = {}
 
     def general(self, kind: Kind) -> list[str]:
         return [
             name for name in catalogue.entries(kind) if "/" not in name and name not in self.left_out[kind]
+        ]
+
+    def contestants(self, objective: str) -> list[str]:
+        return [
+            name for name in self.general(Kind.POLICIES) if self.only_for.get(name, objective) == objective
         ]
 
 
@@ -54,7 +60,7 @@ def plan_contest(
         if schedule.name in contest["schedules"]:
             raise BadInput(f"the schedule {schedule.name!r} is given twice")
         contest["schedules"].append(schedule.name)
-        for policy in dict.fromkeys([*(policies or rules.general(Kind.POLICIES)), *CONTROLS]):
+        for policy in dict.fromkeys([*(policies or rules.contestants(schedule.objective)), *CONTROLS]):
             name = planner.policy(policy).name
             contest["policies"] = list(dict.fromkeys([*contest["policies"], name]))
             try:
@@ -119,7 +125,7 @@ def _absentees(scores: pd.DataFrame, contest: dict[str, Any]) -> Iterator[tuple[
 
 def _remarks(scores: pd.DataFrame, trials: pd.DataFrame, results: Results) -> Iterator[str]:
     if (scores["trials"] < FEWEST_TRIALS).any():
-        yield f"With under {FEWEST_TRIALS} trials there are no intervals, and only a collapse tells."
+        yield f"With under {FEWEST_TRIALS} trials there are no intervals, and only many collapses tell."
     for policy in scores["policy"].unique():
         own = trials[trials["policy"] == policy]
         actions = own.groupby("schedule")["actions"].sum(min_count=1)

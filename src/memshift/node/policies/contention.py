@@ -64,7 +64,7 @@ class Contention(daemon.Daemon, Controller):
     lsr: Fraction = Fraction(0.4)
     lsd: float = 1.05
     fls: Bytes = Bytes(100_000_000)
-    gate: Literal["running", "literal"] = "running"
+    gate: Literal["running", "literal", "always"] = "running"
     reflt_minpg: int = 1000
     rrt: Fraction = Fraction(0.04)
     watermark: Literal["low", "min"] = "low"
@@ -136,6 +136,8 @@ class Contention(daemon.Daemon, Controller):
         return [], State("watching", seen)
 
     def _is_triggered(self, now: Totals, before: Totals) -> bool:
+        if self.gate == "always":
+            return now.tasks > 0
         active = now.rss != before.rss and now.tasks > (before.tasks if self.gate == "literal" else 0)
         cached = max(now.active_file, now.inactive_file) > self.fls / self.shrink
         return (
