@@ -33,6 +33,7 @@ experiments:
     repeats: 1
     notes: Linux no longer has CFQ. A cap on both readers stands in for the disk, and serves two cgroups in turn.
       Queued requests stand in for processes.
+    quick_notes: The cap does not protect A in a cgroup of its own as CFQ did, so the last two panels look alike.
   fig-2.4:
     about: Two tenants that reuse some data and waste cache on the rest.
     set: {schedule: carver2019/useful-and-wasted}
@@ -144,7 +145,9 @@ experiments:
     thin: [{policy: [inf, opt, dc, acdc, sacdc, rr1%, rrs10%, rrs, ir10%, ir, nop]}]
     repeats: &many {paper: 20, quick: 6}
     notes: The thesis gives medians over its runs, and we give means. Work counts up to the offered rate in each second.
-    quick_notes: The cost of monitoring has an experiment of its own, with unpaced loads.
+    quick_notes:
+      - The cost of monitoring has an experiment of its own, with unpaced loads.
+      - On a tenth of a CPU, a pass of the idle ratio lasts most of a phase. So it does by the thesis's Figure 5.6.
   table-7.2-monitoring:
     about: The rows of Table 7.2 in which a daemon watches servers that have ample memory.
     set: {<<: *rotation, pace: max, phase: {paper: 30s, quick: 2s}}

@@ -21,7 +21,9 @@ class Results:
         self.folder = folder
         self._store = CampaignFolder(folder)
         self.campaign = self._store.read()
-        self._records = tables.stored_records(self._store, self.campaign)
+        stored = filter(None, (self._store.record(planned["trial"]) for planned in self.campaign["trials"]))
+        # The spec is the largest part of a record, and no table shows it.
+        self._records = [{key: record[key] for key in record if key != "spec"} for record in stored]
 
     @cached_property
     def trials(self) -> pd.DataFrame:

@@ -3,6 +3,7 @@ import json
 import pandas as pd
 import pytest
 
+from memshift.analysis.phase_table import read_phase_table
 from memshift.analysis.scores import score
 from memshift.errors import BadInput
 
@@ -74,3 +75,20 @@ def test_a_table_on_disk_gives_the_price_in_every_output(cli, tmp_path):
     page = file.with_suffix(".html").read_text()
     assert "gave back 45% of ample&#39;s footprint" in page
     assert "1.05× [1.05, 1.05]" in page
+
+
+def test_a_phase_of_unknown_length_is_never_memory_given_back(tmp_path):
+    phases = table()
+    with pytest.raises(BadInput, match="has no seconds"):
+        score(phases.assign(seconds=phases["seconds"].mask(phases.index == len(phases) - 1)))
+    phases.assign(objective="Footprint", killed="TRUE").to_csv(tmp_path / "typed.csv", index=False)
+    with pytest.raises(BadInput, match="killed"):
+        read_phase_table(tmp_path / "typed.csv")
+
+
+def test_a_load_that_does_nothing_even_under_ample_is_named():
+    phases = table()
+    phases.loc[phases["phase"] == "short", "achieved"] = 0
+    assert any(
+        "Even under ample, tenant 'busy' in phase 'short'" in each for each in trim(phases)["cautions"]
+    )

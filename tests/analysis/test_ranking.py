@@ -30,7 +30,7 @@ def test_policies_that_cannot_be_told_apart_share_a_rank():
     assert best["consolidation_high"] == pytest.approx(0.9 + 0.05 / 2**0.5)
 
 
-def test_a_policy_that_collapsed_comes_after_all_that_did_not():
+def test_a_policy_that_clearly_hurts_comes_after_those_that_do_not():
     table = scores(greedy=(0.8, 1, 1), worse=(0.5, 1.1, 4), timid=(1, 0.1, 0))
     assert ranks(table) == {"timid": 1, "greedy": 2, "worse": 3}
 
@@ -49,3 +49,15 @@ def test_a_rare_collapse_needs_other_evidence_to_cost_a_rank():
 
 def test_consolidation_never_puts_a_policy_that_collapsed_ahead():
     assert ranks(scores(clean=(1, 0.1, 0), once=(0.97, 0.9, 1))) == {"clean": 1, "once": 1}
+
+
+def test_none_ranks_above_a_policy_that_is_ahead_of_it():
+    best = dict.fromkeys("abc", (0.98, 0.9, 0))
+    found = ranks(scores(0.015, **best, low=(1, 0.3, 0), once=(0.97, 0.9, 1)))
+    assert (found["low"], found["once"]) == (4, 5)
+
+
+def test_collapses_in_every_trial_of_one_schedule_are_no_chance():
+    table = pd.concat([scores(clean=(1, 0.5, 0), bad=(0.97, 0.5, 0))] * 3, ignore_index=True)
+    table.loc[table["policy"].eq("bad").idxmax(), "collapses"] = 5
+    assert ranks(table) == {"clean": 1, "bad": 2}

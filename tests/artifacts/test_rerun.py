@@ -1,6 +1,7 @@
 """Export and rerun, on a stand-in for a node. test_guest.py does it on real guests."""
 
 import json
+import os
 import random
 import shutil
 import tarfile
@@ -17,10 +18,11 @@ from memshift.campaign.artifacts.archive import CHECKSUMS, open_archive, pack
 from memshift.campaign.artifacts.original import unpacked
 from memshift.cli import app
 from memshift.errors import BadInput, CannotRun
-from memshift.node import spec as node
 from memshift.spec.digest import digest
 from memshift.store.checksums import seal
-from memshift.targets.base import Ending, Options, Stage
+from memshift.targets.base import Ending
+
+from ..campaign.stand_in import StandIn
 
 SCHEDULE = """\
 parameters: {rate: 50/s}
@@ -56,22 +58,11 @@ class Mine(Controller):
 """
 
 
-class Node(Stage):
-    """Both the target and its stage. As in virtual time, the seed and the image decide a trial."""
+class Node(StandIn):
+    """As in virtual time, the seed and the image decide a trial."""
 
-    kernel = node.Kernel("1.0", None, None, "", None, {})
-    hardware = {"node": "stand-in", "clock": "virtual"}
-    tool_versions = {}
-    options = Options()
-
-    def __init__(self):
-        self.image, self.pace, self.noise, self.ending, self.seeds = "one", 80, 1, None, []
-
-    def default_jobs(self, schedules):
-        return 1
-
-    def trial_seconds(self, schedule):
-        return 1
+    image, pace, noise, ending = "one", 80, 1, None
+    counters = [{"second": t, "t": t, "idle_cpu_s": t / 2, "tenants": {}} for t in range(4)]
 
     def prepare(self, schedule, kernel):
         inputs = [tenant.input for tenant in schedule.tenants]
@@ -81,29 +72,13 @@ class Node(Stage):
         )
         return self
 
-    def run(self, spec, raw, cancel):
-        self.seeds.append(spec.seed)
-        chance = random.Random(f"{spec.seed} {self.image}")
-        raw.mkdir()
-        times = {
-            "start": 0,
-            "end": 3,
-            "ended": 3,
-            "origin": 0,
-            "lasted": True,
-            "cut_short_by": None,
-            "status": 0,
-        }
-        runs = []
-        for tenant in spec.machines[0].tenants:
-            counts = (self.pace * 100 + chance.randint(-self.noise, self.noise) for _ in range(3))
-            (raw / tenant.slot).write_text("".join(f"t={t} ops={n / 100}\n" for t, n in enumerate(counts, 1)))
-            runs.append({"tenant": tenant.name, "file": tenant.slot, **times})
-        counters = [{"second": t, "t": t, "idle_cpu_s": t / 2, "tenants": {}} for t in range(4)]
-        for name, rows in (("runs", runs), ("counters", counters)):
-            (raw / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-        (raw / "node.json").write_text(json.dumps({"status": "ok", "reason": None, "cpus": 1}))
+    def fate(self, spec):
         return self.ending
+
+    def operations(self, spec):
+        chance = random.Random(f"{spec.seed} {self.image}")
+        while True:
+            yield (self.pace * 100 + chance.randint(-self.noise, self.noise)) / 100
 
 
 @pytest.fixture
@@ -344,3 +319,14 @@ def test_consent_does_not_cover_a_forged_archive(exported, machine, write, tmp_p
     with pytest.raises(BadInput, match=said):
         rerun("--trust")
     assert not machine.seeds and not Path("again").exists()
+
+
+def test_a_report_that_is_older_than_a_trial_is_left_out(run, caplog):
+    run()
+    for age, packed in ((0, False), (2**31, True)):
+        Path("out/report.html").touch()
+        os.utime("out/report.html", (age, age))
+        command("export", "out")
+        with zipfile.ZipFile("out.zip") as archive:
+            assert ("report.html" in archive.namelist()) == packed
+    assert caplog.text.count("older than some trials") == 1

@@ -1,9 +1,10 @@
 """A stand-in for a node."""
 
+import itertools
 import json
 
 from memshift.node.spec import Kernel
-from memshift.targets.base import Options, Stage
+from memshift.targets.base import Estimate, Options, Stage
 
 SCHEDULE = """\
 pool: {memory: 64MiB}
@@ -13,6 +14,7 @@ tenants:
 phases:
   - {for: 3s, load: {"=a": 100/s, NA: 100/s}}
 """
+RUN = {"start": 0, "end": 3, "ended": 3, "origin": 0, "lasted": True, "cut_short_by": None, "status": 0}
 
 
 class StandIn(Stage):
@@ -23,6 +25,10 @@ class StandIn(Stage):
     hardware = {"node": "stand-in", "clock": "virtual"}
     tool_versions = {}
     options = Options()
+    seconds = 1
+    counters = [
+        {"second": t, "t": t, "idle_cpu_s": t / 2, "tenants": {"NA": {"refaults": 5 * t}}} for t in (0, 1, 3)
+    ]
 
     def __init__(self, endings=()):
         self.endings = list(endings)
@@ -31,37 +37,36 @@ class StandIn(Stage):
     def default_jobs(self, schedules):
         return 1
 
+    def runs_alone(self, schedule):
+        return False
+
     def trial_seconds(self, schedule):
-        return 1
+        return self.seconds
+
+    def estimate_builds(self, schedules, kernels):
+        return Estimate(0, 0)
 
     def prepare(self, schedule, kernel):
         return self
 
+    def operations(self, spec):
+        """Each second's, for one tenant after another."""
+        return itertools.cycle((100, 40, 160))
+
+    def fate(self, spec):
+        ending = self.endings.pop(0) if self.endings else None
+        return ending() if callable(ending) else ending
+
     def run(self, spec, raw, cancel):
         self.seeds.append(spec.seed)
         raw.mkdir()
-        ending = self.endings.pop(0) if self.endings else None
-        ending = ending() if callable(ending) else ending
-        if isinstance(ending, BaseException):
+        if isinstance(ending := self.fate(spec), BaseException):
             raise ending
-        runs = []
+        operations, runs = self.operations(spec), []
         for tenant in spec.machines[0].tenants:
-            (raw / tenant.slot).write_text("t=1 ops=100\nt=2 ops=40\nt=3 ops=160\n")
-            times = {
-                "start": 0,
-                "end": 3,
-                "ended": 3,
-                "origin": 0,
-                "lasted": True,
-                "cut_short_by": None,
-                "status": 0,
-            }
-            runs.append({"tenant": tenant.name, "file": tenant.slot, **times})
-        counters = [
-            {"second": t, "t": t, "idle_cpu_s": t / 2, "tenants": {"NA": {"refaults": 5 * t}}}
-            for t in (0, 1, 3)
-        ]
-        for name, rows in (("runs", runs), ("counters", counters)):
+            (raw / tenant.slot).write_text("".join(f"t={t} ops={next(operations)}\n" for t in (1, 2, 3)))
+            runs.append({"tenant": tenant.name, "file": tenant.slot, **RUN})
+        for name, rows in (("runs", runs), ("counters", self.counters)):
             (raw / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
         (raw / "node.json").write_text(json.dumps({"status": "ok", "reason": None, "cpus": 1}))
         return ending

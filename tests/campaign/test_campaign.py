@@ -118,3 +118,10 @@ def test_two_commands_cannot_share_a_folder(run, tmp_path):
 def test_a_newer_format_is_refused(write):
     with pytest.raises(BadInput, match="newer memshift"):
         memshift.load(write("out/campaign.json", '{"format": 99}').parent)
+
+
+def test_a_scaled_policy_cannot_serve_both_profiles():
+    both = ["carver2019/partly-idle:profile=quick|paper"]
+    assert len(make_plan(both, ["stock"], ["debian-6.12"], 1, 1).schedules) == 2
+    with pytest.raises(BadInput, match="senpai is scaled"):
+        make_plan(both, ["senpai"], ["debian-6.12"], 1, 1)

@@ -1,6 +1,6 @@
 """reproduce, figures, leaderboard and reference, on a stand-in for a node whose policies serve set rates."""
 
-import json
+import itertools
 import runpy
 import shutil
 import sys
@@ -11,10 +11,12 @@ from typer.testing import CliRunner
 
 from memshift.cli import app, options
 from memshift.errors import BadInput
-from memshift.node.spec import Kernel
+from memshift.papers.evidence import Reproduction
 from memshift.papers.leaderboard import plan_contest
 from memshift.spec.catalogue import ROOT
-from memshift.targets.base import Ending, Estimate, Options, Stage
+from memshift.targets.base import Ending
+
+from ..campaign.stand_in import StandIn
 
 RATES = {"memory.max": 50, "ample": 100, "stock": 60, "memory.low": 90, "memory.min": 90}
 FILES = {
@@ -48,40 +50,18 @@ FILES = {
 }
 
 
-class StandIn(Stage):
-    kernel = Kernel("1.0", None, None, "", None, {})
-    kernel_digest = software_digest = "same"
-    hardware = {"node": "stand-in", "clock": "virtual"}
-    tool_versions = {}
-    options = Options()
-    ran = 0
+class Rated(StandIn):
+    seconds, counters = 60, []
 
-    def default_jobs(self, schedules):
-        return 1
-
-    def runs_alone(self, schedule):
-        return False
-
-    def trial_seconds(self, schedule):
-        return 60
-
-    def estimate_builds(self, schedules, kernels):
-        return Estimate(0, 0)
-
-    def prepare(self, schedule, kernel):
-        return self
-
-    def run(self, spec, raw, cancel):
-        self.ran += 1
-        raw.mkdir()
+    def _rate(self, spec):
         (policy,) = spec.machines[0].policy
-        if not (rate := RATES.get(policy.params.get("knob", policy.name))):
-            return Ending("unsupported", "the kernel has no such knob")
-        (raw / "t0").write_text("".join(f"t={t} ops={rate - spec.seed % 97 / 50}\n" for t in (1, 2, 3)))
-        run = {"tenant": "a", "file": "t0", "start": 0, "end": 3, "ended": 3, "origin": 0, "lasted": True}
-        (raw / "runs.jsonl").write_text(json.dumps(run | {"cut_short_by": None, "status": 0}) + "\n")
-        (raw / "node.json").write_text(json.dumps({"status": "ok", "reason": None, "cpus": 1}))
-        return None
+        return RATES.get(policy.params.get("knob", policy.name), 0)
+
+    def fate(self, spec):
+        return None if self._rate(spec) else Ending("unsupported", "the kernel has no such knob")
+
+    def operations(self, spec):
+        return itertools.repeat(max(0, self._rate(spec) - spec.seed % 97 / 50))
 
 
 @pytest.fixture
@@ -89,7 +69,7 @@ def node(monkeypatch, write, tmp_path):
     for name, text in FILES.items():
         write(f"mine/{name}", text)
     monkeypatch.chdir(tmp_path)
-    stand_in = StandIn()
+    stand_in = Rated()
     monkeypatch.setattr(options, "target", lambda *_, **__: stand_in)
     return stand_in
 
@@ -117,7 +97,7 @@ def test_a_paper_goes_from_its_files_to_verdicts_and_reference_results(node, tmp
     assert claims.loc["mine/better", "reason"] == "two has not been run"
 
     assert "3 of 9 trials to run" in memshift("reproduce mine --out out")
-    assert node.ran == 9
+    assert len(node.seeds) == 9
     claims = verdicts("out")
     assert claims.loc["mine/better", "verdict"] == "inconclusive"
     assert claims.loc["mine/better", "trials_needed"] > 3
@@ -222,3 +202,18 @@ def test_the_whole_leaderboard_can_be_planned(node):
 def test_baselines_for_jobs_take_part_only_where_there_are_jobs():
     contests = plan_contest([], [], None, None, 1)[1]["objectives"]
     assert [name for name, contest in contests.items() if "guaranteed" in contest["policies"]] == ["makespan"]
+
+
+def test_an_unfinished_leaderboard_is_no_reference(node, tmp_path):
+    memshift("leaderboard mine/ticks.yml --policy stock --repeats 1 --out board")
+    shutil.rmtree(next((tmp_path / "board/trials").iterdir()))
+    with pytest.raises(BadInput, match="incomplete"):
+        memshift("reference board --out kept")
+
+
+def test_a_single_run_stays_one_where_another_experiment_repeats_it(node, write, tmp_path):
+    once = "  once: {about: A single run., vary: {policy: [stock, min]}, repeats: 1}\n"
+    write("mine/paper.yml", (tmp_path / "mine/paper.yml").read_text() + once)
+    memshift("reproduce mine --out out")
+    stored = Reproduction.open(tmp_path / "out/mine")
+    assert [stored.table(name, "goodput")["trial"].nunique() for name in ("one", "once")] == [6, 2]

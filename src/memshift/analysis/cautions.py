@@ -30,6 +30,11 @@ def about_contest(contest: Contest, against_partition: bool = True) -> Iterator[
             f"Weak control: partition leaves {some(weak)} under {STARVED:.0%} of ample's goodput. "
             "A starved tenant cannot be hurt much further, so isolation there proves little."
         )
+    for cell in np.flatnonzero((contest.goodput[contest.policies["ample"]] == 0).all(axis=0))[:1]:
+        yield (
+            f"Even under ample, {contest.cell_name(int(cell))} did no work. "
+            "Check that its load runs, and that its output is read."
+        )
     if foreign := foreign_names(contest):
         yield f"The objective '{foreign[0]}' is none of {', '.join(NAMES)}, so throughput is scored."
     offered = contest.matrix("offered")

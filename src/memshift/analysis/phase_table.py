@@ -40,7 +40,7 @@ def _typed(table: pd.DataFrame, separator: str) -> pd.DataFrame:
     for column in table.columns.intersection(["seed", "node"]):
         table[column] = table[column].mask(table[column] == "")
     table["offered"] = table["offered"].map(lambda load: LOADS.get(load.casefold(), load))
-    names_objective = "objective" in table and table["objective"].isin(NAMES).any()
+    names_objective = "objective" in table and table["objective"].str.strip().str.casefold().isin(NAMES).any()
     wanted = NUMBERS + OBJECTIVE_NUMBERS if names_objective else NUMBERS
     numbers = [name for name in wanted if name in table]
     table[numbers] = read_numbers(table[numbers], separator)

@@ -1,6 +1,7 @@
 """Ranks policies over several schedules. Those that cannot be told apart share a rank."""
 
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -21,9 +22,16 @@ def standings(scores: pd.DataFrame, unranked: set[str]) -> pd.DataFrame:
     A policy's rank is one more than the number that are clearly ahead of it.
     """
     rows = [_overall(str(policy), own) for policy, own in scores.groupby("policy")]
-    contestants = [row for row in rows if row["policy"] not in unranked]
-    for row in contestants:
-        row["rank"] = 1 + sum(_is_ahead(other, row) for other in contestants)
+    contestants = {row["policy"]: row for row in rows if row["policy"] not in unranked}
+
+    @cache
+    def ahead_of(policy: str) -> frozenset[str]:
+        """With those ahead of them in turn, or one could rank above another that beats it."""
+        direct = frozenset(name for name, row in contestants.items() if _is_ahead(row, contestants[policy]))
+        return direct.union(*map(ahead_of, direct))
+
+    for policy, row in contestants.items():
+        row["rank"] = 1 + len(ahead_of(policy))
     table = pd.DataFrame(rows, columns=COLUMNS).assign(
         collapsed=[row["collapses"] > 0 for row in rows], merit=[-row[_judged_by(row)] for row in rows]
     )
@@ -31,7 +39,7 @@ def standings(scores: pd.DataFrame, unranked: set[str]) -> pd.DataFrame:
 
 
 def _judged_by(row: Row) -> str:
-    """As in a report: consolidation counts only for a policy that hurt nobody."""
+    """Consolidation counts only for a policy that hurt nobody."""
     return "isolation" if row["collapses"] or np.isnan(row["consolidation"]) else "consolidation"
 
 
@@ -50,9 +58,10 @@ def _leads(one: Row, other: Row, score: str) -> bool:
 
 
 def _collapses_more(collapsed: Row, clean: Row) -> bool:
-    """Fisher's exact test: the chance that all the collapses would fall among one policy's trials."""
-    count, own = int(collapsed["collapses"]), int(collapsed["trials"])
-    return math.comb(own, count) / math.comb(own + int(clean["trials"]), count) < ONE_TAIL
+    """Fisher's exact test: the chance that all the collapses of each schedule would fall on one policy."""
+    pairs = zip(collapsed["tallies"], clean["tallies"], strict=True)
+    chances = (math.comb(own, count) / math.comb(own + other, count) for (count, own), (_, other) in pairs)
+    return math.prod(chances) < ONE_TAIL
 
 
 def _overall(policy: str, own: pd.DataFrame) -> Row:
@@ -60,6 +69,7 @@ def _overall(policy: str, own: pd.DataFrame) -> Row:
         "policy": policy,
         "collapses": own["collapses"].sum(),
         "trials": own["trials"].sum(),
+        "tallies": own[["collapses", "trials"]].astype(int).to_numpy().tolist(),
     }
     for score in SCORES:
         known = own[own[score].notna()]

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from memshift.analysis import cautions, intervals, throughput
-from memshift.analysis.contest import CONTROLS, GROUP, TRIAL, Contest, place, require_controls, split
+from memshift.analysis.contest import CONTROLS, GROUP, TRIAL, Contest, Floats, place, require_controls, split
 from memshift.analysis.objectives import objective_of
 from memshift.analysis.objectives.base import Objective
 from memshift.errors import BadInput
@@ -33,6 +34,11 @@ _UNKNOWN: dict[str, Any] = {
     "objective": "",
     "metrics": {},
 }
+
+
+def collapsed(isolation: pd.Series | Floats) -> NDArray[np.bool_]:
+    """Rounded, or float dust would decide a trial at the very threshold."""
+    return np.asarray(np.round(isolation, 12) < COLLAPSE)
 
 
 def score(phases: pd.DataFrame, trials: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -89,12 +95,12 @@ def _score_group(
 
 def _standing(row: dict[str, Any]) -> tuple[Any, ...]:
     """Policies that never collapsed, by consolidation; the others, by isolation; the controls; the rest."""
-    collapsed = row["collapses"] > 0
-    merit = row["isolation"] if collapsed or np.isnan(row["consolidation"]) else row["consolidation"]
+    hurt = row["collapses"] > 0
+    merit = row["isolation"] if hurt or np.isnan(row["consolidation"]) else row["consolidation"]
     return (
         not row["ranked"],
         row["policy"] in CONTROLS or "ample" in row["policy"].split("+"),
-        collapsed,
+        hurt,
         -merit if row["ranked"] else 0,
         row["policy"],
     )
@@ -179,7 +185,7 @@ def _policy_scores(objective: Objective) -> Iterator[tuple[str, dict[str, Any]]]
     doubts = list(cautions.about_contest(contest, against_partition))
     for policy, rows in contest.policies.items():
         own = per_trial.iloc[rows]
-        collapses = int((own["isolation"].round(12) < COLLAPSE).sum())
+        collapses = int(collapsed(own["isolation"]).sum())
         row: dict[str, Any] = shared | {
             "service": own["service"].mean(),
             "collapses": collapses,

@@ -55,10 +55,13 @@ def make_plan(schedules: list[str], policies: list[str], kernels: list[str], rep
     """Load and check all that is named, and add the controls that the scores need."""
     schedules, policies = expand_all(schedules), expand_all(policies)
     # Before loading them, which for a vast sweep would take minutes.
-    _refuse_too_many(len(schedules) * len(kernels) * len({*policies, *CONTROLS}) * repeats)
+    _refuse_too_many(len(schedules) * max(1, len(kernels)) * len({*policies, *CONTROLS}) * repeats)
     asked = [load_policy(name) for name in policies]
-    if all(":profile=paper" in name for name in schedules):
+    if all(map(is_paper_scale, schedules)):
         asked = [policy.unscaled for policy in asked]
+    elif any(map(is_paper_scale, schedules)):
+        for scaled in (policy for policy in asked if policy.unscaled != policy):
+            raise BadInput(f"{scaled.name} is scaled for the profile quick alone: run each profile apart")
     controls = [load_policy(name) for name in CONTROLS if name not in (policy.name for policy in asked)]
     loaded = list(map(load_schedule, schedules))
     if any(policy.host_cache for policy in asked):
@@ -72,6 +75,10 @@ def make_plan(schedules: list[str], policies: list[str], kernels: list[str], rep
         for policy in plan.policies:
             policy.check_fits(schedule)
     return plan
+
+
+def is_paper_scale(schedule: str) -> bool:
+    return ":profile=paper" in schedule
 
 
 def _refuse_too_many(count: int) -> None:

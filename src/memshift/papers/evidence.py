@@ -55,7 +55,9 @@ class Measured:
 
     def events(self, trial: str) -> list[dict[str, Any]]:
         """With the figures that the results' own table of events leaves out."""
-        return raw.rows(CampaignFolder(self.results.folder).trial(trial) / "raw", "events")
+        return raw.rows(
+            CampaignFolder(self.results.folder).checked(trial, "raw/events.jsonl").parent, "events"
+        )
 
     @cached_property
     def _records(self) -> dict[Any, Any]:
@@ -117,6 +119,9 @@ class Reproduction:
 
     def _measure(self, experiment: str, measure: str) -> pd.DataFrame:
         trials = self.trials(experiment)
+        if len(trials) and self.setups[experiment]["repeats"] == 1:
+            # A figure of single runs must not show a mean for the arms that another experiment repeats.
+            trials = trials[trials["repeat"] == 1]
         ended = trials.loc[trials["status"] == "ok", ["arm", "trial"]].to_numpy()
         if not self._measured or not len(ended):
             return pd.DataFrame()

@@ -1,19 +1,21 @@
 """The contest that no paper ran: every policy that applies, on the general schedules."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from memshift.analysis.intervals import FEWEST_TRIALS
 from memshift.analysis.ranking import standings
 from memshift.analysis.scores import SCORES
+from memshift.campaign.plan import is_paper_scale
 from memshift.errors import BadInput
 from memshift.papers.definition import FOLDER
 from memshift.papers.plan import ChosenTrials, Planner
-from memshift.report import text
+from memshift.report import reading, text
 from memshift.report.figures.tables import escape_markdown, latex, markdown
+from memshift.report.study import Group, from_results
 from memshift.results import Results
 from memshift.spec import catalogue
 from memshift.spec.catalogue import Kind
@@ -60,6 +62,8 @@ def plan_contest(
         if schedule.name in contest["schedules"]:
             raise BadInput(f"the schedule {schedule.name!r} is given twice")
         contest["schedules"].append(schedule.name)
+        if is_paper_scale(schedule.name):
+            raise BadInput(f"{schedule.name}: the leaderboard's policies are scaled for the profile quick")
         for policy in dict.fromkeys([*(policies or rules.contestants(schedule.objective)), *CONTROLS]):
             name = planner.policy(policy).name
             contest["policies"] = list(dict.fromkeys([*contest["policies"], name]))
@@ -74,22 +78,25 @@ def plan_contest(
 
 def write(folder: Path, out: Path) -> str:
     """Writes the leaderboard as CSV, Markdown and LaTeX, and returns the Markdown."""
-    record, results = read_json(folder / RECORD), Results(folder)
-    scores, tables, blocks, latexes = results.scores(), [], ["# Leaderboard"], []
+    record, study = read_json(folder / RECORD), from_results(Results(folder))
+    tables, blocks, latexes = [], ["# Leaderboard", *filter(None, [study.unfinished])], []
     for objective, contest in record["objectives"].items():
-        own, trials = (_within(table, contest) for table in (scores, results.trials))
+        own = _within(study.scores, contest)
+        groups = [group for group in study.groups if len(group.own(own))]
         absent = dict(_absentees(own, contest))
         present = own[~own["policy"].isin(absent)]
         caption = f"On {', '.join(contest['schedules'])}, with the kernel {contest['kernel']}."
         blocks += [f"## {objective}", escape_markdown(caption)]
         if len(present):
-            table = standings(present, set(record["controls"]))
+            table = standings(
+                present, {*record["controls"], *filter(reading.is_yardstick, present["policy"])}
+            )
             tables.append(table.assign(objective=objective, kernel=contest["kernel"]))
             rows = [_row(row) for row in table.to_dict("records")]
             blocks.append(markdown(HEADER, rows, texts=2).rstrip())
             latexes.append(latex(HEADER, rows, 2, f"Objective: {objective}. {caption}"))
         remarks = [
-            *_remarks(present, trials, results),
+            *dict.fromkeys(_remarks(present, groups)),
             *(f"{name} has no rank: {why}" for name, why in absent.items()),
         ]
         blocks += ["\n".join(f"- {escape_markdown(text.printable(each))}" for each in remarks)] * bool(
@@ -123,18 +130,22 @@ def _absentees(scores: pd.DataFrame, contest: dict[str, Any]) -> Iterator[tuple[
             )
 
 
-def _remarks(scores: pd.DataFrame, trials: pd.DataFrame, results: Results) -> Iterator[str]:
-    if (scores["trials"] < FEWEST_TRIALS).any():
-        yield f"With under {FEWEST_TRIALS} trials there are no intervals, and only many collapses tell."
-    for policy in scores["policy"].unique():
-        own = trials[trials["policy"] == policy]
-        actions = own.groupby("schedule")["actions"].sum(min_count=1)
-        if len(idle := actions[actions == 0]):
-            yield f"{policy} never acted on {', '.join(idle.index)}."
-        if failed := int((own["status"] != "ok").sum()):
-            yield f"{policy}: {failed} of {len(own)} trials did not run to their end."
-        for factors in results.campaign["policies"][policy].get("scaling", {}).values():
-            yield f"{policy} is scaled: {', '.join(f'{name} {value:g}' for name, value in factors.items())}."
+def _remarks(scores: pd.DataFrame, groups: list[Group]) -> Iterator[str]:
+    """Of the policies in `scores`, once each however many schedules it concerns."""
+    for schedule, why in scores.loc[scores["consolidation"].isna(), ["schedule", "null_reason"]].to_numpy():
+        yield f"Consolidation leaves out {schedule}, because {why}."
+    schedules: dict[str, list[str]] = {}
+    for group in groups:
+        own = _of(group, scores["policy"])
+        yield from reading.scalings(own)
+        for warning in reading.warnings(own):
+            schedules.setdefault(warning, []).append(group.schedule)
+    yield from (f"On {', '.join(names)}: {warning}" for warning, names in schedules.items())
+
+
+def _of(group: Group, policies: pd.Series) -> Group:
+    scores, trials = (table[table["policy"].isin(policies)] for table in (group.scores, group.trials))
+    return replace(group, scores=scores, trials=trials)
 
 
 def _row(row: text.Row) -> list[str]:

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +60,9 @@ def _judged(
     for judgement in judge(paper, fresh):
         needs = {cell.experiment for found in judgement.findings for cell in found.part.cells.values()}
         chosen = judgement if needs and needs <= fresh.setups.keys() else earlier.get(judgement.id)
+        if chosen and chosen is not judgement and (renewed := needs & fresh.setups.keys()):
+            older = f"it rests on earlier trials of {', '.join(sorted(renewed))} than the figures do"
+            chosen = replace(chosen, cautions=list(dict.fromkeys([*chosen.cautions, older])))
         every.append(chosen or judgement)
         backed += [chosen] if chosen else []
     return every, backed

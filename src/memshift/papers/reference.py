@@ -8,6 +8,8 @@ from pathlib import Path
 from memshift.errors import BadInput
 from memshift.papers import leaderboard
 from memshift.papers.merging import merge
+from memshift.report.study import from_results
+from memshift.results import Results
 from memshift.spec.units import format_size
 
 MOST_BYTES = 20_000_000
@@ -56,6 +58,8 @@ def _written_before(out: Path) -> set[Path]:
 
 
 def _of_leaderboard(source: Path, draft: Path) -> None:
+    if unfinished := from_results(Results(source)).unfinished:
+        raise BadInput(f"{source}: {unfinished}")
     leaderboard.write(source, draft)
     for name in ("trials.csv", "phases.csv"):
         shutil.copyfile(source / name, draft / name)

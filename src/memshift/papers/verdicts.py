@@ -13,13 +13,16 @@ from memshift.analysis.intervals import FEWEST_TRIALS
 from memshift.papers.definition import Claim, Paper
 from memshift.papers.evidence import Evidence, Published, Reproduction
 from memshift.papers.parts import Cell, Part, parts
+from memshift.report.reading import BUSY_CPUS
 from memshift.store.machines import MOST_WAIT
 
 VERDICTS = ("reproduced", "not reproduced", "inconclusive", "not run")
 REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE, NOT_RUN = VERDICTS
 THINNED = "not in this profile"
 MOST_NEEDED = 10_000
-BUSY_CPU = 0.9
+BUSY_CPU = BUSY_CPUS
+# Not every table of trials has these.
+OCCASIONAL = ("host_wait", "cache_faults", "missed_samples", "cautions", "policy_cautions")
 
 
 @dataclass(frozen=True)
@@ -201,12 +204,15 @@ def _cautions(trials: pd.DataFrame) -> Iterator[str]:
             yield f"{policy} never acted"
         for status, count in own.loc[own["status"] != "ok", "status"].value_counts().items():
             yield f"{policy}: {count} of {len(own)} trials {status}, and so left out"
-    hosted = trials.reindex(columns=["host_wait", "cache_faults"])  # Only a trial with a host has these.
+    known = trials.reindex(columns=list(OCCASIONAL))
     for what, found in (
         ("had an OOM kill", trials["oom_kills"] > 0),
         (f"kept the CPU over {BUSY_CPU:.0%} busy", trials["cpu_busy"] > BUSY_CPU),
-        (f"waited over {MOST_WAIT:.0%} of the time for the host's CPUs", hosted["host_wait"] > MOST_WAIT),
-        ("had a fault in the host cache", hosted["cache_faults"].notna()),
+        (f"waited over {MOST_WAIT:.0%} of the time for the host's CPUs", known["host_wait"] > MOST_WAIT),
+        ("had a fault in the host cache", known["cache_faults"].notna()),
+        ("missed a sample", known["missed_samples"] > 0),
+        ("had a caution about their node, which trials.csv gives", known["cautions"].notna()),
+        ("had a caution about their policy, which trials.csv gives", known["policy_cautions"].notna()),
     ):
         if found.any():
             yield f"{found.sum()} of {len(trials)} trials {what}"

@@ -69,7 +69,7 @@ def verdict(group: Group) -> str:
         return "No policy could be ranked."
     if reason := rows[0]["null_reason"]:
         return f"There is no consolidation score, because {reason}."
-    rivals = [row for row in rows if not _is_yardstick(row)]
+    rivals = [row for row in rows if not is_yardstick(row["policy"])]
     if not rivals:
         return "Only controls can be ranked here."
     safe = [row for row in rivals if not row["collapses"]]
@@ -98,12 +98,12 @@ def findings(group: Group) -> Iterator[str]:
             yield f"{row['policy']} has no scores: {row['null_reason']}."
         else:
             gain = "" if pd.isna(row["consolidation"]) else f" It {_gain(row, group.objective)}."
-            role = ", a control," if _is_yardstick(row) else ""
+            role = ", a control," if is_yardstick(row["policy"]) else ""
             yield f"{row['policy']}{role} {_harm(row, group.objective)}.{gain}"
 
 
-def _is_yardstick(row: Row) -> bool:
-    first, *others = (part.partition(":")[0] for part in row["policy"].split("+"))
+def is_yardstick(policy: str) -> bool:
+    first, *others = (part.partition(":")[0] for part in policy.split("+"))
     # A partition is something that one would deploy, with a controller beside it.
     return bool({first, *others} & ({*YARDSTICKS} - {"partition"} if others else {*YARDSTICKS}))
 

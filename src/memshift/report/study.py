@@ -94,7 +94,7 @@ def _unfinished(results: Results) -> str:
     policies = ", ".join(sorted({trial["policy"] for trial in waiting}))
     return (
         f"The campaign is incomplete: {len(planned) - len(waiting)} of {len(planned)} planned trials have "
-        f"finished, and some of {policies} are missing. The same `memshift run` command resumes it."
+        f"finished, and some of {policies} are missing. The same command resumes it."
     )
 
 

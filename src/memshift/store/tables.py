@@ -86,24 +86,24 @@ def events_table(folder: CampaignFolder, records: list[Record]) -> pd.DataFrame:
 
 def timings_table(folder: CampaignFolder, records: list[Record]) -> pd.DataFrame:
     figures = ("t", "seconds", "usage_bytes", "containers")
-    table = _raw_table(folder, records, lambda raw: raw_files.rows(raw, "timings"))
+    table = _raw_table(folder, records, "timings", lambda raw: raw_files.rows(raw, "timings"))
     columns = ["trial", *NAMES, "operation", "tenant", *figures]
     return table.reindex(columns=columns).astype(dict.fromkeys(figures, float))
 
 
 def job_memory_table(folder: CampaignFolder, records: list[Record]) -> pd.DataFrame:
     figures = ("t", "usage_bytes", "limit_bytes")
-    table = _raw_table(folder, records, job_metrics.readings)
+    table = _raw_table(folder, records, "job-memory", job_metrics.readings)
     return table.reindex(columns=["trial", *NAMES, "tenant", *figures]).astype(dict.fromkeys(figures, float))
 
 
 def _raw_table(
-    folder: CampaignFolder, records: list[Record], read: Callable[[Path], list[Record]]
+    folder: CampaignFolder, records: list[Record], stream: str, read: Callable[[Path], list[Record]]
 ) -> pd.DataFrame:
     return pd.DataFrame(
         {key: record[key] for key in ("trial", *NAMES)} | row
         for record in records
-        for row in read(folder.trial(record["trial"]) / "raw")
+        for row in read(folder.checked(record["trial"], f"raw/{stream}.jsonl").parent)
     )
 
 

@@ -12,7 +12,7 @@ from memshift.analysis import throughput
 from memshift.analysis.comparison.metrics import LOSSES, Key
 from memshift.analysis.contest import CONTROLS, GROUP, Contest, Floats, split
 from memshift.analysis.objectives import objective_named
-from memshift.analysis.scores import COLLAPSE, SCORES, score, score_trials
+from memshift.analysis.scores import SCORES, collapsed, score, score_trials
 
 Place = tuple[str, str]
 Group = tuple[str, str, str]
@@ -83,7 +83,7 @@ class Side:
             return self.samples.get(key, np.empty(0))
         trials = score_trials(self.phases)
         own = trials[(trials[[*GROUP, "policy"]] == list(key.group)).all(axis="columns")]
-        values = own["isolation"] < COLLAPSE if key.metric == "collapses" else own[key.metric].dropna()
+        values = collapsed(own["isolation"]) if key.metric == "collapses" else own[key.metric].dropna()
         return np.array(values, float)
 
     def reference(self, place: Place) -> Floats:
@@ -98,8 +98,7 @@ class Side:
     def collapses_against(self, group: Group, reference: Floats) -> Floats:
         contest = self.contests[group[:2]]
         isolation = throughput.relative(contest.goodput[contest.policies[group[2]]], reference).min(axis=1)
-        collapsed: Floats = (isolation < COLLAPSE).astype(float)
-        return collapsed
+        return collapsed(isolation).astype(float)
 
 
 def _measures(contest: Contest) -> Iterator[tuple[str, str, Floats]]:

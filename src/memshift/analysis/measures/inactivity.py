@@ -22,7 +22,8 @@ def _while_active(trial: TrialData, column: str) -> pd.Series:
         for _, phase, _, tenant in trial.scored.index
     ]
     seconds = trial.scored[column][active].groupby("tenant", sort=False)
-    return seconds.mean() * seconds.size()
+    # Pages move in bursts, so a missed second cannot be made up from the others.
+    return seconds.sum().where(seconds.count() == seconds.size())
 
 
 def _of_worst(trial: TrialData, column: str) -> float:

@@ -36,7 +36,8 @@ class Footprint(Throughput):
     def __init__(self, contest: Contest) -> None:
         super().__init__(contest)
         table = contest.table
-        seconds = self.numbers("seconds", default=1)
+        timed = "seconds" in table and table["seconds"].notna().any()
+        seconds = self.numbers("seconds", default=None if timed else 1)
         length = seconds.groupby(table["phase"]).first().sum()
         # A row for each trial and a column for each tenant. Idle tenants count: they hold the cold pages.
         self.held = self._by_tenant(self.numbers("footprint_bytes") * seconds / length)

@@ -11,6 +11,7 @@ from memshift.errors import BadInput
 
 # Worked out for each trial by whoever made the table, and repeated in its rows.
 MEASURED = ("mem_util", "tmtp_page_s", "ahmu")
+EVERY = slice(None)
 
 
 class Makespan(Objective):
@@ -68,7 +69,7 @@ class Makespan(Objective):
         own = self.partition
         if len(own) < 2:
             return np.nan
-        return float(np.mean([min(1, self._shares(own[own != trial])[trial].min()) for trial in own]))
+        return float(np.mean([min(1, self._shares(own[own != trial], [trial]).min()) for trial in own]))
 
     def worst_cells(self) -> list[str]:
         cells, name = self.contest.cells, self.contest.cell_name
@@ -91,14 +92,14 @@ class Makespan(Objective):
         if self.unfinished[self.partition].any():
             yield "The deadline cut partition short, so all scores depend on it. Give the jobs more time."
 
-    def _shares(self, partition: Rows) -> Floats:
+    def _shares(self, partition: Rows, of: list[int] | slice = EVERY) -> Floats:
         """For each trial and cell, its speed or goodput over what these trials of `partition` give it."""
         goodput = self.contest.goodput
-        served = throughput.relative(goodput, goodput[partition].mean(axis=0), throughput.MOST_HEADROOM)
+        served = throughput.relative(goodput[of], goodput[partition].mean(axis=0), throughput.MOST_HEADROOM)
         speed = np.minimum(
-            self.turnaround[partition].mean(axis=0) / self.turnaround, throughput.MOST_HEADROOM
+            self.turnaround[partition].mean(axis=0) / self.turnaround[of], throughput.MOST_HEADROOM
         )
-        return np.where(self.unfinished, 0, np.where(self.is_job, speed, served))
+        return np.where(self.unfinished[of], 0, np.where(self.is_job, speed, served))
 
     def _times(self, column: str) -> Floats:
         try:

@@ -14,7 +14,7 @@ HEADLINES = {
     "inconclusive": "no difference shows, but the trials are too few or too noisy to rule one out",
     "differs": "the results differ by more than their intervals allow",
     "not repeatable": "the set-up is the same and the clock is virtual, yet some trials differ",
-    "incomplete": "some trials did not run to their end this time",
+    "incomplete": "some trials did not run to their end, or none could be judged",
 }
 FINDINGS = ("differs", "not repeatable", "incomplete")
 

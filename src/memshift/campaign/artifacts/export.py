@@ -1,11 +1,7 @@
 """Gathers a campaign's specs, seeds, versions and results into one archive."""
 
-import hashlib
-import io
-import json
 import logging
 import platform
-import tarfile
 import tempfile
 import zipfile
 from importlib import metadata
@@ -13,12 +9,12 @@ from pathlib import Path
 
 from memshift import __version__
 from memshift.build import room
-from memshift.build.oci import as_root
+from memshift.build.oci_writer import as_image
 from memshift.campaign.artifacts.archive import CHECKSUMS, pack
 from memshift.campaign.artifacts.sources import ELSEWHERE, source_file, state
 from memshift.errors import BadInput
 from memshift.spec.catalogue import Kind
-from memshift.spec.digest import file_digest
+from memshift.store.checksums import RECORD
 from memshift.store.damage import trial_fault
 from memshift.store.files import flush, read_json, write_json
 from memshift.store.folder import CampaignFolder, Damaged
@@ -54,8 +50,7 @@ def export_campaign(campaign: Path, archive: Path) -> int:
         versions |= {"memshift": __version__, "python": platform.python_version()}
         write_json(made / MANIFEST, {"format": FORMAT, "exported_with": versions})
         members = _tree(made, "")
-        if (report := campaign / "report.html").is_file():
-            members[report.name] = report
+        members |= _report(folder, [record["trial"] for record in records])
         for record in records:
             members |= _tree(folder.trial(record["trial"]), f"trials/{record['trial']}/")
         for kind in (Kind.SCHEDULES, Kind.KERNELS):
@@ -65,6 +60,15 @@ def export_campaign(campaign: Path, archive: Path) -> int:
         flush(Path(name, "archive"))
         Path(name, "archive").replace(archive)
     return len(records)
+
+
+def _report(folder: CampaignFolder, trials: list[str]) -> dict[str, Path]:
+    if not (report := folder.path / "report.html").is_file():
+        return {}
+    if report.stat().st_mtime < max((folder.trial(trial) / RECORD).stat().st_mtime for trial in trials):
+        log.warning(f"Left out {report}, which is older than some trials. `memshift report` renews it")
+        return {}
+    return {report.name: report}
 
 
 def _check_destination(archive: Path) -> None:
@@ -107,44 +111,8 @@ def _sources(campaign: Path, kind: Kind, name: str, scratch: Path) -> dict[str, 
             why = "is a source tree" if entry["kind"] == "tree" else "has changed or gone since the run"
             log.warning(f"Left out {path}, which {why}. A rerun will need --{kind.singular} FILE for {what}")
         elif entry["kind"] == "root":
-            members[prefix + place] = _as_image(path, Path(tempfile.mkdtemp(dir=scratch)))
+            members[prefix + place] = as_image(path, Path(tempfile.mkdtemp(dir=scratch)))
         else:
             inner = _tree(path, f"{prefix}{place}/", follow=True) if path.is_dir() else {}
             members |= inner or {prefix + place: path}
     return members
-
-
-def _as_image(root: Path, scratch: Path) -> Path:
-    """A root file system is full of links. As an OCI image, it is never unpacked on a user's machine."""
-    layer, image = scratch / "layer", scratch / "image"
-    with tarfile.open(layer, "w") as packed:
-        packed.add(root, ".", filter=as_root)
-    with tarfile.open(image, "w") as packed:
-
-        def add(name: str, content: bytes) -> None:
-            entry = tarfile.TarInfo(name)
-            entry.size = len(content)
-            packed.addfile(entry, io.BytesIO(content))
-
-        def described(kind: str, checksum: str, size: int) -> dict[str, object]:
-            return {
-                "mediaType": f"application/vnd.oci.image.{kind}",
-                "digest": f"sha256:{checksum}",
-                "size": size,
-            }
-
-        def blob(kind: str, document: object) -> dict[str, object]:
-            content = json.dumps(document).encode()
-            checksum = hashlib.sha256(content).hexdigest()
-            add(f"blobs/sha256/{checksum}", content)
-            return described(kind, checksum, len(content))
-
-        checksum = file_digest(layer)
-        packed.add(layer, f"blobs/sha256/{checksum}", filter=as_root)
-        files = {"type": "layers", "diff_ids": [f"sha256:{checksum}"]}
-        config = blob("config.v1+json", {"os": "linux", "architecture": "amd64", "rootfs": files})
-        layers = [described("layer.v1.tar", checksum, layer.stat().st_size)]
-        manifest = blob("manifest.v1+json", {"schemaVersion": 2, "config": config, "layers": layers})
-        add("index.json", json.dumps({"schemaVersion": 2, "manifests": [manifest]}).encode())
-        add("oci-layout", b'{"imageLayoutVersion": "1.0.0"}')
-    return image
