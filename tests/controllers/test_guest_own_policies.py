@@ -149,3 +149,12 @@ def test_the_other_starters_run_as_they_are(cli, trials, tmp_path):
     results = trials(schedule, [str(tmp_path / "loop.yml")], kernel=tmp_path / "mine.yml")
     assert results.phases["achieved"][0] == pytest.approx(200, rel=0.1)
     assert (results.trials["lru"][0], results.trials["actions"][0] > 0) == ("classic", True)
+
+
+@pytest.mark.slow
+def test_the_pool_passes_a_wrapped_program_s_protection_on(trials, write):
+    policy = "about: It tells.\nwrites: [memory.low]\ncommand: echo pool $(cat $POOL/memory.low); exit 1\n"
+    schedule = TINY.replace("64MiB", "64MiB, pressure: machine")
+    assert (
+        "pool max" in trials(schedule, [str(write("ours.yml", policy))], expect="crashed").trials["reason"][0]
+    )

@@ -34,3 +34,8 @@ def test_a_last_line_without_a_newline_is_not_trusted(reports):
 
 def test_a_repeated_time_loses_no_operations(reports):
     assert reports("lines", "t=1 ops=10\nt=1 ops=2\n")[0].intervals == [Interval(0, 1, 12)]
+
+
+def test_a_latency_that_cannot_be_read_is_noted(reports):
+    (report,) = reports("lines", "t=1 ops=10 p99_ms=2.4ms\n")
+    assert not report.latency_ms and "p99_ms" in report.notes[0]

@@ -29,7 +29,8 @@ def main(spec_file: str, data: str, folder: str, machine: str = "0") -> None:
     try:
         trial.run()
     except (Unsupported, Crashed, Failed) as error:
-        status, reason = type(error).__name__.lower(), str(error)
+        kind = Failed if isinstance(error, Failed) else type(error)
+        status, reason = kind.__name__.lower(), str(error)
     except Exception as error:
         status, reason = "failed", f"the agent broke: {error!r}"
         record.append("agent-error.txt", traceback.format_exc().encode())

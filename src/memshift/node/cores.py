@@ -18,11 +18,16 @@ def pin(parents: list[Cgroup], groups: list[Cgroup]) -> None:
     for parent in parents:
         parent.delegate("cpuset")
     for group in groups:
-        wanted = shares.get(group.path.name, shares["agent"])
-        group.write("cpuset.cpus", ",".join(map(str, wanted)))
-        found = group.read("cpuset.cpus.effective")
-        if _numbers(found) != wanted:
-            raise Unsupported(f"the kernel ignores cpuset.cpus: wrote {wanted}, read back {found}")
+        confine(group, shares.get(group.path.name, shares["agent"]))
+
+
+def confine(group: Cgroup, wanted: list[int]) -> str:
+    """Returns the CPUs as the kernel writes them, in ranges."""
+    group.write("cpuset.cpus", ",".join(map(str, wanted)))
+    found = group.read("cpuset.cpus.effective")
+    if _numbers(found) != wanted:
+        raise Unsupported(f"the kernel ignores cpuset.cpus: wrote {wanted}, read back {found}")
+    return found
 
 
 def _numbers(cpu_list: str) -> list[int]:

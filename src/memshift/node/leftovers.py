@@ -33,16 +33,17 @@ def end_processes(group: Cgroup) -> int:
     return len(killed)
 
 
-def release_tenants(arena: Arena) -> dict[str, dict[str, str]]:
+def release_tenants(arena: Arena, read_back: bool = True) -> dict[str, dict[str, str]]:
     """Thaw each tenant, and lift its limits and protections. Returns the values that were lifted."""
     lifted: dict[str, dict[str, str]] = {}
+    put = Cgroup.set if read_back else Cgroup.write
     for name, tenant in arena.tenants.items():
         for knob, unset in UNSET.items():
             if tenant.cgroup.file(knob).exists() and (found := tenant.cgroup.read(knob)) != unset:
-                tenant.cgroup.set(knob, unset)
+                put(tenant.cgroup, knob, unset)
                 lifted.setdefault(name, {})[knob] = found
     # The pool's memory.max is the trial's own.
     for knob in sorted(UNSET.keys() - {"memory.max"}):
         if arena.pool.file(knob).exists():
-            arena.pool.set(knob, UNSET[knob])
+            put(arena.pool, knob, UNSET[knob])
     return lifted

@@ -104,7 +104,8 @@ class PolicyProcess:
         self._killed = True
         os.kill(self.pid, signal.SIGKILL)
         # A policy that is stuck in a write to a knob may need its tenant thawed in order to die.
-        lifted = leftovers.release_tenants(self._arena)
+        # Its programs still live, and may write again at once.
+        lifted = leftovers.release_tenants(self._arena, read_back=False)
         os.waitpid(self.pid, 0)
         helpers = leftovers.end_processes(self._group)
         lifted = leftovers.release_tenants(self._arena) | lifted

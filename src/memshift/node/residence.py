@@ -7,7 +7,7 @@ from pathlib import Path
 from memshift.node.containers import Container
 from memshift.node.hierarchy import Hierarchy
 from memshift.node.launcher import Launcher
-from memshift.node.outcomes import Failed
+from memshift.node.outcomes import Failed, TenantDied
 from memshift.node.record import Record
 from memshift.node.server import RunningServer
 from memshift.node.spec import Tenant
@@ -53,6 +53,8 @@ class Residence:
         return self.survives() and (self._server is None or self._server.ready)
 
     def survives(self) -> bool:
+        if self._server and self._server.wrong_setting:
+            raise Failed(f"tenant {self.name!r}: its server {self._server.wrong_setting}")
         failure = self._server.failure() if self._server else None
         if failure:
             self.excuse(f"its server {failure}", self._kills_at_start)
@@ -69,6 +71,6 @@ class Residence:
         elif self.container.group.recent_stall() >= STARVED:
             cause = "stall"
         else:
-            raise Failed(f"tenant {self.name!r}: {failure}")
+            raise TenantDied(f"tenant {self.name!r}: {failure}")
         self.record.event(cause, self.name, failure)
         return cause

@@ -31,6 +31,7 @@ class RunningServer:
         self.record = record
         self.ready = False
         self.problem: str | None = None
+        self.wrong_setting: str | None = None  # no lack of memory can excuse this one
         self._log = record.folder / f"{container.slot}-server.txt"
         with self._log.open("ab") as log:
             self._process = container.spawn(spec.command, container.group, log)
@@ -90,7 +91,10 @@ class RunningServer:
         found = {row[0]: row[1].strip() for row in rows if len(row) == 2}
         for name, wanted in self.spec.expect.items():
             if found.get(name) != wanted:
-                raise Failed(f"has {name} = {found.get(name, 'nothing')}, where {wanted} was asked for")
+                self.wrong_setting = (
+                    f"has {name} = {found.get(name, 'nothing')}, where {wanted} was asked for"
+                )
+                raise Failed(self.wrong_setting)
         return found
 
 

@@ -14,7 +14,7 @@ from memshift.node import heartbeat, host, start_line
 from memshift.node.hierarchy import Hierarchy
 from memshift.node.jobs import checkpoint
 from memshift.node.jobs.batch import Batch
-from memshift.node.outcomes import Crashed, Failed, Unsupported
+from memshift.node.outcomes import Crashed, Failed, TenantDied, Unsupported
 from memshift.node.policies import mechanism
 from memshift.node.policies.base import Arena, Member
 from memshift.node.policy_process import PolicyProcess
@@ -110,7 +110,7 @@ class Trial:
         """Or a policy that kills tenants would be ranked on the trials in which it killed none."""
         try:
             yield
-        except Failed as error:
+        except TenantDied as error:
             if any(policy.users_own for policy in self.policies):
                 raise Crashed(f"{error}; the policy may have killed it") from None
             raise
@@ -139,8 +139,9 @@ class Trial:
         else:
             self.facts["pool_limit"] = groups.pool.set_limit(size)
         self._pool_size = PoolSize(size, groups.pool, ballast, self.record)
-        warmers = {job.program.warm: job.warm for job in self._batch.drivers.values()}
-        for warm in (warmers | {driver.program.warm: driver.warm for driver in drivers}).values():
+        warmers = {(job.program.root, job.program.warm): job.warm for job in self._batch.drivers.values()}
+        warmers |= {(driver.program.root, driver.program.warm): driver.warm for driver in drivers}
+        for warm in warmers.values():
             warm()
             self._pool_size.keep()
         policy.phase_began(first, self._needs(first))

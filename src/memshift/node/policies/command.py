@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from memshift.node.outcomes import Crashed, Unsupported
-from memshift.node.policies.base import SCALE_FACTORS, Arena, Member, Policy
+from memshift.node.policies.base import PROTECTIONS, SCALE_FACTORS, Arena, Member, Policy
 
 HOME = Path("/run/memshift-policy")
 OUTPUT = "policy-output.txt"
@@ -50,6 +50,10 @@ class Command(Policy):
             raise Unsupported(f"the kernel has no {missing[0]}")
         for tenant in arena.tenants.values():
             self._owners |= {tenant.cgroup.file(knob): tenant for knob in self.writes}
+        for knob in PROTECTIONS:
+            # Under whole-machine pressure a child has no more protection than its parent.
+            if knob in self.writes and arena.pressure == "machine":
+                arena.set(None, knob, "max")
         self._unpack()
 
     def on_tick(self, arena: Arena) -> None:

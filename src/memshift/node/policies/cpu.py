@@ -6,6 +6,7 @@ import os
 from dataclasses import dataclass
 
 from memshift.node.cgroups import UNIFIED, Cgroup
+from memshift.node.cores import confine
 from memshift.node.outcomes import Unsupported
 from memshift.node.policies.base import Arena, Fraction, Policy
 
@@ -45,9 +46,7 @@ class Cpu(Policy):
             group.delegate(*(controller for controller, used in wanted.items() if used))
         for index, tenant in enumerate(tenants):
             if self.cores:
-                # The kernel gives a list back as ranges, so its text cannot be compared.
-                tenant.cgroup.write("cpuset.cpus", ",".join(map(str, sets[0 if self.together else index])))
-                arena.set(tenant, "cpuset.cpus", tenant.cgroup.read("cpuset.cpus.effective"))
+                arena.set(tenant, "cpuset.cpus", confine(tenant.cgroup, sets[0 if self.together else index]))
             if self.equal_weights:
                 arena.set(tenant, "cpu.weight", DEFAULT_WEIGHT)
             if self.quota:

@@ -6,10 +6,14 @@ from dataclasses import dataclass, field, replace
 from memshift.node.cgroups import whole_pages
 from memshift.node.policies.base import Arena
 from memshift.node.policies.oracle import grants
-from memshift.node.policies.victim_stack import SOFT_LIMIT, VictimStack, keep_soft_limits, shares
+from memshift.node.policies.victim_stack import (
+    RECLAIM_ORDER,
+    SOFT_LIMIT,
+    VictimStack,
+    keep_soft_limits,
+    shares,
+)
 from memshift.node.spec import Load, Phase
-
-RECLAIM_ORDER = "memory.reclaim_order"
 
 
 def latest_to_wake_first(now: Phase, schedule: list[Phase]) -> list[str]:

@@ -58,7 +58,7 @@ PROC = Files(Path("/proc"))
 
 @dataclass
 class PressureController(Controller):
-    """A subclass gives `read` and `step`, which see one tenant. A tenant that restarts is new to them."""
+    """A subclass gives `read` and `step`, which see one tenant. One found stopped starts afresh."""
 
     remedy = "use the kernel debian-6.12"
     speedup: float = 1.0

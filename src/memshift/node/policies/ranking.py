@@ -13,9 +13,9 @@ from memshift.node.outcomes import Crashed
 from memshift.node.policies import daemon, ranges
 from memshift.node.policies.base import Arena, Fraction, Seconds
 from memshift.node.policies.controller import SHORTEST_PERIOD, Action, Controller, Note
-from memshift.node.policies.victim_stack import VictimStack
+from memshift.node.policies.victim_stack import RECLAIM_ORDER, VictimStack
 
-ORDER = "memory.reclaim_order"
+ORDER = RECLAIM_ORDER
 LISTS = ("active_anon", "inactive_anon", "active_file", "inactive_file")
 ERROR_FILE = "policy-error.txt"
 

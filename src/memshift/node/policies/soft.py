@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memshift.node.cgroups import keyed
+from memshift.node.cgroups import Cgroup, keyed
 from memshift.node.outcomes import Unsupported
 from memshift.node.policies.base import Arena, Policy
 
@@ -40,10 +40,8 @@ class Soft(Policy):
 
     def on_tick(self, arena: Arena) -> None:
         for tenant in arena.tenants.values():
-            if (
-                tenant.cgroup.read("io.max")
-                and keyed(tenant.cgroup.read("memory.stat"))["dirty"] > MOST_DIRTY
-            ):
+            capped = _is_capped(arena.pool) or _is_capped(tenant.cgroup)
+            if capped and keyed(tenant.cgroup.read("memory.stat"))["dirty"] > MOST_DIRTY:
                 raise Unsupported(f"on cgroup v1, the writes of {tenant.name!r} would escape the disk cap")
         if arena.pressure == "machine" and (pages := self._newly_taken()) > 0:
             arena.acted(None, f"takes {pages} pages from tenants above their soft limits")
@@ -54,6 +52,10 @@ class Soft(Policy):
     def _newly_taken(self) -> int:
         before, self.taken = self.taken, pages_taken_by_cgroup(keyed(Path("/proc/vmstat").read_text()))
         return self.taken - before
+
+
+def _is_capped(group: Cgroup) -> bool:
+    return group.file("io.max").exists() and bool(group.read("io.max"))
 
 
 MECHANISM = Soft

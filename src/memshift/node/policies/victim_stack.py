@@ -11,6 +11,7 @@ from memshift.node.outcomes import Unsupported
 from memshift.node.policies.base import Arena, Policy
 
 STACK = "memory.victim_policy"
+RECLAIM_ORDER = "memory.reclaim_order"
 SOFT_LIMIT = "memory.soft_limit"
 
 

@@ -41,6 +41,7 @@ class _LinesRun(Run):
         fields = _fields(line)
         start, end = self._time, fields.pop("t")
         operations, errors = fields.pop("ops", None), fields.pop("errors", 0)
+        self._unread_keys |= {name for name in _LATENCY_FIELDS if fields.get(name, 0) is None}
         latency_ms = latency.headline({key: fields.pop(name, None) for name, key in _LATENCY_FIELDS.items()})
         counters = {key: value for key, value in fields.items() if value is not None}
         self._unread_keys |= fields.keys() - counters.keys()

@@ -1,4 +1,4 @@
-"""sysbench 0.4 to 1.1. An operation is a transaction in the OLTP tests and an event in the others."""
+"""sysbench 0.5 to 1.1. An operation is a transaction in the OLTP tests and an event in the others."""
 
 import re
 
