@@ -30,6 +30,17 @@ def test_an_entry_is_built_once_however_many_ask():
     assert len(builds) == len(entries) == 1
 
 
+def test_two_commands_build_an_entry_once(tmp_path):
+    script = f"echo built >> {tmp_path}/builds; sleep 1"
+    code = (
+        "from memshift.build.cache import cached\n"
+        f"cached('things', 'key', '', lambda folder, shell: shell.run('sh', '-c', {script!r}))"
+    )
+    commands = [subprocess.Popen([sys.executable, "-c", code]) for _ in range(2)]
+    assert [command.wait() for command in commands] == [0, 0]
+    assert (tmp_path / "builds").read_text() == "built\n"
+
+
 def test_a_failed_build_shows_its_first_error_and_leaves_only_its_log(tmp_path):
     def build(folder, shell):
         (folder / "half").touch()

@@ -8,8 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memshift.spec.policy import load_policy
+from memshift.spec.schedule import load_schedule
+from memshift.spec.trial import trial_spec
 from memshift.targets.base import Assignment
-from memshift.targets.lab.cores import share_cores
+from memshift.targets.lab.cores import cores_for, share_cores
 from memshift.targets.lab.rota import Rota
 
 POLICIES = ("stock", "partition", "ample")
@@ -128,3 +131,12 @@ def test_cores_are_shared_out_whole():
 def test_too_few_cores_are_shared_but_never_between_tenants_and_the_harness():
     assert share_cores([[0], [1]], ["t0", "t1"], True) == {"agent": [0], "clients": [0], "t0": [1], "t1": [1]}
     assert share_cores([[0, 1]], ["t0"], True) == {}
+
+
+def test_the_cpu_instrument_gets_every_core_to_deal_out():
+    def shares(policy):
+        (machine,) = trial_spec(load_schedule("wake-up"), load_policy(policy), None, 1).machines
+        return cores_for(machine, [[core] for core in range(8)])
+
+    assert shares("stock+instruments/cpu:cores=1") == {}
+    assert shares("instruments/cpu:equal_weights=true")["agent"] == [0]

@@ -34,6 +34,7 @@ SEALED = {
     "programs": "policies' programs",
     "roots": "workloads' own roots",
     "snapshots": "booted guests",
+    "stand-ins": "empty libraries for emulated guests",
     "sources": "kernel sources",
     "tools": "workloads' tools",
 }
@@ -117,7 +118,7 @@ def _build(entry: Path, what: str, build: Callable[[Path, Shell], None]) -> None
     log.info("Building %s", what)
     began = time.monotonic()
     partial = entry.with_suffix(".partial")
-    _remove(partial)
+    remove_tree(partial)
     shell = Shell(entry.with_suffix(".log"), what)
     partial.mkdir()
     try:
@@ -126,7 +127,7 @@ def _build(entry: Path, what: str, build: Callable[[Path, Shell], None]) -> None
             seals.seal(partial)
         partial.rename(entry)
     finally:
-        _remove(partial)
+        remove_tree(partial)
     log.info("Built %s in %.0f s", what, time.monotonic() - began)
 
 
@@ -169,14 +170,14 @@ def keep_latest(kind: str, count: int) -> None:
 def discard(entry: Path, only_leftovers: bool = False) -> None:
     """Under the entry's lock. It goes in one step, so a kill leaves no half of it."""
     partial = entry.with_suffix(".partial")
-    _remove(partial)
+    remove_tree(partial)
     if entry.is_dir() and not only_leftovers:
-        _remove(entry.rename(partial))
+        remove_tree(entry.rename(partial))
     elif not only_leftovers:
         entry.unlink(missing_ok=True)
 
 
-def _remove(folder: Path) -> None:
+def remove_tree(folder: Path) -> None:
     """Writes no log, since it must work on a full disk."""
     shutil.rmtree(folder, ignore_errors=True)
     if folder.exists():  # a half-built root holds files of other users

@@ -21,6 +21,8 @@ PACKAGES = {
     "mke2fs": "e2fsprogs",
     "debugfs": "e2fsprogs",
     "dpkg-deb": "dpkg",
+    "gcc": "gcc libc6-dev",
+    "nm": "binutils",
     "setpriv": "util-linux",
     "unshare": "util-linux",
     "zstd": "zstd",
@@ -32,7 +34,7 @@ _NAMESPACES = ["--mount", "--pid", "--fork", "--kill-child", "--mount-proc", "--
 _WITH_ITS_CHILDREN = 'trap "kill -KILL 0" TERM; "$@" & wait $!'
 # A parent that died before setpriv asked for the signal will never send it.
 _IF_NOT_ORPHANED = '[ $PPID = $0 ] && exec "$@"'
-_ERROR_LINE = re.compile(r"^E: |\berror\b[: ]|fatal:|FAILED|undefined reference", re.IGNORECASE)
+_ERROR_LINE = re.compile(r"^E: |\berror\b[: ]|fatal:|FAILED|undefined reference|out of memory", re.IGNORECASE)
 
 
 def program(name: str) -> str:

@@ -1,21 +1,21 @@
 """Tenants' data: prepared once on the host's CPU by the image's own tools, then copied for each tenant."""
 
 import shlex
-import shutil
 from functools import cache
 from pathlib import Path
 
-from memshift.build.cache import cached
+from memshift.build.cache import cached, remove_tree
 from memshift.build.commands import Shell
 from memshift.build.disks import make_disk
 from memshift.build.image import Image, image_key
 from memshift.node.containers import environment
-from memshift.spec.digest import digest, file_digest
+from memshift.spec.digest import digest, sparse_digest
 from memshift.spec.schedule import Schedule, Tenant
 from memshift.spec.trial import program
 from memshift.spec.units import MIB, format_size
 
 DATA_SEED = 1
+DISK_FORMAT = 2  # of a cached disk and its hash
 PREPARE_DEADLINE = "6h"
 
 # The image is read-only and the network is a loopback of its own, as in a tenant's container.
@@ -25,7 +25,8 @@ _IN_IMAGE = """
     mount -t proc proc "$root/proc"; mount --rbind /dev "$root/dev"; mount -t tmpfs tmpfs "$root/dev/shm"
     mount -t sysfs -o ro sys "$root/sys"
     mount --bind "$data" "$root/data"; mount --bind "$scratch" "$root/tmp"
-    [ -z "$input" ] || mount --bind -o ro "$input" "$root/tmp/input"
+    [ -z "$input" ] || mount --bind "$input" "$root/tmp/input"
+    [ -z "$input" ] || mount -o remount,bind,ro "$root/tmp/input"
     chroot "$node" busybox ip link set lo up; hostname localhost
     exec timeout "$deadline" env -i "$@" "$(command -v chroot)" "$root" sh -ec "cd /data; $recipe"
 """
@@ -80,7 +81,7 @@ def dataset(tenant: Tenant, image: Image) -> Path:
         arguments = (*places, PREPARE_DEADLINE, _recipe(tenant), *environment(own_root))
         shell.as_root("unshare", "--net", "sh", "-c", _IN_IMAGE, "sh", *arguments)
         shell.reclaim(folder)
-        shutil.rmtree(scratch)
+        remove_tree(scratch)
 
     what = f"{format_size(tenant.data)} of data for {tenant.workload.name}"
     return cached("data", _dataset_key(tenant), what, build) / "data"
@@ -97,7 +98,7 @@ def spare_bytes(schedule: Schedule) -> int:
 
 
 def data_disk_key(schedule: Schedule) -> str:
-    return digest([_dataset_key(tenant) for tenant in schedule.tenants], spare_bytes(schedule))
+    return digest([_dataset_key(tenant) for tenant in schedule.tenants], spare_bytes(schedule), DISK_FORMAT)
 
 
 def build_data_disk(schedule: Schedule, image: Image) -> tuple[Path, str]:
@@ -109,8 +110,8 @@ def build_data_disk(schedule: Schedule, image: Image) -> tuple[Path, str]:
         for tenant in schedule.tenants:
             shell.run("cp", "-a", "--reflink=auto", dataset(tenant, image), content / tenant.slot)
         make_disk(folder / "data.img", "memshift-data", spare_bytes(schedule), content)
-        shutil.rmtree(content)
-        (folder / "sha256").write_text(file_digest(folder / "data.img"))
+        remove_tree(content)
+        (folder / "sha256").write_text(sparse_digest(folder / "data.img"))
 
     folder = cached("disks", data_disk_key(schedule), f"the data disk for {schedule.name}", build)
     return folder / "data.img", (folder / "sha256").read_text()

@@ -10,13 +10,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from memshift.spec.digest import digest, file_digest
+from memshift.spec.digest import digest, file_digest, sparse_digest
 
 SEAL = ".seal.json"
+SPARSE = "sparse "
 
 
 def seal(entry: Path) -> None:
-    _write(entry, {name: [_stamp(entry / name), _content(entry / name)] for name in _files(entry)})
+    contents = {name: _content(entry / name, sparse=name == "data.img") for name in _files(entry)}
+    _write(entry, {name: [_stamp(entry / name), content] for name, content in contents.items()})
 
 
 def damaged(entry: Path, thorough: bool = False) -> list[str]:
@@ -34,7 +36,7 @@ def damaged(entry: Path, thorough: bool = False) -> list[str]:
     for name, (stamp, content) in files.items():
         now = _stamp(f"{entry}/{name}")
         if thorough or now != stamp:
-            whole = _content(entry / name) == content
+            whole = _content(entry / name, sparse=str(content).startswith(SPARSE)) == content
             # Without its stamp, the next quick check finds what only this thorough one could.
             files[name][0] = now if whole else None
             names += [name] * (not whole)
@@ -50,7 +52,7 @@ def outline(entry: Path) -> dict[str, str]:
 
 
 def _against_its_own_hashes(entry: Path) -> list[str]:
-    """Images, disks and kernels have always held the hash that goes into a trial's id."""
+    """Images, disks and kernels state the hash that goes into a trial's id."""
     try:
         match entry.parent.name:
             case "images":
@@ -58,7 +60,7 @@ def _against_its_own_hashes(entry: Path) -> list[str]:
                 found = file_digest(entry / name)
             case "disks":
                 name, stated = "data.img", (entry / "sha256").read_text()
-                found = file_digest(entry / name)
+                found = stated if sparse_digest(entry / name) == stated else file_digest(entry / name)
             case "kernels":
                 name, stated = "image", json.loads((entry / "identity.json").read_bytes())["sha256"]
                 found = digest(entry / name, entry / "modules.cpio")
@@ -84,12 +86,14 @@ def _stamp(file: Path | str) -> str:
     return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-def _content(file: Path) -> str | None:
+def _content(file: Path, sparse: bool) -> str | None:
     try:
         mode = file.lstat().st_mode
         if stat.S_ISLNK(mode):
             return f"-> {file.readlink()}"
-        return file_digest(file)[:32] if stat.S_ISREG(mode) else None
+        if not stat.S_ISREG(mode):
+            return None
+        return SPARSE + sparse_digest(file)[:32] if sparse else file_digest(file)[:32]
     except OSError:
         return None
 

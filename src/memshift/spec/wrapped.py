@@ -5,6 +5,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+from memshift.spec.digest import files_in
 from memshift.spec.units import MIB, format_size
 
 # The files stay in a guest's memory, of which little is spare.
@@ -18,9 +19,9 @@ def pack(entries: list[Path]) -> dict[str, dict[str, Any]]:
         if not entry.exists():
             raise ValueError(f"there is no file or folder {str(entry)!r}")
         name = entry.resolve().name if entry.is_dir() else entry.name
-        for file in filter(Path.is_file, [entry, *sorted(entry.rglob("*"))]):
+        for file in files_in(entry) if entry.is_dir() else filter(Path.is_file, [entry]):
             place = str(name / file.relative_to(entry))
-            if "__pycache__" not in file.parts and files.setdefault(place, file) != file:
+            if files.setdefault(place, file) != file:
                 raise ValueError(f"two of the files are named {place!r}")
     if (size := sum(file.stat().st_size for file in files.values())) > MOST_BYTES:
         raise ValueError(

@@ -5,7 +5,10 @@ from contextlib import contextmanager
 
 from memshift.errors import BadInput, CannotRun, MemshiftError
 
-_MACHINE_FAULTS = ("No space left", "Disk quota", "Killed signal", "Cannot allocate memory", "is missing:")
+_MACHINE_FAULTS = (
+    *("No space left", "Disk quota", "is missing:", "changed while"),
+    *("Killed signal", "Error 137", "signal 9", "Cannot allocate memory", "out of memory"),
+)
 
 
 class DoesNotBuild(MemshiftError):

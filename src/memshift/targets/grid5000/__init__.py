@@ -46,6 +46,8 @@ class Grid5000(Lab):
                 yield
             return
         self._remembered = self._stored_hardware(booking.folder)
+        if any(schedule.needs_host for schedule in booking.schedules):
+            self._remembered = None  # a host's stage is made from its nodes' survey
         self._reservation.check(booking.schedules, self._work(booking))
         self.build(booking)
         with self._held:
@@ -55,11 +57,9 @@ class Grid5000(Lab):
 
     def prepare(self, schedule: Schedule, kernel: Kernel) -> Stage:
         if self._remembered and not self._fleet:
-            return self.stage(schedule, kernel, self._remembered)
-        return super().prepare(schedule, kernel)
-
-    def stage(self, schedule: Schedule, kernel: Kernel, hardware: dict[str, Any]) -> Stage:
-        stage = super().stage(schedule, kernel, hardware)
+            stage = self.stage(schedule, kernel, self._remembered)
+        else:
+            stage = super().prepare(schedule, kernel)
         stage.hardware["cluster"] = self._cluster
         return stage
 

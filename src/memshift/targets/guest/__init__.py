@@ -6,6 +6,7 @@ import os
 import threading
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 
 from memshift.build.cache import entry_path
 from memshift.build.datasets import data_disk_key
@@ -72,6 +73,7 @@ class Guest(Target):
         self.cores = len(os.sched_getaffinity(0))
         self.cpus = 1 if options.clock == "virtual" else options.cpus or max(2, min(4, self.cores))
         self._told_of_clock = False
+        self._kvm: bool | None = None
 
     def checks(self) -> list[Check]:
         return host_checks()
@@ -128,9 +130,17 @@ class Guest(Target):
         # On the wall clock a restored guest would see its time jump, and with KVM a boot is quick.
         machine = replace(machine, snapshot=clock == "virtual" and snapshots.wanted())
         bootable = build_kernel(kernel)
-        if clock == "wall" and qemu.kvm_offered() and qemu.boots(bootable.image, "kvm"):
+        if clock == "wall" and qemu.kvm_offered() and self._kvm_works(bootable.image):
             machine = replace(machine, accelerator="kvm")
         return GuestStage(schedule, kernel, bootable, machine, self.options.silence)
+
+    def _kvm_works(self, kernel: Path) -> bool:
+        """Probed once, or one campaign could mix emulated guests with others."""
+        if self._kvm is None:
+            self._kvm = qemu.boots(kernel, "kvm")
+            if not self._kvm:
+                log.warning("No kernel booted under KVM, so every guest is emulated")
+        return self._kvm
 
     def _clock(self, schedule: Schedule) -> str:
         """A guest that waits for its host is outside virtual time, and its controls must run as it does."""

@@ -50,7 +50,7 @@ def resume(boot: Boot, software: str, seed: int, scratch: Path, patience: Patien
         return failure.life
     folder.touch()
     # QEMU wants to write to a drive that it only loads from, so each trial has a copy.
-    Shell(folder.with_suffix(".log"), WHAT).run("zstd", "-dq", folder / "state.zst", "-o", scratch / STATE)
+    Shell(scratch / "zstd.log", WHAT).run("zstd", "-dq", folder / "state.zst", "-o", scratch / STATE)
     life = boot.run(seed, scratch, patience, [*STATE_DRIVE, "-action", "panic=none"], Monitor.restore)
     return replace(life, console=(folder / "console.log").read_bytes() + life.console)
 

@@ -3,6 +3,7 @@
 import tempfile
 import threading
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 
 from memshift.build.agent import build_agent
@@ -37,6 +38,12 @@ BUSY_HOST, BUSY_HOST_SMP = "no_timer_check", "tsc=unstable"
 OUTPUT_BYTES_PER_SECOND = layout.OUTPUT_BYTES_PER_SECOND
 
 
+@cache
+def _shared(content: bytes) -> bytes:
+    """One copy for all the stages of a sweep."""
+    return content
+
+
 class GuestStage(Stage):
     def __init__(
         self,
@@ -56,7 +63,7 @@ class GuestStage(Stage):
         scripts = {"init": INIT.read_bytes(), "run/memshift/agent/start.py": START.read_bytes()}
         scripts |= stand_ins(schedule, self.image) if machine.accelerator == "tcg" else {}
         start = archive(scripts | {"bin/busybox": busybox}) + build_agent()
-        self.initrd = start + bootable.modules
+        self.initrd = _shared(start + bootable.modules)
 
         identity, settings = bootable.identity, kernel.settings
         shortcuts = EMULATION_SHORTCUTS if machine.accelerator == "tcg" else ""
@@ -75,7 +82,7 @@ class GuestStage(Stage):
             kernel.cmdline,
         )
         self.kernel_digest = digest(identity["sha256"], asdict(self.kernel))
-        hosts_code = layout.HOSTS_CODE if self.hosted else ()
+        hosts_code = [Path(qemu.__file__), *(layout.HOSTS_CODE if self.hosted else ())]
         self.software_digest = digest(self.image.manifest["sha256"], data_digest, start.hex(), *hosts_code)
         self.tool_versions = self.image.manifest["tool_versions"]
         # In virtual time the host's own processor decides nothing.

@@ -38,7 +38,7 @@ log = logging.getLogger(__name__)
 START_SECONDS, BOOT_SECONDS, INSTALL_SECONDS = 30, 300, 90
 COPIED_PER_SECOND, SENT_PER_SECOND = 100 * MIB, 10 * MIB
 PACKAGED_COST, COMPILED_COST = Estimate(60, 300 * MIB), Estimate(3 * 3600, 8000 * MIB)
-GUESTS_ONLY = ("qemu-system-x86_64", "KVM")
+GUESTS_ONLY = ("qemu-system-x86_64", "gcc", "nm", "KVM")
 
 
 class Lab(Target):

@@ -2,6 +2,23 @@
 
 from itertools import chain
 
+from memshift.node.spec import Machine
+
+
+def deals_own_cores(machine: Machine) -> bool:
+    """instruments/cpu deals out the CPUs that it may run on, which must then be all of them."""
+    return any(
+        part.name == "cpu" and (part.params.get("cores") or part.params.get("policy_cores"))
+        for part in machine.policy
+    )
+
+
+def cores_for(machine: Machine, cores: list[list[int]]) -> dict[str, list[int]]:
+    if deals_own_cores(machine):
+        return {}
+    outside = not all(tenant.program.inside for tenant in machine.tenants)
+    return share_cores(cores, [tenant.slot for tenant in machine.tenants], outside)
+
 
 def share_cores(cores: list[list[int]], slots: list[str], clients: bool) -> dict[str, list[int]]:
     """CPUs for `agent`, `clients` and each tenant's slot, or nothing on a single core.

@@ -20,11 +20,11 @@ from memshift.spec.digest import digest
 from memshift.spec.kernel import Kernel
 from memshift.spec.units import format_size
 from memshift.targets.base import Ending, Stage
-from memshift.targets.lab.cores import share_cores
+from memshift.targets.lab.cores import cores_for, deals_own_cores
 from memshift.targets.lab.keeper.kernels import MARK
 from memshift.targets.lab.link import Refused
 from memshift.targets.lab.node import PIECE, Node
-from memshift.targets.lab.parcels import KernelParcel, Software
+from memshift.targets.lab.parcels import KernelParcel, Software, keeper_code
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +68,9 @@ class LabStage(Stage):
             kernel.cmdline,
         )
         self.kernel_digest = digest(parcel.name, asdict(self.kernel))
-        self.software_digest = digest([each.name for each in software.parcels], self.agent.hex())
+        self.software_digest = digest(
+            [each.name for each in software.parcels], self.agent.hex(), keeper_code().hex()
+        )
         self.tool_versions = software.image.manifest["tool_versions"]
         self.hardware = {"node": "lab", "clock": "wall", "hardware": hardware}
 
@@ -95,14 +97,13 @@ class LabStage(Stage):
     def start(self, on: Node, trial: str, spec: node.TrialSpec) -> list[str]:
         """Returns why the node needs a reboot first, if it does."""
         (machine,) = spec.machines
-        outside = not all(tenant.program.inside for tenant in machine.tenants)
         agent = [self.agent, archive(policy_programs(machine.policy))]
         order = {
             "spec": asdict(spec),
             "agent": [base64.b64encode(part).decode() for part in agent],
             "image": self.software.root.name,
             "data": {slot: parcel.name for slot, parcel in self.software.data.items()},
-            "cores": share_cores(on.survey["cores"], [tenant.slot for tenant in machine.tenants], outside),
+            "cores": cores_for(machine, on.survey["cores"]),
             "knobs": list(self.kernel.settings),
             "duration": spec.duration,
             "silence": self.silence,
@@ -165,7 +166,7 @@ def cautions(spec: node.TrialSpec, measured: dict[str, float], cores: dict[str, 
     users = [tenant.slot for tenant in spec.machines[0].tenants]
     users += [] if all(tenant.program.inside for tenant in spec.machines[0].tenants) else ["clients"]
     cpus = [cpu for user in ("agent", *users) for cpu in cores.get(user, [0])]
-    if len(set(cpus)) < len(cpus):
+    if len(set(cpus)) < len(cpus) and not deals_own_cores(spec.machines[0]):
         found.append("it has too few cores for each tenant and the load generators to have their own")
     return found + noise(measured)
 
