@@ -13,8 +13,9 @@ from memshift.build.cache import cached
 from memshift.build.kernels import packaged
 from memshift.build.kernels.bootable import BootableKernel, assemble
 from memshift.regression.folders import claimed
+from memshift.regression.nightly import history
 from memshift.regression.nightly.config import Config
-from memshift.store.checksums import seal
+from memshift.store.checksums import fault, seal
 
 SHIPPED = Path(__file__).parents[2] / "nightly"
 CONFIG = """
@@ -206,3 +207,21 @@ def test_the_timer_and_the_workflow_are_valid(check):
         pytest.skip(f"{check[0]} is not installed")
     done = subprocess.run(check, cwd=SHIPPED, capture_output=True, text=True, check=False)
     assert done.returncode == 0 and "memshift-nightly" not in done.stderr, done.stdout + done.stderr
+
+
+def test_a_pruned_night_is_still_a_sound_campaign(tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "store/format-1", folder := tmp_path / "night/campaigns/one")
+    for trial in folder.glob("trials/*"):
+        seal(trial)
+    events = memshift.load(folder).events
+    for raw in folder.glob("trials/*/raw"):
+        history._drop_raw(raw)
+    assert {file.name for file in folder.glob("trials/*/raw/*")} == {"events.jsonl"}
+    assert memshift.load(folder).events.equals(events)
+    assert not any(map(fault, folder.glob("trials/*")))
+
+
+def test_own_policies_are_found_beside_the_file(write, linux):
+    write("there/mine.yml", "about: Mine.\nmechanism: share_knob\nparams: {knob: memory.high}")
+    config = Config(write("there/test.yml", "follow: {git: ../linux, ref: main}\npolicies: [low+./mine.yml]"))
+    assert config.suite.policies[0].name == "low+mine"

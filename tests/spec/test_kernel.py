@@ -43,3 +43,9 @@ def test_a_wrong_kernel_is_refused(write, text, words):
     with pytest.raises(BadInput, match=words) as refusal:
         load_kernel(str(write("mine.yml", text)))
     assert "mine.yml:" in str(refusal.value)
+
+
+def test_a_named_setting_overrides_the_parent_s_file(write):
+    write("parent.yml", "extends: debian-6.12\nsettings: {files: {/proc/sys/vm/swappiness: 60}}")
+    child = load_kernel(str(write("child.yml", "extends: ./parent.yml\nsettings: {swappiness: 10}")))
+    assert child.settings.as_files()["/proc/sys/vm/swappiness"] == "10"

@@ -137,8 +137,9 @@ def test_a_day_of_minutes_is_well_within_the_limits(write):
     ids=["repeats", "sweep", "both"],
 )
 def test_a_million_trials_are_refused(policy, repeats, said):
-    with pytest.raises(BadInput, match=said):
-        make_plan(["wake-up"], [policy], ["debian-6.12"], repeats, 1)
+    for kernels in (["debian-6.12"], []):  # a suite of `try` has its kernels later
+        with pytest.raises(BadInput, match=said):
+            make_plan(["wake-up"], [policy], kernels, repeats, 1)
 
 
 def test_a_paper_cannot_multiply_without_bound(write, tmp_path):

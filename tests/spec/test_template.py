@@ -123,3 +123,10 @@ def test_a_wrong_setting_is_refused(load, settings, complaint):
 def test_a_schedule_without_profiles_takes_none():
     with pytest.raises(BadInput, match="unknown parameter 'profile'"):
         load_schedule("wake-up:profile=paper")
+
+
+def test_a_counter_cannot_hide_a_parameter(load):
+    named = FILE.replace("guests: 2", "guests: 2\n  n: 7")
+    with pytest.raises(BadInput, match="the counter 'n' hides the parameter"):
+        load(text=named)
+    assert len(load(text=named.replace(", weight: $n", "").replace("$(n * pace)", "$pace")).tenants) == 4

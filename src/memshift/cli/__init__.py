@@ -47,7 +47,7 @@ def _options(
 
 
 def main() -> None:
-    # A crash would exit 1, which means a regression.
+    # A name that the terminal cannot encode must not end the command.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     progress = logging.getLogger("memshift")
@@ -65,6 +65,10 @@ def main() -> None:
         from memshift.build.room import explained
 
         _leave(explained(error), CannotRun.exit_code)
+    except Exception:
+        # Python's own exit code is 1, which means a regression.
+        sys.excepthook(*sys.exc_info())
+        _leave("this is a fault in memshift; please report it", CannotRun.exit_code)
 
 
 def _leave(message: str, code: int) -> None:

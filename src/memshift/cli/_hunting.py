@@ -47,7 +47,7 @@ def nightly_bench(config: "Config") -> "Bench":
             cpus=file.cpus,
             inventory=config.inventory,
             limit=file.limit,
-            reservation=file.reservation,
+            reservation=config.reservation,
         )
     return Bench(target, file.target, config.suite, file.jobs, config.thresholds)
 

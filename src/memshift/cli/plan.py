@@ -1,5 +1,6 @@
 import json
 import math
+from pathlib import Path
 
 from memshift.cli import options
 from memshift.cli._machines import Machines, with_machines
@@ -29,6 +30,7 @@ def plan(
     wanted = make_plan(
         options.profiled(schedules, profile), options.names(policy, "stock"), kernels, repeats, seed
     )
+    out = out or Path("results", wanted.schedules[0].name)
     runner = machines.open(target)
     trials, ahead = wanted.trials(), forecast(wanted, runner, jobs, out)
     left, jobs, builds = ahead.left, ahead.jobs, ahead.builds

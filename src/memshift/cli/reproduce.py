@@ -72,15 +72,13 @@ def reproduce(
         for paper, record in records.items():
             print("", f"### {paper.name}", *pages.setup_blocks(paper, record), sep="\n\n")
         return
-    code = 0
+    codes = []
     for paper, (trials, _) in plans.items():
         folder = out / paper.name
         enrolled = partial(plan.write_record, folder, paper, records[paper])
-        code = (
-            _studies.run_study(trials, runner, target, folder, replace, ahead[paper].jobs, enrolled) or code
-        )
+        codes.append(_studies.run_study(trials, runner, target, folder, replace, ahead[paper].jobs, enrolled))
     _conclude(out, list(picked))
-    raise typer.Exit(code)
+    raise typer.Exit(min(filter(None, codes), default=0))
 
 
 def _conclude(out: Path, papers: list["Paper"]) -> None:

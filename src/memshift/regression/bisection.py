@@ -97,7 +97,7 @@ class Bisection:
         asked = digest(
             [each.describe() for each in suite.schedules],
             [each.name for each in suite.policies],
-            [kernel.config, kernel.patches, kernel.cmdline, kernel.settings.model_dump()],
+            kernel.lent,
             [
                 search,
                 self.seed,
@@ -131,6 +131,11 @@ class Bisection:
             with self._series(self.bench, good, "ends") as base, self._series(self.bench, bad, "ends") as new:
                 comparison = duel(base, new, self.bench.thresholds, time.monotonic() + self.budget, decided)
                 write_every_form(comparison, self.out / "ends")
+                if not decided(comparison):
+                    raise CannotRun(
+                        "the budget ended before the two ends were shown to differ or to agree: "
+                        f"see {self.out / 'ends.txt'}, and raise --budget"
+                    )
                 if not sought(comparison):
                     return None
                 best = max(sought(comparison), key=_clarity)

@@ -13,7 +13,7 @@ from memshift.spec.workload import Workload
 
 # What it takes to start a container at all.
 SMALLEST_JOB = 4 * MIB
-# The thesis that brought jobs starts one of 4 GiB at 512 MiB.
+# Nicodemus (2020) starts a job of 4 GiB at 512 MiB.
 DEFAULT_MIN = 1 / 8
 
 

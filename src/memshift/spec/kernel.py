@@ -83,8 +83,9 @@ class Settings(Model):
         return {file: str(value) for file, value in named.items() if value is not None} | self.files
 
     def updated(self, other: "Settings") -> "Settings":
+        inherited = {file: value for file, value in self.files.items() if file not in other.as_files()}
         return self.model_copy(
-            update=other.model_dump(exclude_none=True) | {"files": self.files | other.files}
+            update=other.model_dump(exclude_none=True) | {"files": inherited | other.files}
         )
 
 
@@ -109,6 +110,11 @@ class Kernel:
     patches: list[Path] = field(default_factory=list)
     cmdline: str = ""
     settings: Settings = field(default_factory=Settings)
+
+    @property
+    def lent(self) -> list[Any]:
+        """All but its source, for a hash of what it lends to another."""
+        return [self.config, self.patches, self.cmdline, self.settings.model_dump()]
 
     def describe(self) -> dict[str, Any]:
         return {

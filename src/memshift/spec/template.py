@@ -1,5 +1,6 @@
 """A schedule's parameters, profiles, repeated phases and counted tenants, written out in full."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -84,10 +85,12 @@ class _Expansion:
         self.origins: dict[Location, Location] = {}
         self.groups: dict[str, list[str]] = {}
         self.written = 0
+        self.given: Values = {}
         # Without parameters, a dollar sign in a name is only that.
         self.literal = "parameters" not in source.content
 
     def document(self, values: Values) -> Document:
+        self.given = values
         content = {
             key: self.value(part, (key,), (key,), values)
             for key, part in self.source.content.items()
@@ -110,6 +113,10 @@ class _Expansion:
             return [self.value(item, (*origin, i), (*at, i), values) for i, item in enumerate(part)]
         if values is None or not isinstance(part, str) or "$" not in part or (self.literal and not values):
             return part
+        for name in ("n", "turn"):
+            hidden = name in self.given and values[name] != self.given[name]
+            if hidden and re.search(rf"\$(\(.*\b)?{name}\b", part):
+                raise self.source.error(origin, f"here the counter {name!r} hides the parameter: rename that")
         try:
             filled = fill(part, values)
         except ValueError as error:

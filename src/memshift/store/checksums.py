@@ -2,10 +2,11 @@
 
 import hashlib
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from memshift.spec.digest import file_digest
-from memshift.store.files import flush
+from memshift.store.files import flush, write_whole
 
 CHECKSUMS = "SHA256SUMS"
 RECORD = "trial.json"
@@ -23,6 +24,13 @@ def seal(trial: Path) -> None:
     for path in (*paths, trial / CHECKSUMS, trial):
         if path.is_file() or path.is_dir():
             flush(path)
+
+
+def forget(trial: Path, unwanted: Callable[[str], bool]) -> None:
+    """Takes files off the list, so that they can be deleted."""
+    if is_sealed(trial):
+        listed = _LINE.finditer((trial / CHECKSUMS).read_text("utf-8"))
+        write_whole(trial / CHECKSUMS, "".join(line[0] for line in listed if not unwanted(line[2])))
 
 
 def is_sealed(trial: Path) -> bool:

@@ -59,6 +59,7 @@ class Config:
         self.folder = path.absolute().parent
         self.history = catalogue.located(file.history or f"{path.stem}-history", self.folder).resolve()
         self.inventory = catalogue.located(file.inventory, self.folder) if file.inventory else None
+        self.reservation = file.reservation and self._own(file.reservation)
         self.kernel = self._kernel()
         with self.blaming("thresholds"):
             self.thresholds = read_thresholds(file.thresholds)
@@ -105,6 +106,8 @@ class Config:
 
     def _own(self, reference: str) -> str:
         """A file of the user's, with any parameters after it."""
+        if "+" in reference and not (self.folder / reference).exists():
+            return "+".join(map(self._own, reference.split("+")))
         written, colon, parameters = reference.partition(":")
-        own = written.endswith(catalogue.SUFFIXES)
+        own = written.endswith((*catalogue.SUFFIXES, ".py"))
         return f"{catalogue.located(written, self.folder)}{colon}{parameters}" if own else reference

@@ -7,10 +7,12 @@ from typing import Any
 
 from memshift.analysis.comparison import Key
 from memshift.errors import BadInput
+from memshift.store import checksums
 from memshift.store.files import read_json, write_json
 
 FORMAT = 1
 INDEX = "history.json"
+EVENTS = "events.jsonl"
 # A night with one of these tested nothing, and is never a pass.
 BROKEN = ("no-build", "no-boot", "not-run")
 
@@ -106,6 +108,18 @@ class History:
         old = [night for night in self.nights[:-keep] if not night.pruned and night.number not in self.needed]
         for night in old:
             for raw in list((self.path / night.folder).glob("campaigns/*/*/*/raw")):
-                shutil.rmtree(raw)
+                _drop_raw(raw)
             night.pruned = True
         return old
+
+
+def _drop_raw(raw: Path) -> None:
+    """The report shows the events, so they stay. The checksums go first, or a kill would leave damage."""
+    checksums.forget(raw.parent, lambda name: name.startswith("raw/") and name != f"raw/{EVENTS}")
+    for path in raw.iterdir():
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        elif path.name != EVENTS:
+            path.unlink()
+    if not any(raw.iterdir()):
+        raw.rmdir()

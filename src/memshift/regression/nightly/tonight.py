@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from memshift.analysis.comparison import Comparison, Key, Side, compare
 from memshift.analysis.intervals import FEWEST_TRIALS
@@ -84,8 +85,7 @@ class Tonight:
             if lost := [group for group in side.statuses if Key(*group, "", "crashes") not in side.samples]:
                 reason = side.statuses[lost[0]]["reason"].iloc[0]
                 raise CannotRun(f"every trial of {lost[0][2]} in {lost[0][0]} failed: {reason}")
-            lent = [kernel.config, kernel.patches, kernel.cmdline, kernel.settings.model_dump()]
-            self.setup = digest(series.setup, lent)[:16]
+            self.setup = digest(series.setup, kernel.lent)[:16]
             night.campaigns[self.setup] = str(series.campaign.folder.path.relative_to(self.history.path))
             if night is self.night:
                 night.build, night.title = series.build, night.title or series.build
@@ -141,6 +141,13 @@ class Tonight:
             return "inconclusive", doubt
         against_baseline = self._screen(side, baseline)
         if against_baseline.verdict == "regressed":
+            others = [change for change in against_baseline.changes if change.verdict != "regressed"]
+            rest = replace(against_baseline, changes=others)
+            if rest.goodput and not rest.drop_ruled_out:
+                return (
+                    "inconclusive",
+                    "fresh trials cleared what looked worse, but no drop is ruled out",
+                )
             return "quiet", "it looked worse than the baseline, but fresh trials ruled that out"
         status = "quiet" if against_baseline.drop_ruled_out else "inconclusive"
         return status, f"against the baseline, {words.headline(against_baseline)}"
@@ -162,7 +169,7 @@ class Tonight:
         return confirmation
 
     def _close_alarms(self, side: Side) -> None:
-        """An alarm ends when its rows have come back up, and none is still below where it began."""
+        """An alarm ends when a row has come back up, and none is shown to be below where it began."""
         for night, alarm in self.history.open_alarms:
             rows = {Key(*row) for row in alarm.rows}
             risen = {change.key for change in self._screen(side, night).found("improved")}
