@@ -14,6 +14,7 @@ from memshift.targets.guest.qemu import cpu_model
 
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "help": commands.help_and_list,
+    "refusals": commands.refusals,
     "sampler": sampler.sampler,
     "score": analysis.score,
     "report": analysis.report,

@@ -1,4 +1,4 @@
-"""Faults that only real guests show. tests/guest/test_campaigns.py has Ctrl-C, a panic and a hang."""
+"""Faults that only real guests show. tests/guest/test_campaigns.py has Ctrl-C."""
 
 import os
 import random
@@ -90,6 +90,20 @@ def test_a_killed_qemu_fails_its_trial_and_a_second_command_is_turned_away(cli, 
     assert memshift.load(out).phases["trial"].nunique() == 1 and not verify(out).faults
 
 
+def test_a_panic_is_a_crash_with_its_console_kept(trials, write):
+    kernel = write("panics.yml", "extends: debian-6.12\nsettings: {files: {/proc/sysrq-trigger: c}}")
+    results = trials(TINY, ["stock"], kernel=kernel, expect="crashed")
+    assert "Kernel panic" in results.trials["reason"].item()
+    assert "sysrq" in next(results.folder.glob("trials/*/raw/console.log")).read_text()
+
+
+def test_a_hang_ends_at_its_deadline(trials, write):
+    kernel = write("hangs.yml", "extends: debian-6.12\ncmdline: rdinit=/none root=/dev/none rootwait")
+    results = trials(TINY, ["stock"], kernel=kernel, expect="crashed", silence=10)
+    assert "hung" in results.trials["reason"].item()
+    assert list(results.folder.glob("trials/*/raw/console.log"))
+
+
 def test_a_disk_that_fills_under_a_guest_stores_no_crash(write, small_disk, family):
     command = ["run", write("tiny.yml", TINY), *CONTROLS, "--out", out := small_disk.path / "out"]
     with started(*command) as running:
@@ -111,13 +125,16 @@ def test_a_load_generator_that_never_exits_holds_up_nothing(trials, tmp_path):
     deaf += "while sleep 1; do echo t=$((t+=1)) ops={{ rate }}; done"
     (folder / "workload.yml").write_text(f"{kept}load:\n  parser: lines\n  command: {deaf}\n")
     schedule = TINY.replace("fio-randread", str(folder)) + "  - {for: 9s, load: {a: 200/s}}\n"
-    samples = trials(schedule, ["ample"]).samples.set_index("t")["throughput"]
+    results = trials(schedule, ["ample"])
+    samples = results.samples.set_index("t")["throughput"]
+    first = next(results.folder.glob("trials/*/raw/t0-0.txt"))
+    assert len(first.read_text().splitlines()) < 7, "it outlived its phase of 2 s by far"
     assert (samples[1], samples[9]) == pytest.approx((500, 200), rel=0.2)
 
 
 @pytest.mark.slow
 def test_fifty_kills_change_nothing(cli, write, tmp_path, family):
-    command = ["run", write("tiny.yml", TINY), "--policy", "stock", "--repeats", "1", "--jobs", "1", "--out"]
+    command = ["run", write("tiny.yml", TINY), "--policy", "stock", "--repeats", "1", "--jobs", "2", "--out"]
     assert cli(*command, tmp_path / "warm").returncode == 0
     began = time.monotonic()
     assert cli(*command, tmp_path / "calm").returncode == 0

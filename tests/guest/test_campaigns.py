@@ -61,20 +61,6 @@ def test_ctrl_c_loses_nothing_and_resuming_gives_the_same_table(cli, write, tmp_
     assert "&lt;script&gt;Mine" in (out / "report.html").read_text()
 
 
-def test_a_panic_is_a_crash_with_its_console_kept(trials, write):
-    kernel = write("panics.yml", "extends: debian-6.12\nsettings: {files: {/proc/sysrq-trigger: c}}")
-    results = trials(TINY, ["stock"], kernel=kernel, expect="crashed")
-    assert "Kernel panic" in results.trials["reason"].item()
-    assert "sysrq" in next(results.folder.glob("trials/*/raw/console.log")).read_text()
-
-
-def test_a_hang_ends_at_its_deadline(trials, write):
-    kernel = write("hangs.yml", "extends: debian-6.12\ncmdline: rdinit=/none root=/dev/none rootwait")
-    results = trials(TINY, ["stock"], kernel=kernel, expect="crashed", silence=10)
-    assert "hung" in results.trials["reason"].item()
-    assert guests_in(results.folder) == [] and list(results.folder.glob("trials/*/raw/console.log"))
-
-
 def test_the_probe_for_an_accelerator_tells_a_boot_from_a_stall():
     image = build_kernel(load_kernel("debian-6.12")).image
     assert qemu.boots(image, "tcg", deadline=300)
