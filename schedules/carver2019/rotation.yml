@@ -13,8 +13,11 @@ parameters:
   file_pace: {paper: max, quick: 1000/s}
   memory_data: {paper: 980MB, quick: 12MiB}
   memory_room: {paper: 2048MB, quick: 26MiB}
-  memory_pace: {paper: max, quick: 6000/s}
-  disk: {paper: 100MB/s, quick: 10MiB/s}
+  memory_pace: {paper: max, quick: 12000/s}
+  # A server reloads its data in about a third of a phase.
+  memory_disk: {paper: 100MB/s, quick: 6MiB/s}
+  file_disk: {paper: 100MB/s, quick: 10MiB/s}
+  disk: $(memory_disk if in_memory else file_disk)
   phase: {paper: 30s, quick: 6s}
   phases: {paper: 12, quick: 3}
   # C reads its data first, or it would start cold even with ample memory, and pay what the oracle's servers do.
