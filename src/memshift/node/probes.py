@@ -76,7 +76,7 @@ class Probes:
             written = int(group.io_counters(device)["write_bytes"] or 0)
         if not written:
             raise Unsupported(
-                "the kernel swaps past the tenants' disk cap: use 6.3 or later, or drop the cap"
+                "the kernel swaps past the tenants' disk cap: use 6.3 or later and cgroup v2, or drop the cap"
             )
         return f"a cgroup that swapped was charged {written >> 10} KiB of writes"
 
