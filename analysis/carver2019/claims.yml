@@ -63,6 +63,9 @@ claims:
     given: {case: b}
     each: {policy: [dc, acdc, sacdc, nop]}
     tests: worst_work[policy=ir10%] / worst_work > 1
+    quick_caution: &stale >-
+      on a tenth of a CPU a pass takes 4 to 5 s of a 6 s phase, so the ranking is a phase out of date; the thesis's
+      Figure 5.6 implies as much, but its chapter 7 gives no time for a pass
   sacdc-helps-only-in-memory:
     experiment: table-7.2
     says: Scanning the spared tenants helps servers whose data is anonymous, and hurts file-backed ones.
@@ -84,7 +87,7 @@ claims:
     paper: 97.6, 98.0, 53.0 and 43.2% of opt, against 94.2, 89.5, 36.5 and 23.6%
     each: *cases
     tests: worst_work[policy=ir10%] / worst_work[policy=ir] > 1
-    quick_caution: an emulated guest has no caches or locks for a daemon to contend for
+    quick_caution: *stale
   reload-has-a-price:
     experiment: table-7.2
     says: Memory for all three servers beats even the oracle, under which a waking server must reload.
@@ -110,3 +113,4 @@ claims:
       - worst_lost - worst_lost[policy=ir10%] > 0
       - worst_stolen - worst_stolen[policy=opt] > 0
       - worst_stolen - worst_stolen[policy=ir10%] > 0
+    quick_caution: *stale

@@ -22,7 +22,6 @@ parameters:
   phases: {paper: 12, quick: 3}
   # C reads its data first, or it would start cold even with ample memory, and pay what the oracle's servers do.
   loading: {paper: 30s, quick: 3s}
-  # By its end, the idle ratio on a tenth of a CPU has given its first reading.
   warm_up: {paper: 30s, quick: 6s}
   # Of the rotate ratio's extra scans.
   shrink: {paper: 1, quick: 32}
