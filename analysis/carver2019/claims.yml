@@ -102,7 +102,9 @@ claims:
     tests:
       - worst_work[policy=inf] / worst_work[policy=iir] > 1
       - worst_work[policy=iir] / worst_work[policy=irrs] > 1
-    quick_caution: an emulated guest has no caches or locks for a daemon to contend for
+    quick_caution: >-
+      an emulated guest has no caches or locks for a daemon to contend for, and at the lowest priority the daemons get
+      little of the one CPU
   clocks-learn-by-error:
     experiment: fig-7.3
     says: Under the clocks an active tenant both loses and steals more pages than under the oracle or the idle ratio.
