@@ -3,12 +3,14 @@
 import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import typer
 from ruamel.yaml import YAML
 
 import memshift
 from memshift.cli import app
+from memshift.papers.verdicts import VERDICTS
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -55,3 +57,16 @@ def test_the_citation_names_this_release_and_every_paper():
     for reference, cite in zip(citation["references"], cites, strict=True):
         assert reference["title"] in cite and str(reference["year"]) in cite
         assert all(" ".join(author.values()) in cite for author in reference["authors"])
+
+
+def test_the_readme_gives_the_reference_results():
+    readme, reference = (ROOT / "README.md").read_text(), ROOT / "results/reference"
+    verdicts = pd.read_csv(reference / "claims.csv")["verdict"].value_counts()
+    counts = re.search(
+        r"claims, (\d+) are reproduced, (\d+) are not, (\d+) are inconclusive and (\d+) ", readme
+    )
+    assert list(map(int, counts.groups())) == [verdicts.get(verdict, 0) for verdict in VERDICTS]
+    board = pd.read_csv(reference / "leaderboard/leaderboard.csv").query("objective == 'throughput'")
+    rows = re.findall(r"^\| (\d+) \| (`.*?`) \|", readme, re.MULTILINE)
+    shown = {name: int(rank) for rank, names in rows for name in re.findall(r"`(.+?)`", names)}
+    assert shown == board.set_index("policy")["rank"].dropna().to_dict()
