@@ -217,3 +217,9 @@ def test_a_single_run_stays_one_where_another_experiment_repeats_it(node, write,
     memshift("reproduce mine --out out")
     stored = Reproduction.open(tmp_path / "out/mine")
     assert [stored.table(name, "goodput")["trial"].nunique() for name in ("one", "once")] == [6, 2]
+
+
+def test_a_paper_scale_leaderboard_leaves_out_only_the_scaled_policies():
+    plan, record = plan_contest(["carver2019/partly-idle:profile=paper"], ["stock", "senpai"], None, 1, 1)
+    assert {policy.name for policy in plan.policies} == {"stock", "partition", "ample"}
+    assert "is scaled" in record["objectives"]["throughput"]["inapplicable"]["senpai"]

@@ -60,8 +60,7 @@ def make_plan(schedules: list[str], policies: list[str], kernels: list[str], rep
     if all(map(is_paper_scale, schedules)):
         asked = [policy.unscaled for policy in asked]
     elif any(map(is_paper_scale, schedules)):
-        for scaled in (policy for policy in asked if policy.unscaled != policy):
-            raise BadInput(f"{scaled.name} is scaled for the profile quick alone: run each profile apart")
+        refuse_scaled(asked)
     controls = [load_policy(name) for name in CONTROLS if name not in (policy.name for policy in asked)]
     loaded = list(map(load_schedule, schedules))
     if any(policy.host_cache for policy in asked):
@@ -79,6 +78,13 @@ def make_plan(schedules: list[str], policies: list[str], kernels: list[str], rep
 
 def is_paper_scale(schedule: str) -> bool:
     return ":profile=paper" in schedule
+
+
+def refuse_scaled(policies: list[Policy]) -> None:
+    for scaled in (policy for policy in policies if policy.unscaled != policy):
+        raise BadInput(
+            f"{scaled.name} is scaled for the profile quick: run the profile paper apart, or set its factors"
+        )
 
 
 def _refuse_too_many(count: int) -> None:

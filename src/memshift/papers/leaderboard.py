@@ -9,7 +9,7 @@ import pandas as pd
 
 from memshift.analysis.ranking import standings
 from memshift.analysis.scores import SCORES
-from memshift.campaign.plan import is_paper_scale
+from memshift.campaign.plan import is_paper_scale, refuse_scaled
 from memshift.errors import BadInput
 from memshift.papers.definition import FOLDER
 from memshift.papers.plan import ChosenTrials, Planner
@@ -62,12 +62,12 @@ def plan_contest(
         if schedule.name in contest["schedules"]:
             raise BadInput(f"the schedule {schedule.name!r} is given twice")
         contest["schedules"].append(schedule.name)
-        if is_paper_scale(schedule.name):
-            raise BadInput(f"{schedule.name}: the leaderboard's policies are scaled for the profile quick")
         for policy in dict.fromkeys([*(policies or rules.contestants(schedule.objective)), *CONTROLS]):
             name = planner.policy(policy).name
             contest["policies"] = list(dict.fromkeys([*contest["policies"], name]))
             try:
+                if is_paper_scale(schedule.name):
+                    refuse_scaled([planner.policy(policy)])
                 planner.policy(policy).check_fits(schedule)
             except BadInput as error:
                 contest["inapplicable"].setdefault(name, str(error))
