@@ -23,6 +23,11 @@ class PlannedTrial:
     repeat: int
     seed: int
 
+    @classmethod
+    def of(cls, schedule: Schedule, kernel: Kernel, policy: Policy, repeat: int, seed: int) -> "PlannedTrial":
+        """From the campaign's seed. Kernels share their trials' seeds."""
+        return cls(schedule, kernel, policy, repeat, derive_seed(seed, schedule.name, policy.name, repeat))
+
     @property
     def labels(self) -> dict[str, str | int]:
         names = {"schedule": self.schedule.name, "kernel": self.kernel.name, "policy": self.policy.name}
@@ -39,12 +44,7 @@ class Plan:
 
     def trials(self) -> list[PlannedTrial]:
         combinations = product(self.schedules, self.kernels, self.policies, range(1, self.repeats + 1))
-        return [
-            PlannedTrial(
-                schedule, kernel, policy, repeat, derive_seed(self.seed, schedule.name, policy.name, repeat)
-            )
-            for schedule, kernel, policy, repeat in combinations
-        ]
+        return [PlannedTrial.of(*combination, self.seed) for combination in combinations]
 
     def turn(self, trial: PlannedTrial) -> tuple[int, str]:
         """Shuffled within each repeat: drift favours no policy, and a campaign cut short stays balanced."""

@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from memshift.node.outcomes import Failed
+from memshift.node.spec import LEVELS
 
 PAGE = 4096
-LEVELS = ("memory", "ssd")
 MODES = ("hybrid", "exclusive")
 MAX_WEIGHT = 10_000
 PATIENCE = 60.0  # seconds for an answer, after which the store counts as hung

@@ -23,12 +23,12 @@ from memshift.node.cgroups import Cgroup
 from memshift.node.outcomes import Crashed, Failed, Unsupported
 from memshift.node.parsers.base import Interval
 from memshift.node.policies.base import Arena, Policy
+from memshift.node.record import ERROR_FILE
 from memshift.node.spec import HOLDING, JobView, Phase
 
 ANSWER_DEADLINE = 120
 ASK_EVERY = 10
 LARGEST_MESSAGE = 1 << 17
-ERROR_FILE = "policy-error.txt"
 
 
 class PolicyProcess:

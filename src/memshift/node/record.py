@@ -9,6 +9,8 @@ from typing import Any
 
 from memshift.node.clock import Clock
 
+ERROR_FILE = "policy-error.txt"
+
 
 class Record:
     def __init__(self, folder: Path, clock: Clock) -> None:

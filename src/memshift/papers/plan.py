@@ -14,7 +14,7 @@ from memshift.papers.parts import parts
 from memshift.spec.kernel import load_kernel
 from memshift.spec.policy import load_policy
 from memshift.spec.schedule import Schedule, load_schedule
-from memshift.spec.trial import check_commands, derive_seed
+from memshift.spec.trial import check_commands
 from memshift.store.files import read_json, write_json
 
 RECORD = "experiments.json"
@@ -51,8 +51,9 @@ class Planner:
         if len(self._trials) + repeats > MOST_TRIALS:
             raise BadInput(f"a campaign holds at most {MOST_TRIALS:,} trials")
         for repeat in range(1, repeats + 1):
-            seed = derive_seed(self.seed, on.name, by.name, repeat)
-            self._trials[on.name, under.name, by.name, repeat] = PlannedTrial(on, under, by, repeat, seed)
+            self._trials[on.name, under.name, by.name, repeat] = PlannedTrial.of(
+                on, under, by, repeat, self.seed
+            )
         return {"schedule": on.name, "kernel": under.name, "policy": by.name}
 
     def plan(self) -> ChosenTrials:

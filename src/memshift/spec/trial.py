@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 from memshift.node import spec as node
 from memshift.spec.cache import left_to_guests
 from memshift.spec.digest import digest
+from memshift.spec.kernel import Kernel
 from memshift.spec.policy import Policy
 from memshift.spec.schedule import Schedule, Tenant
 from memshift.spec.units import PAGE
@@ -15,6 +16,19 @@ from memshift.spec.units import PAGE
 def derive_seed(*parts: object) -> int:
     """A positive 31-bit seed, which every tool takes."""
     return int(digest(*parts), 16) % (2**31 - 1) + 1
+
+
+def kernel_spec(kernel: Kernel, identity: dict[str, str], cmdline: str) -> node.Kernel:
+    """What a node must prove to be running. `cmdline` is the target's own part."""
+    return node.Kernel(
+        identity["release"],
+        identity["version"],
+        identity.get("config_sha256"),
+        " ".join(f"{cmdline} {kernel.cmdline}".split()),
+        kernel.settings.lru,
+        kernel.settings.as_files(),
+        kernel.cmdline,
+    )
 
 
 def trial_spec(schedule: Schedule, policy: Policy, kernel: node.Kernel, seed: int) -> node.TrialSpec:

@@ -14,6 +14,7 @@ from typing import Any
 from memshift.node.outcomes import Crashed
 from memshift.node.parsers.base import Interval
 from memshift.node.policies.base import SCALE_FACTORS, Arena, Member, Policy
+from memshift.node.record import ERROR_FILE
 
 CLEAN_UP_DEADLINE = 60
 
@@ -87,7 +88,7 @@ class Plugin(Policy):
                 self._load().clean_up(arena)
                 os._exit(0)
             except BaseException:
-                arena.record.append("policy-error.txt", traceback.format_exc().encode())
+                arena.record.append(ERROR_FILE, traceback.format_exc().encode())
             finally:
                 os._exit(1)
         if os.waitpid(pid, 0)[1]:

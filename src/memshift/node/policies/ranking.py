@@ -14,10 +14,10 @@ from memshift.node.policies import daemon, ranges
 from memshift.node.policies.base import Arena, Fraction, Seconds
 from memshift.node.policies.controller import SHORTEST_PERIOD, Action, Controller, Note
 from memshift.node.policies.victim_stack import RECLAIM_ORDER, VictimStack
+from memshift.node.record import ERROR_FILE
 
 ORDER = RECLAIM_ORDER
 LISTS = ("active_anon", "inactive_anon", "active_file", "inactive_file")
-ERROR_FILE = "policy-error.txt"
 
 Figures = dict[str, Any]
 

@@ -17,6 +17,7 @@ from memshift.node import spec as node
 from memshift.spec.digest import digest
 from memshift.spec.kernel import Kernel
 from memshift.spec.schedule import Schedule
+from memshift.spec.trial import kernel_spec
 from memshift.targets.base import Ending, Stage
 from memshift.targets.guest import hosting, layout, qemu, snapshots
 from memshift.targets.guest.boot import Boot, Patience
@@ -65,23 +66,13 @@ class GuestStage(Stage):
         start = archive(scripts | {"bin/busybox": busybox}) + build_agent()
         self.initrd = _shared(start + bootable.modules)
 
-        identity, settings = bootable.identity, kernel.settings
         shortcuts = EMULATION_SHORTCUTS if machine.accelerator == "tcg" else ""
         if "trace_event=" in kernel.cmdline:
             shortcuts = shortcuts.replace(TRACING, "")
         if machine.clock == "wall" and machine.accelerator == "tcg":
             shortcuts += f" {BUSY_HOST}" + f" {BUSY_HOST_SMP}" * (machine.cpus > 1)
-        cmdline = " ".join(f"{CMDLINE} {shortcuts} {kernel.cmdline}".split())
-        self.kernel = node.Kernel(
-            identity["release"],
-            identity["version"],
-            identity.get("config_sha256"),
-            cmdline,
-            settings.lru,
-            settings.as_files(),
-            kernel.cmdline,
-        )
-        self.kernel_digest = digest(identity["sha256"], asdict(self.kernel))
+        self.kernel = kernel_spec(kernel, bootable.identity, f"{CMDLINE} {shortcuts}")
+        self.kernel_digest = digest(bootable.identity["sha256"], asdict(self.kernel))
         hosts_code = [Path(qemu.__file__), *(layout.HOSTS_CODE if self.hosted else ())]
         self.software_digest = digest(self.image.manifest["sha256"], data_digest, start.hex(), *hosts_code)
         self.tool_versions = self.image.manifest["tool_versions"]

@@ -18,6 +18,7 @@ from memshift.node import spec as node
 from memshift.node.policies import mechanism
 from memshift.spec.digest import digest
 from memshift.spec.kernel import Kernel
+from memshift.spec.trial import kernel_spec
 from memshift.spec.units import format_size
 from memshift.targets.base import Ending, Stage
 from memshift.targets.lab.cores import cores_for, deals_own_cores
@@ -56,17 +57,7 @@ class LabStage(Stage):
         self.kernel_name = kernel.name
         self.silence = silence
         self.agent = build_agent()
-        identity, settings = parcel.identity, kernel.settings
-        cmdline = " ".join(f"{CMDLINE} {kernel.cmdline}".split())
-        self.kernel = node.Kernel(
-            identity["release"],
-            identity["version"],
-            identity["config_sha256"],
-            cmdline,
-            settings.lru,
-            settings.as_files(),
-            kernel.cmdline,
-        )
+        self.kernel = kernel_spec(kernel, parcel.identity, CMDLINE)
         self.kernel_digest = digest(parcel.name, asdict(self.kernel))
         self.software_digest = digest(
             [each.name for each in software.parcels], self.agent.hex(), keeper_code().hex()
