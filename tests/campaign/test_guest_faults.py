@@ -116,15 +116,27 @@ def test_a_disk_that_fills_under_a_guest_stores_no_crash(write, small_disk, fami
     assert not verify(out).faults
 
 
-@pytest.mark.slow
-def test_a_load_generator_that_never_exits_holds_up_nothing(trials, tmp_path):
+def with_a_deaf_tool(tmp_path, first, more_keys=""):
+    """TINY, with a load generator that runs `first` and then reports its rate until it is killed."""
     # Under the catalogue's name and with its files, it needs no image of its own.
     folder = shutil.copytree(ROOT / "workloads/fio-randread", tmp_path / "fio-randread")
     kept = (folder / "workload.yml").read_text().partition("load:\n")[0]
-    deaf = "trap '' INT TERM HUP; setsid sleep 9999 & t=0; "
+    deaf = f"trap '' INT TERM HUP; {first} t=0; "
     deaf += "while sleep 1; do echo t=$((t+=1)) ops={{ rate }}; done"
-    (folder / "workload.yml").write_text(f"{kept}load:\n  parser: lines\n  command: {deaf}\n")
-    schedule = TINY.replace("fio-randread", str(folder)) + "  - {for: 9s, load: {a: 200/s}}\n"
+    (folder / "workload.yml").write_text(f"{kept}load:\n  parser: lines\n  command: {deaf}\n{more_keys}")
+    return TINY.replace("fio-randread", str(folder))
+
+
+@pytest.mark.slow
+def test_a_short_load_counts_though_the_one_before_outlives_it(trials, tmp_path):
+    schedule = with_a_deaf_tool(tmp_path, "kill -STOP $$;", "  held: 2MiB\n")
+    results = trials(schedule + "  - {for: 1s, load: {a: 200/s}}\n  - {for: 4s}\n", ["ample"])
+    assert results.samples.set_index("t")["throughput"][3] == pytest.approx(200, rel=0.2)
+
+
+@pytest.mark.slow
+def test_a_load_generator_that_never_exits_holds_up_nothing(trials, tmp_path):
+    schedule = with_a_deaf_tool(tmp_path, "setsid sleep 9999 &") + "  - {for: 9s, load: {a: 200/s}}\n"
     results = trials(schedule, ["ample"])
     samples = results.samples.set_index("t")["throughput"]
     first = next(results.folder.glob("trials/*/raw/t0-0.txt"))

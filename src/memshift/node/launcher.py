@@ -29,6 +29,7 @@ class Launcher:
         self.outside = outside
         self.home = container.group if program.inside else outside
         self._waiting: dict[Stint, Process] = {}
+        self.released_early: dict[Stint, float] = {}  # and when
 
     def hold_undisturbed(self, stint: Stint) -> None:
         """Before the clock starts. The tool inherits real-time priority, and loses it once it waits."""
@@ -67,6 +68,7 @@ class Launcher:
         for stint, process in self._waiting.items():
             if stint.start <= now < stint.end:
                 self._release(process)
+                self.released_early.setdefault(stint, now)
 
     def _release(self, process: Process) -> None:
         assert process.pid
@@ -76,6 +78,7 @@ class Launcher:
 
     def reap(self) -> None:
         """After the container has ended, and those that still waited with it."""
+        self.released_early.clear()
         while self._waiting:
             self._waiting.popitem()[1].runtime.communicate()
 

@@ -89,7 +89,9 @@ class TenantDriver:
             return
         stem = f"{self.tenant.slot}-{stint.start}"
         for file in itertools.chain([f"{stem}.txt"], (f"{stem}-{again}.txt" for again in itertools.count(1))):
-            if self.clock.now() >= stint.end or not self._run_tool(stint, offered, file):
+            # One that was let go early has done its work, though its phase may be over by now.
+            too_late = self.clock.now() >= stint.end and stint not in self.launcher.released_early
+            if too_late or not self._run_tool(stint, offered, file):
                 break
             self.record.event("overload", self.tenant.name, "its load generator dropped its queue")
         self.residence.survives()
@@ -101,6 +103,7 @@ class TenantDriver:
         process = self.launcher.launch(stint)
         listener = partial(self.policy.tenant_reported, name, offered)
         run = ToolRun(process, program.parser, file, self.record, listener)
+        run.launched = self.launcher.released_early.pop(stint, run.launched)
         ended_alone = run.follow(stint.end)
         ended = self.clock.now()
         self.launcher.release_due(ended)
