@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from benchmarks.figures import Bench, Figure, duration, ratio
-from benchmarks.timing import MEMSHIFT, Cost, now, of_call, of_command
+from benchmarks.timing import MEMSHIFT, Cost, median, now, of_call, of_command
 from memshift.build.agent import INSTALLED
 from memshift.build.cpio import archive
 from memshift.campaign.plan import make_plan
@@ -29,6 +29,7 @@ from memshift.targets.guest.stage import GuestStage
 
 HERE = Path(__file__).parent
 POLL = 0.02
+RUNS = 3
 NO_SAMPLER = b"""
 class Sampler:
     def __init__(self, *_): pass
@@ -62,10 +63,10 @@ def _wake_up(_: Bench) -> tuple[GuestStage, TrialSpec]:
     return stage, spec
 
 
-def _timed_trial(bench: Bench) -> tuple[Cost, Cost]:
+def _timed_trial(bench: Bench, turn: int) -> tuple[Cost, Cost]:
     """The whole trial, and its phases alone, which the guest's console tells."""
     stage, spec = bench.once(_wake_up)
-    folder = bench.folder / "timed"
+    folder = bench.folder / f"timed-{turn}"
     marks: dict[str, Cost] = {}
 
     def reading() -> Cost:
@@ -94,14 +95,22 @@ def _console(folder: Path) -> str:
 
 def start(bench: Bench) -> Iterator[Figure]:
     """a `wake-up` trial's time outside its phases"""
-    whole, phases = bench.once(_timed_trial)
-    yield duration("a wake-up trial, outside its phases", 4, whole - phases)
+    timed = [bench.once(_timed_trial, turn) for turn in range(RUNS)]
+    yield duration(
+        "a wake-up trial, outside its phases", 4, median(whole - phases for whole, phases in timed)
+    )
 
 
 def bare(bench: Bench) -> Iterator[Figure]:
     """that trial against a bare script, which boots the same guest and runs the same fio jobs"""
+    turns = [(bench.once(_timed_trial, turn)[0], _bare_script(bench, turn)) for turn in range(RUNS)]
+    trial, script = map(median, zip(*turns, strict=True))
+    yield ratio("a wake-up trial, against a bare script", 1.2, trial, script)
+
+
+def _bare_script(bench: Bench, turn: int) -> Cost:
     stage, spec = bench.once(_wake_up)
-    folder = bench.folder / "bare"
+    folder = bench.folder / f"bare-{turn}"
     folder.mkdir()
     files = {"init": (HERE / "bare.sh").read_bytes(), "trial.sh": bare_trial(spec).encode()}
     files["bin/busybox"] = (stage.image.tree / "usr/bin/busybox").read_bytes()
@@ -113,7 +122,7 @@ def bare(bench: Bench) -> Iterator[Figure]:
     console = (folder / "console.log").read_text(errors="replace")
     if console.count("bare: fio ended well") != len(spec.machines[0].tenants):
         raise CannotRun(f"the bare script failed:\n{console[-2000:]}")
-    yield ratio("a wake-up trial, against a bare script", 1.2, bench.once(_timed_trial)[0], script)
+    return script
 
 
 def bare_trial(spec: TrialSpec) -> str:
