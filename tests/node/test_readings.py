@@ -9,9 +9,12 @@ import pytest
 import memshift.node
 from memshift.node.ballast import spare_bytes
 from memshift.node.cgroups import Cgroup
+from memshift.node.clock import Clock
 from memshift.node.host import prove_kernel
 from memshift.node.outcomes import Failed, Unsupported
+from memshift.node.record import Record
 from memshift.node.spec import Kernel, TrialSpec
+from memshift.node.tool_run import Transcript
 from memshift.spec.policy import load_policy
 from memshift.spec.schedule import load_schedule
 from memshift.spec.trial import trial_spec
@@ -63,3 +66,10 @@ def test_spare_memory_leaves_out_watermarks_and_reserves():
     )
     text = zone.format("DMA", 100, 30, "0, 500", 0) + zone.format("DMA32", 1000, 200, "0, 0", 50)
     assert spare_bytes(text) == 850 * 4096
+
+
+@pytest.mark.parametrize(("parser", "complete"), [("hadoop", False), ("lines", True)])
+def test_only_hadoop_must_say_that_its_job_ran(tmp_path, parser, complete):
+    transcript = Transcript(parser, "out.txt", Record(tmp_path, Clock()), lambda _: None)
+    transcript.take(b"Usage: grep <inDir> <outDir> <regex>\n")
+    assert transcript.complete == complete

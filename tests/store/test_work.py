@@ -1,7 +1,7 @@
 import pytest
 
 from memshift.node.outcomes import Failed
-from memshift.node.parsers import Interval
+from memshift.node.parsers import Interval, parser_for
 from memshift.node.spec import Load, Phase, Slo
 from memshift.store.dips import dips
 from memshift.store.raw import Run
@@ -47,6 +47,18 @@ def test_a_second_that_misses_its_latency_limit_counts_as_nothing():
     assert goodput(intervals, slo=Slo(0.010, "p99", None)) == [100, 0, 100, 0]
     with pytest.raises(Failed, match="p95 latency, but its tool reports p99"):
         goodput(intervals, slo=Slo(0.010, "p95", None))
+
+
+def test_a_mean_that_rounding_hides_still_meets_a_limit_above_it():
+    row = "READ   - Takes(s): {0}.0, Count: {0}00, OPS: 100.0, Avg(us): {1}, Min(us): 1, Max(us): 900000\n"
+    # Each second takes 0.2 ms an operation, but for the last, which takes 50.2 ms.
+    text = "".join(row.format(second, 200 if second < 50 else 1200) for second in range(1, 51))
+    parser = parser_for("ycsb")
+    intervals = parser.feed(text) + parser.close()
+    assert not intervals[40].latency_ms and intervals[40].mean_at_most_ms == pytest.approx(0.241)
+    assert goodput(intervals, seconds=50, slo=Slo(0.001, "mean", None)) == [100] * 49 + [0]
+    with pytest.raises(Failed, match="only that its mean was at most"):
+        goodput(intervals, seconds=50, slo=Slo(0.00021, "mean", None))
 
 
 def test_percentiles_come_from_the_summed_histograms():

@@ -54,7 +54,8 @@ class Transcript:
 
     @property
     def complete(self) -> bool:
-        return all(report.complete for report in self.parser.reports())
+        reports = self.parser.reports()
+        return all(report.complete for report in reports) if reports else not self.parser.reports_every_job
 
     def take(self, chunk: bytes) -> None:
         arrival = self.clock.now()

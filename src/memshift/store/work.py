@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from memshift.node.outcomes import Failed
 from memshift.node.parsers import Interval
@@ -51,18 +51,19 @@ def _unreported_tail(run: Run) -> list[Interval]:
     start, like = run.intervals[-1].end, full[-1]
     scale = (run.end - start) / like.seconds
     histogram = like.histogram and {value: round(count * scale) for value, count in like.histogram.items()}
-    return [
-        Interval(start, run.end, like.operations * scale, like.errors * scale, like.latency_ms, histogram)
-    ]
+    tail = Interval(start, run.end, like.operations * scale, like.errors * scale, like.latency_ms, histogram)
+    return [replace(tail, mean_at_most_ms=like.mean_at_most_ms)]
 
 
 def _too_slow(interval: Interval, slo: Slo) -> bool:
-    if slo.latency is None or not interval.operations:
+    if slo.latency is None:
         return False
-    if slo.statistic not in interval.latency_ms:
+    if (slow := interval.exceeds(slo.statistic, slo.latency * 1000)) is None:
         given = ", ".join(interval.latency_ms) or "no latency"
+        if interval.mean_at_most_ms is not None:
+            given = f"only that its mean was at most {interval.mean_at_most_ms:.3g} ms"
         raise Failed(f"a tenant's slo limits its {slo.statistic} latency, but its tool reports {given}")
-    return interval.latency_ms[slo.statistic] > slo.latency * 1000
+    return slow
 
 
 def _add(second: Second, interval: Interval, overlap: float, cap: float | None) -> None:

@@ -31,11 +31,22 @@ class Interval:
     """Latency in ms to count."""
     counters: dict[str, float] = field(default_factory=dict)
     """Other figures that the tool gave for this interval."""
+    mean_at_most_ms: float | None = None
+    """All that is known of a mean that the tool's rounding hides."""
 
     @property
     def seconds(self) -> float:
         """Always above zero."""
         return self.end - self.start
+
+    def exceeds(self, statistic: str, limit_ms: float) -> bool | None:
+        """Whether its latency is over the limit; None where the tool's output does not tell."""
+        if not self.operations:
+            return False
+        if statistic in self.latency_ms:
+            return self.latency_ms[statistic] > limit_ms
+        below = statistic == "mean" and self.mean_at_most_ms is not None and self.mean_at_most_ms <= limit_ms
+        return False if below else None
 
     def plus(self, operations: float, errors: float) -> "Interval":
         """A copy that also holds work which came too late for a row of its own."""
@@ -104,6 +115,8 @@ class Parser:
     signature: ClassVar[str]
     """A pattern that only this tool's output matches."""
     keeps_time_stamps: ClassVar[bool] = False
+    reports_every_job: ClassVar[bool] = False
+    """A job that prints no report has then failed, whatever its exit status."""
 
     def __init__(self) -> None:
         self.origin: float | None = None

@@ -43,11 +43,24 @@ def mean_since(before: tuple[float, float], now: tuple[float, float], rounding: 
 
     Subtraction magnifies the `rounding` of the printed means. None if that could move it by a tenth.
     """
-    added = now[1] - before[1]
-    if added <= 0:
+    if now[1] <= before[1]:
         return None
-    mean = (now[0] * now[1] - before[0] * before[1]) / added
-    return mean if mean > 0 and rounding * now[1] / added <= mean / 10 else None
+    mean, error = _difference(before, now, rounding)
+    return mean if mean > 0 and error <= mean / 10 else None
+
+
+def mean_at_most(before: tuple[float, float], now: tuple[float, float], rounding: float) -> float | None:
+    """Where `mean_since` gives none, the most that it could be. That can still show that a limit was kept."""
+    if now[1] <= before[1] or not now[0] or mean_since(before, now, rounding) is not None:
+        return None
+    return sum(_difference(before, now, rounding))
+
+
+def _difference(
+    before: tuple[float, float], now: tuple[float, float], rounding: float
+) -> tuple[float, float]:
+    added = now[1] - before[1]
+    return (now[0] * now[1] - before[0] * before[1]) / added, rounding * now[1] / added
 
 
 def leading_kind(counts: Mapping[str, float]) -> str:

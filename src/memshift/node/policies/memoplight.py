@@ -41,11 +41,11 @@ def colour(interval: Interval, slo: Slo | None, offered: float | None, tolerance
 
 
 def _too_slow(interval: Interval, slo: Slo) -> bool:
-    if slo.latency is None or not interval.operations:
+    if slo.latency is None:
         return False
-    if slo.statistic not in interval.latency_ms:
+    if (slow := interval.exceeds(slo.statistic, slo.latency * 1000)) is None:
         raise Unsupported(f"the probe needs the {slo.statistic} latency, which the tool's live reports lack")
-    return interval.latency_ms[slo.statistic] > slo.latency * 1000
+    return slow
 
 
 @dataclass

@@ -154,7 +154,9 @@ class GoRun(Run):
             end = self.clock + 0.001
         errors = max(_errors(self._block) - _errors(self._subtracted), 0)
         latency_ms = latency.headline({"mean": latency.mean_since(before, now, rounding=0.001)})
-        self.intervals.append(Interval(self.clock, end, now[1] - before[1], errors, latency_ms))
+        interval = Interval(self.clock, end, now[1] - before[1], errors, latency_ms)
+        interval.mean_at_most_ms = latency.mean_at_most(before, now, rounding=0.001)
+        self.intervals.append(interval)
         self._subtracted = self._block
 
     def report(self) -> Report:

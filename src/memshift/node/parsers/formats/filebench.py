@@ -92,13 +92,14 @@ class _FilebenchRun(Run):
         self._ended = self._time_is_up
         if end <= start or (self._ended and not before and end > SHORT_RUN_SECONDS):
             return
-        operations, mean = block.operations, block.mean_ms
+        operations, mean, at_most = block.operations, block.mean_ms, None
         if self._accumulates and before:
             operations = max(operations - before.operations, 0)
             then, now = (before.mean_ms or 0, before.timed), (mean or 0, block.timed)
-            mean = latency.mean_since(then, now, rounding=0.1 if block.coarse else 0.001)
+            rounding = 0.1 if block.coarse else 0.001
+            mean, at_most = latency.mean_since(then, now, rounding), latency.mean_at_most(then, now, rounding)
         latency_ms = latency.headline({"mean": mean}) if operations else {}
-        self.intervals.append(Interval(start, end, operations, 0, latency_ms))
+        self.intervals.append(Interval(start, end, operations, 0, latency_ms, mean_at_most_ms=at_most))
 
     def report(self) -> Report:
         report = Report(intervals=list(self.intervals), complete=self._ended)

@@ -96,6 +96,7 @@ class Hadoop(LineParser):
     tool = "hadoop"
     signature = _Job.opening.pattern
     keeps_time_stamps = True
+    reports_every_job = True
     run_kinds = (_Job,)
 
 
