@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import nullcontext
 
 import pytest
 
@@ -16,6 +17,7 @@ from memshift.campaign.run import booking
 from memshift.errors import BadInput
 from memshift.targets import open_target
 from memshift.targets.base import Booking, Options
+from memshift.targets.lab import Lab
 
 from ..lab.machines import KERNELS, SCHEDULE, Machine, provisioned_disk, wait_until
 from .stand_in import BASIC, Fault
@@ -57,6 +59,19 @@ def test_another_machine_s_trials_never_pass_for_this_cluster_s(site, profile, w
     ):
         pass
     assert not site.log
+
+
+@pytest.mark.parametrize(("schedule", "reserves"), [("wake-up", False), ("prashanth2017/one-read", True)])
+def test_a_resumed_campaign_reserves_at_once_only_to_host_guests(
+    profile, write, monkeypatch, schedule, reserves
+):
+    out = write("out/campaign.json", '{"format": 1, "trials": [{"trial": "a"}]}').parent
+    write("out/trials/a/trial.json", json.dumps({"hardware": {"cpus": 4}, "cluster": "gros.nancy"}))
+    target, sessions = open_target("grid5000", Options(reservation=str(profile()))), []
+    monkeypatch.setattr(target, "build", lambda _: None)
+    monkeypatch.setattr(Lab, "session", lambda _, asked: nullcontext(sessions.append(asked)))
+    with target.session(booking(make_plan([schedule], ["stock"], ["debian-6.12"], 1, 1), out)):
+        assert bool(sessions) == reserves
 
 
 def test_doctor_asks_the_site_and_changes_nothing(site, profile):

@@ -131,7 +131,7 @@ class Simulator:
         record = facts | {"status": fate, "reason": f"simulated as {fate}"}
         if not fate.isalpha():
             factor = float(fate) * (0.9 if self.image != "one" else 1)
-            levels = {facts["policy"]: LEVELS[facts["policy"]] * factor}
+            levels = {facts["policy"]: LEVELS.get(facts["policy"], LEVELS["stock"]) * factor}
             cells = simulated_table(spec.seed, 1, self.noise, self.collapse, levels=levels, tenants=2)
             phases = cells[["phase", "tenant", "achieved"]].assign(offered=None).to_dict("records")
             record = facts | {"status": "ok", "phases": phases}

@@ -59,6 +59,22 @@ def test_equal_ends_name_nobody(bisect, linux):
     assert "older one first" in bisect(good="main").out
 
 
+def test_ends_that_the_budget_leaves_undecided_are_not_called_equal(bisect, linux, simulator):
+    simulator.noise = 0.3
+    linux.commit("Nothing")
+    done = bisect("--budget", "1s")
+    assert done.code == 3 and "raise --budget" in done.out
+
+
+def test_a_search_is_not_resumed_with_an_edited_policy(command, simulator, linux, write):
+    linux.commit("A regression", "mine=0.8")
+    search = ["bisect", linux.first, "main", "--repo", linux.path, "--policy", "./mine.yml"]
+    write("mine.yml", "about: Mine.\nmechanism: share_knob\nparams: {knob: memory.low}")
+    assert command(*search).code == 0
+    write("mine.yml", "about: Mine.\nmechanism: share_knob\nparams: {knob: memory.min}")
+    assert "holds another search" in command(*search).out
+
+
 def test_a_culprit_on_a_side_branch_is_found():
     parents = {"a": ["good"], "b": ["a"], "x": ["good"], "y": ["x"], "merge": ["b", "y"]}
     chances = Suspects(parents).chances({"b": -6, "x": -6, "y": 6})

@@ -103,6 +103,21 @@ def test_luck_in_the_stored_trials_or_another_image_is_no_alarm(night, simulator
 
 
 @pytest.mark.slow
+def test_a_cleared_suspicion_does_not_vouch_for_the_other_rows(night, tmp_path):
+    night()
+    for file in tmp_path.glob("history/nights/0001/campaigns/tonight/trials/*/trial.json"):
+        record = json.loads(file.read_text())
+        # One tenant was lucky, and the other too erratic to tell anything by.
+        luck = {"a": 1.2, "b": 1.3 if record["repeat"] % 2 else 0.7}
+        for row in record["phases"] if record["policy"] == "low" else ():
+            row["achieved"] *= luck[row["tenant"]]
+        file.write_text(json.dumps(record))
+        seal(file.parent)
+    assert night() == ("inconclusive", 0)
+    assert "fresh trials cleared what looked worse" in json.dumps(nights(tmp_path)[1])
+
+
+@pytest.mark.slow
 def test_what_was_not_tested_is_no_pass(night, simulator, tmp_path):
     assert night("all=crashed") == night("all=crashed") == ("no-boot", 3)
     simulator.down = True

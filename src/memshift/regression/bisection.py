@@ -108,7 +108,9 @@ class Bisection:
         )
         file = self.out / STATE
         self.state = read_json(file) if file.exists() else {"asked": asked, "trials": {}, "skipped": {}}
-        if self.state.get("asked") != asked:
+        # Apart from `asked`, which searches that lack this entry must still match.
+        mechanisms = digest([each.describe()["mechanisms"] for each in suite.policies])
+        if self.state.get("asked") != asked or self.state.setdefault("mechanisms", mechanisms) != mechanisms:
             raise BadInput(f"{self.out} holds another search: choose another --out")
         self._save()
 
