@@ -165,8 +165,9 @@ def test_fifty_kills_change_nothing(cli, write, tmp_path, family):
     while len(kills) < 50:
         before = stored()
         with started(*command, out) as running, suppress(subprocess.TimeoutExpired):
-            # Often long enough for a trial, and seldom for all three.
-            assert running.wait(chance.uniform(0, 0.6 * lasts)) == 0, running.stderr.read()
+            assert running.wait(chance.uniform(0, lasts)) == 0, running.stderr.read()
+        # However the host's load changes, the moments stay spread over a whole run.
+        lasts *= 0.8 if running.returncode == 0 else 1.05
         if running.returncode == 0:
             check_and_start_afresh()
             continue
