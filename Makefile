@@ -4,8 +4,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-GUEST_PACKAGES := debian-archive-keyring e2fsprogs gcc kmod libc6-dev mmdebstrap openssh-client python3-venv \
-	qemu-system-x86 uidmap zstd
+GUEST_PACKAGES := debian-archive-keyring e2fsprogs gcc kmod libc6-dev mmdebstrap mount openssh-client \
+	python3-venv qemu-system-x86 uidmap zstd
 TEST_PACKAGES := $(GUEST_PACKAGES) ca-certificates git patch
 # For compiling the patched kernel, and the workloads' own tools.
 STUDY_PACKAGES := $(TEST_PACKAGES) bc bison cpio debhelper flex libelf-dev libssl-dev maven perl rsync xz-utils

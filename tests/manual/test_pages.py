@@ -9,6 +9,7 @@ import typer
 from ruamel.yaml import YAML
 
 import memshift
+from memshift.build.commands import PACKAGES
 from memshift.cli import app
 from memshift.papers.verdicts import VERDICTS
 
@@ -70,3 +71,13 @@ def test_the_readme_gives_the_reference_results():
     rows = re.findall(r"^\| (\d+) \| (`.*?`) \|", readme, re.MULTILINE)
     shown = {name: int(rank) for rank, names in rows for name in re.findall(r"`(.+?)`", names)}
     assert shown == board.set_index("policy")["rank"].dropna().to_dict()
+
+
+def test_the_manual_and_the_makefile_install_all_that_doctor_looks_for():
+    def packages(file, opening):
+        return set(re.search(f"{opening}(.*)", (ROOT / file).read_text().replace("\\\n", ""))[1].split())
+
+    installed = packages("Makefile", "GUEST_PACKAGES :=")
+    assert packages("docs/getting-started.md", "sudo apt-get install") == installed
+    # Every Debian has the first two, and gcc brings the third.
+    assert set(" ".join(PACKAGES.values()).split()) - installed == {"dpkg", "util-linux", "binutils"}

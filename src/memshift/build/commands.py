@@ -22,6 +22,7 @@ PACKAGES = {
     "debugfs": "e2fsprogs",
     "dpkg-deb": "dpkg",
     "gcc": "gcc libc6-dev",
+    "mount": "mount",
     "nm": "binutils",
     "setpriv": "util-linux",
     "unshare": "util-linux",
@@ -56,6 +57,7 @@ def _dying_with_its_parent(by: str) -> list[str]:
 @cache
 def root_prefix() -> list[str]:
     """The command that makes another one root, in namespaces of its own."""
+    program("mount")  # or a build would miss it only minutes in
     unshare = [program("unshare"), *_NAMESPACES]
     prefix = unshare if os.geteuid() == 0 else [*unshare, "--map-root-user", "--map-auto"]
     probe = subprocess.run([*prefix, "true"], capture_output=True, text=True, check=False)
