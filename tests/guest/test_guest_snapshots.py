@@ -3,6 +3,7 @@
 import pytest
 
 from memshift.build.cache import forget
+from memshift.build.commands import Shell
 from memshift.targets.guest import snapshots
 
 pytestmark = pytest.mark.guest
@@ -41,6 +42,20 @@ def test_a_snapshot_that_is_made_again_gives_the_same_trial(trials, monkeypatch)
 
     monkeypatch.setattr(snapshots, "cached", afresh)
     assert raw_files(trials(SCHEDULE, ["stock"])) == raw_files(trials(SCHEDULE, ["stock"]))
+
+
+@pytest.mark.parametrize(("pauses", "warned"), [([0, 0, 0.003], False), ([0] * snapshots.MOST_BOOTS, True)])
+def test_a_guest_boots_again_until_its_clock_has_leapt(monkeypatch, tmp_path, caplog, pauses, warned):
+    left = list(pauses)
+
+    def boot(*_):
+        (tmp_path / snapshots.STATE).write_bytes(b"state")
+        return b"%d left" % len(left), left.pop(0)
+
+    monkeypatch.setattr(snapshots, "_boot_to_the_pause", boot)
+    snapshots._save(None, tmp_path, None, tmp_path, Shell(tmp_path / "log", "a snapshot"))
+    assert (tmp_path / "console.log").read_text() == "1 left"
+    assert ("never leapt" in caplog.text) == warned
 
 
 @pytest.mark.slow

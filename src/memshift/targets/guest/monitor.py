@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import subprocess
 from collections.abc import Callable
 from typing import Any
@@ -15,6 +16,7 @@ class Monitor:
     def __init__(self, qemu: subprocess.Popen[bytes]) -> None:
         assert qemu.stdin and qemu.stdout
         self._requests, self._replies = qemu.stdin, qemu.stdout
+        self._pid = qemu.pid
         self._events: set[str] = set()
 
     def conduct(self, script: Callable[["Monitor"], None]) -> None:
@@ -28,10 +30,14 @@ class Monitor:
             script(self)
 
     def save_when_paused(self) -> None:
+        """The guest then goes on, finds no trial and powers off."""
+        # QEMU's main thread should be second to see the pause, so it must not push the CPU's thread aside.
+        with contextlib.suppress(OSError):
+            os.sched_setscheduler(self._pid, os.SCHED_BATCH, os.sched_param(0))
         self._ask("cont")
         self._await("STOP")
         self._tell("savevm paused")
-        self._ask("quit")
+        self._ask("cont")
 
     def restore(self) -> None:
         self._tell("loadvm paused")

@@ -1,6 +1,8 @@
 """A guest is booted once, up to the pause in start.py. Each trial goes on from that saved state."""
 
+import logging
 import os
+import re
 import struct
 from dataclasses import asdict, replace
 from functools import partial
@@ -26,6 +28,13 @@ STATE = "state.qcow2"
 STATE_DRIVE = ["-drive", f"if=none,format=qcow2,cache=unsafe,file={STATE}"]
 # start.py mounts these after its pause. Until then the kernel has seen only their labels and sizes.
 LATE_DISKS = ("memshift-data", "memshift-results")
+# Two threads of QEMU race as it pauses a guest. Mostly the CPU's stops first, and the other takes it for
+# idle and moves the clock on to the next timer. Only such a boot is kept, so that all snapshots are alike.
+SHORTEST_LEAP = 1e-4
+MOST_BOOTS = 8
+_PAUSED = re.compile(rb"memshift: the pause took ([\d.]+) s")
+
+log = logging.getLogger(__name__)
 
 
 class _NeverPaused(Exception):
@@ -57,15 +66,27 @@ def resume(boot: Boot, software: str, seed: int, scratch: Path, patience: Patien
 
 def _save(boot: Boot, scratch: Path, patience: Patience, folder: Path, shell: Shell) -> None:
     keep_latest("snapshots", KEPT - 1)
+    for _ in range(MOST_BOOTS):
+        console, pause = _boot_to_the_pause(boot, scratch, patience)
+        if pause > SHORTEST_LEAP:
+            break
+    else:
+        log.warning("QEMU's clock never leapt at the pause, so a snapshot made anew may give other trials")
+    shell.run("zstd", "-1q", "--rm", scratch / STATE, "-o", folder / "state.zst")
+    (folder / "console.log").write_bytes(console)
+
+
+def _boot_to_the_pause(boot: Boot, scratch: Path, patience: Patience) -> tuple[bytes, float]:
+    """Leaves the state in `scratch`. Gives the console until then, and how long the guest found the pause."""
     (scratch / STATE).write_bytes(_empty_qcow2())
     root, *late = boot.disks
     blanks = [_blank(scratch / label, disk) for label, disk in zip(LATE_DISKS, late, strict=True)]
     boot, options = replace(boot, disks=[root, *blanks]), [*STATE_DRIVE, "-action", "panic=pause"]
     life = boot.run(BOOT_SEED, scratch, patience, options, Monitor.save_when_paused)
-    if life.status or life.hung or (scratch / STATE).stat().st_size == len(_empty_qcow2()):
+    paused = _PAUSED.search(life.console)
+    if life.status or life.hung or not paused or (scratch / STATE).stat().st_size == len(_empty_qcow2()):
         raise _NeverPaused(life)
-    shell.run("zstd", "-1q", "--rm", scratch / STATE, "-o", folder / "state.zst")
-    (folder / "console.log").write_bytes(life.console)
+    return life.console[: paused.start()], float(paused[1])
 
 
 def _blank(file: Path, like: qemu.Disk) -> qemu.Disk:

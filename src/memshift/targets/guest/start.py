@@ -22,6 +22,7 @@ RAW = Path("/results/raw")
 PVPANIC = bytes.fromhex("361b1100")  # its PCI vendor and device
 RNDRESEEDCRNG = 0x5207
 MS_NOATIME = 1024
+CLOCK_MONOTONIC_COARSE = 6
 
 libc = ctypes.CDLL(None, use_errno=True)
 
@@ -33,7 +34,18 @@ def pause() -> None:
             if config.read(len(PVPANIC)) != PVPANIC:
                 continue
         with (device / "resource0").open("r+b") as file, mmap.mmap(file.fileno(), 1) as register:
-            register[0] = 1
+            print(f"memshift: the pause took {timed_stop(register):.6f} s", flush=True)
+
+
+def timed_stop(register: mmap.mmap) -> float:
+    """Just after a tick, so that a leap of the clock to its next timer is too long to miss."""
+    register.read_byte()  # takes the page fault
+    tick = time.clock_gettime(CLOCK_MONOTONIC_COARSE)
+    while time.clock_gettime(CLOCK_MONOTONIC_COARSE) == tick:
+        pass
+    before = time.monotonic()
+    register[0] = 1
+    return time.monotonic() - before
 
 
 def mount(disk: str, folder: str) -> None:
