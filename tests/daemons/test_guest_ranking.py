@@ -44,13 +44,15 @@ def lost(trial):
 
 
 def spared_the_busy_one(trial):
-    return lost(trial)["busy"] == 0 and trial.mib()["busy"] > 12 and lost(trial)["quiet"] > 0
+    return lost(trial)["busy"] == 0 and trial.mib()["busy"] > 12
 
 
 @pytest.mark.parametrize("policy", BUDGETS)
 def test_the_busy_tenant_does_not_pay_for_the_one_that_wakes(ranked, policy):
     assert spared_the_busy_one(ranked[policy])
     assert not spared_the_busy_one(ranked["stock"])
+    # Without scans, the quiet tenant's ratio stands still, and the one that wakes may be its own victim.
+    assert lost(ranked[policy])["quiet"] > 0 or "scan=0" in policy
     verbs = {event["detail"].split()[0] for event in ranked[policy].events("decision")}
     assert verbs == {"orders", "takes"}
 
@@ -72,9 +74,11 @@ def test_a_monitor_under_ample_reads_the_idle_share_and_takes_nothing(trials, tr
 
 def test_without_a_budget_a_daemon_takes_the_idle_time_alone(trials, trial_of):
     policy = "ample+rotate-ratio"
-    results = trials(A_FIFTH_THEN_ALL.replace("3s", "1s"), [policy], kernel=KERNEL)
+    results = trials(A_FIFTH_THEN_ALL.replace("3s", "1s"), ["ample", policy], kernel=KERNEL)
     assert trial_of(results, policy).cpu_share(since=0) > 0.4
-    assert (results.phases["achieved"] > 0.97 * results.phases["offered"]).all()
+    # Against `ample` alone, since a client's start costs each phase some work under every policy.
+    achieved = results.phases.pivot(index="phase", columns="policy", values="achieved")
+    assert (achieved[policy] > 0.97 * achieved["ample"]).all()
 
 
 def test_debians_kernel_is_refused_with_a_remedy(trials):

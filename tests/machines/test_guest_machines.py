@@ -36,5 +36,5 @@ def test_each_machine_has_its_part_of_the_pool_and_no_more(trials, clock):
 
 @pytest.mark.slow
 def test_guests_that_lack_a_knob_say_so_and_none_waits_for_ever(trials):
-    results = trials(PAIR, ["doubledecker"], expect="unsupported")
+    results = trials(PAIR.replace(", pool: 8MiB", ""), ["doubledecker"], expect="unsupported")
     assert "use the kernel doubledecker-6.12" in results.trials["reason"].item()

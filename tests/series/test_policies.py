@@ -83,8 +83,11 @@ def test_samples_show_who_lost_pages_to_whom(turns):
 
 
 @pytest.mark.slow
-def test_a_policy_also_decides_under_whole_machine_pressure(trials, patched):
-    results = trials(TAKING_TURNS.format(pressure="machine"), ["stock", "dc"], kernel=patched)
+def test_a_policy_also_decides_under_whole_machine_pressure(trials, patched, write):
+    # Boosting has kswapd reclaim the DMA zone alone, where the victim may have no pages.
+    unboosted = "settings: {files: {/proc/sys/vm/watermark_boost_factor: 0}}"
+    kernel = write("unboosted.yml", f"extends: {patched}\n{unboosted}\n")
+    results = trials(TAKING_TURNS.format(pressure="machine"), ["stock", "dc"], kernel=kernel)
     assert only_loser(results, "dc") == "a"
     assert only_loser(results, "stock") is None
 

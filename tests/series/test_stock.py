@@ -5,8 +5,7 @@ from scipy import stats
 
 pytestmark = [pytest.mark.guest, pytest.mark.slow]
 
-# Two equal tenants that each hold half of their data: reclaim never rests, and neither can win.
-# Where one of two outcomes is decided by chance, ten seeds could not show 3%.
+# Two equal tenants that each hold half of their data: reclaim never rests.
 STEADY_PRESSURE = """
     pool: {memory: 34MiB, disk: 24MiB/s}
     tenants:
@@ -20,12 +19,11 @@ STEADY_PRESSURE = """
 
 def test_goodput_is_within_three_percent_of_the_unpatched_build(trials, patched, unpatched):
     ours, theirs = (
-        trials(STEADY_PRESSURE, ["stock"], kernel=kernel, repeats=10)
-        .phases.groupby("trial")["achieved"]
-        .sum()
+        trials(STEADY_PRESSURE, ["stock"], kernel=kernel, repeats=10).phases.groupby("seed")["achieved"].sum()
         for kernel in (patched, unpatched)
     )
-    interval = stats.ttest_ind(ours, theirs, equal_var=False).confidence_interval(0.95)
+    # Kernels share their seeds, and the seed moves goodput by more than the 3% that is sought.
+    interval = stats.ttest_1samp(ours - theirs, 0).confidence_interval(0.95)
     low, high = (end / theirs.mean() for end in interval)
     print(f"patched {ours.mean():.1f}/s, unpatched {theirs.mean():.1f}/s, {low:+.2%} to {high:+.2%}")
     assert -0.03 < low < high < 0.03
