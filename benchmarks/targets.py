@@ -1,7 +1,6 @@
 """The Makefile's own targets. Each runs in a clone of the last commit, which leaves your results alone."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,31 +16,38 @@ def _clone(bench: Bench) -> Path:
     return bench.folder / "clone"
 
 
-def _make(bench: Bench, target: str) -> Cost:
-    """With caches of its own, which are empty at first."""
-    ours = ("MEMSHIFT_CACHE", "PYTHONPATH", "MAKEFLAGS")
-    environment = {name: value for name, value in os.environ.items() if name not in ours}
-    environment["XDG_CACHE_HOME"] = str(bench.folder / "cache")
-    return of_command("make", target, cwd=bench.once(_clone), env=environment)
+def _make(bench: Bench, target: str, **variables: str) -> Cost:
+    environment = {
+        name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "MAKEFLAGS")
+    }
+    return of_command("make", target, cwd=bench.once(_clone), env=environment | variables)
 
 
 def demo(bench: Bench) -> Iterator[Figure]:
-    """`make demo`, the second time"""
-    _make(bench, "demo")
-    shutil.rmtree(bench.once(_clone) / "results/demo")  # or it would resume, and run nothing
+    """`make demo`, with all installed and built"""
+    _make(bench, "compiled")
+    one_repeat = [".venv/bin/memshift", "run", "wake-up", "--repeats", 1, "--out", bench.folder / "warming"]
+    of_command(*one_repeat, cwd=bench.once(_clone))
     yield duration("make demo, warm", 3 * MINUTE, _make(bench, "demo"))
 
 
 def fresh(bench: Bench) -> Iterator[Figure]:
     """`make test` in a fresh clone, with an empty cache"""
-    yield duration("make test, in a fresh clone", 25 * MINUTE, bench.once(_first_test)[1])
+    yield duration("make test, in a fresh clone", 25 * MINUTE, bench.once(_test, 1))
 
 
 def test(bench: Bench) -> Iterator[Figure]:
     """`make test`, the second time"""
-    yield duration("make test, warm", 10 * MINUTE, _make(bench.once(_first_test)[0], "test"))
+    bench.once(_test, 1)
+    yield duration("make test, warm", 10 * MINUTE, bench.once(_test, 2))
 
 
-def _first_test(bench: Bench) -> tuple[Bench, Cost]:
-    apart = Bench(bench.folder / "fresh")  # from the demo's clone and cache
-    return apart, _make(apart, "test")
+def _test(bench: Bench, _turn: int) -> Cost:
+    """In a clone and with caches of its own, which are empty at first."""
+    apart = bench.once(_apart)
+    caches = {"XDG_CACHE_HOME": apart.folder / "cache", "MEMSHIFT_CACHE": apart.folder / "cache/memshift"}
+    return _make(apart, "test", **{name: str(folder) for name, folder in caches.items()})
+
+
+def _apart(bench: Bench) -> Bench:
+    return Bench(bench.folder / "fresh")
