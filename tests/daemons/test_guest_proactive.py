@@ -14,7 +14,7 @@ phases:
   - {for: 3s, load: {heap: {rate: 200/s, working_set: 3%}, cache: {rate: 200/s, working_set: 3%}}}
 """
 # Steps large enough to show within three seconds.
-QUICK = ["senpai:speedup=20:max_probe=10%", "tmo:reclaim_ratio=1%", "contention:rrt=25%"]
+QUICK = ["senpai:speedup=20:max_probe=10%", "tmo:reclaim_ratio=1%"]
 OTHERS = [
     "oomd:speedup=100:max_probe=20%",
     "oomd-immediate:max_probe=20%",
@@ -43,6 +43,15 @@ def test_a_policy_takes_cold_pages_that_stock_leaves(trials, trial_of, stock, po
     trial = trial_of(trials(SMALL, [policy]), policy)
     assert swapped_out_the_heap(trial), trial.mib()
     assert not swapped_out_the_heap(stock)
+    assert trial.events("decision") and all(event["inputs"] for event in trial.events("decision"))
+    assert trial.cpu_share(since=0) > 2 * stock.cpu_share(since=0)
+
+
+def test_contention_makes_kswapd_take_cold_pages(trials, trial_of, stock):
+    # Whose pages go is for kswapd to say, and it may come to rest before it reaches the heap.
+    policy = "contention:rrt=25%"
+    trial = trial_of(trials(SMALL, [policy]), policy)
+    assert trial.mib().sum() < stock.mib().sum() - 6
     assert trial.events("decision") and all(event["inputs"] for event in trial.events("decision"))
     assert trial.cpu_share(since=0) > 2 * stock.cpu_share(since=0)
 

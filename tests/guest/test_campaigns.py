@@ -43,7 +43,10 @@ def guests_in(folder):
 def test_ctrl_c_loses_nothing_and_resuming_gives_the_same_table(cli, write, tmp_path):
     command = ["run", write("tiny.yml", TINY), "--policy", "ample", "--repeats", "1", "--jobs", "1", "--out"]
     out = tmp_path / "a, $b"
-    running = subprocess.Popen([sys.executable, "-m", "memshift", *command, out], stderr=subprocess.PIPE)
+    as_at_a_terminal = ["env", "--default-signal=INT"]  # a shell's background jobs ignore Ctrl-C
+    running = subprocess.Popen(
+        [*as_at_a_terminal, sys.executable, "-m", "memshift", *command, out], stderr=subprocess.PIPE
+    )
     while not (list(out.glob("trials/*")) and guests_in(out)):
         assert running.poll() is None, running.stderr.read()
         time.sleep(0.1)

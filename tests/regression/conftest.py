@@ -44,7 +44,7 @@ def simulated_table(
     rows = product(levels, range(1, trials + 1), ("one", "two"), "abcdefgh"[:tenants])
     table = pd.DataFrame(rows, columns=["policy", "repeat", "phase", "tenant"])
     trial = np.arange(len(table)) // (2 * tenants)
-    luck = rng.normal(1, noise, len(table))
+    luck = rng.normal(1, noise, len(table)).clip(min=0)
     collapsed = (rng.random(len(table)) < collapse)[trial]
     level = table["policy"].map(lambda policy: levels[policy] * (factors or {}).get(policy, 1))
     achieved = 1000 * level * (luck[trial] if shared else luck) * np.where(collapsed, 0.5, 1)
