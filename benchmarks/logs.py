@@ -11,7 +11,7 @@ from benchmarks.timing import MEMSHIFT, of_command
 
 MB = 10**6
 SIZE = 500 * MB
-RECORDED = Path(__file__).parent.parent / "tests/parsers/recorded"
+RECORDED = Path(__file__).parent.parent / "tests/node/parsers/recorded"
 
 Pieces = Callable[[random.Random], Iterator[str]]
 

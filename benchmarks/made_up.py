@@ -11,12 +11,12 @@ import pandas as pd
 
 from memshift import __version__
 from memshift.campaign.plan import PlannedTrial, make_plan
+from memshift.derive.measure import LATENCIES, LEVELS, METRICS, SUMMARY
 from memshift.node.spec import Kernel
+from memshift.results.checksums import CHECKSUMS, RECORD
+from memshift.results.folder import CampaignFolder
 from memshift.spec.digest import digest, file_digest
 from memshift.spec.trial import trial_spec
-from memshift.store.checksums import CHECKSUMS, RECORD
-from memshift.store.folder import CampaignFolder
-from memshift.store.measure import LATENCIES, LEVELS, METRICS, SUMMARY
 
 CASES = ["carver2019/rotation:profile=paper:in_memory=0|1:low_rate=0|1"]
 POLICIES = ["stock", "low", "oracle-order", "dc", "acdc", "sacdc", "rotate-ratio", "idle-ratio"]

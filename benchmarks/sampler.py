@@ -8,6 +8,7 @@ from typing import cast
 
 from benchmarks.figures import Bench, Figure
 from benchmarks.timing import now
+from memshift.derive.raw import rows
 from memshift.errors import CannotRun
 from memshift.node.cgroups import UNIFIED, Cgroup
 from memshift.node.cgroups_v1 import LegacyCgroup
@@ -15,7 +16,6 @@ from memshift.node.clock import Clock
 from memshift.node.hierarchy import Hierarchy
 from memshift.node.record import Record
 from memshift.node.sampler import Sampler
-from memshift.store.raw import rows
 
 TENANTS = 16
 SECONDS = 30

@@ -15,14 +15,14 @@ from typing import Any, cast
 
 from benchmarks.figures import Bench, Figure, duration, ratio
 from benchmarks.timing import MEMSHIFT, Cost, median, now, of_call, of_command
-from memshift.build.agent import INSTALLED
-from memshift.build.cpio import archive
 from memshift.campaign.plan import make_plan
+from memshift.derive.trials import complete_trial
 from memshift.errors import CannotRun
+from memshift.images.agent import INSTALLED
+from memshift.images.cpio import archive
 from memshift.node.heartbeat import PHASES_BEGIN, PHASES_END
 from memshift.node.spec import TrialSpec
 from memshift.spec.trial import trial_spec
-from memshift.store.trials import complete_trial
 from memshift.targets import open_target
 from memshift.targets.base import Options
 from memshift.targets.guest import qemu
@@ -128,10 +128,10 @@ def _bare_script(bench: Bench, turn: int) -> Cost:
 def bare_trial(spec: TrialSpec) -> str:
     """The schedule, in the words of bare.sh. Each tenant has one load."""
     pool, tenants = spec.machines[0].pool, spec.machines[0].tenants
-    loads = {tenant.slot: stint for tenant in tenants for stint in tenant.program.stints}
+    loads = {tenant.slot: load_run for tenant in tenants for load_run in tenant.program.load_runs}
     lines = [f"pool {pool.memory}"]
-    lines += [f"hold {slot} {pool.disk} {shlex.quote(stint.command)}" for slot, stint in loads.items()]
-    lines += [f"release {slot} {stint.start} &" for slot, stint in loads.items()]
+    lines += [f"hold {slot} {pool.disk} {shlex.quote(load_run.command)}" for slot, load_run in loads.items()]
+    lines += [f"release {slot} {load_run.start} &" for slot, load_run in loads.items()]
     return "\n".join(lines) + "\n"
 
 

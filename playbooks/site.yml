@@ -19,12 +19,12 @@
       when: not site_restore
     - role: containers
       when: not site_restore
-    # Into the node's own root, for work by hand. Trials use the images that the role `parcels` brings.
+    # Into the node's own root, for work by hand. Trials use the images that the role `bundles` brings.
     - role: workloads
       when: not site_restore and (site_image or memshift_workloads | length > 0)
     - role: guest_image
       when: site_image
     - role: node
       when: not site_image
-    - role: parcels
+    - role: bundles
       when: not site_image and not site_restore

@@ -4,13 +4,13 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from memshift.results import Results
+    from memshift.results.campaign import Results
 
 __version__ = "0.1.0"
 
 
 def load(folder: str | PathLike[str]) -> "Results":
     """Open a campaign: `.trials`, `.phases`, `.samples` and `.scores()` are DataFrames."""
-    from memshift import results  # pandas would slow every command's start
+    from memshift.results import campaign  # pandas would slow the start of every command.
 
-    return results.load(folder)
+    return campaign.load(folder)

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from memshift.analysis.comparison import Side
-from memshift.analysis.comparison.likeness import names
+from memshift.analysis.comparison.comparability import names
 from memshift.analysis.phase_table import read_phase_table
 from memshift.errors import BadInput
+from memshift.results import tables
+from memshift.results.folder import CampaignFolder
 from memshift.spec.document import unknown
-from memshift.store import tables
-from memshift.store.folder import CampaignFolder
 
 
 def open_side(source: Path, kernel: str | None = None, name: str = "") -> Side:

@@ -10,11 +10,11 @@ from contextlib import contextmanager
 
 import pytest
 
-from memshift.build import image, seals
-from memshift.build.cache import SEALED, cached, forget, keep_latest
-from memshift.build.commands import Shell, tied_to_us
-from memshift.build.disks import make_disk
 from memshift.errors import CannotRun
+from memshift.images import image, manifests
+from memshift.images.cache import IMMUTABLE, cached, forget, keep_latest
+from memshift.images.commands import Shell, dies_with_parent
+from memshift.images.disks import make_disk
 from memshift.spec.digest import digest, file_digest
 
 from .stand_in import StandIn
@@ -38,7 +38,7 @@ def another_command(name, building=False):
     """It has used the entry and still runs, or is in the middle of building it."""
     wait = "(print(flush=True), input())"
     code = (
-        f"from memshift.build.cache import cached; cached('tools', {digest(name)!r}, '', lambda *_: {wait})"
+        f"from memshift.images.cache import cached; cached('tools', {digest(name)!r}, '', lambda *_: {wait})"
     )
     with subprocess.Popen(
         [sys.executable, "-c", code + f"; {wait}" * (not building)],
@@ -54,8 +54,8 @@ def rot(file):
     """As a disk does it: the file's status does not show it."""
     with file.open("r+b") as opened:
         opened.write(b"X")
-    known = json.loads((seal := file.with_name(seals.SEAL)).read_text())
-    known[file.name][0] = seals._stamp(file)
+    known = json.loads((seal := file.with_name(manifests.MANIFEST)).read_text())
+    known[file.name][0] = manifests._stamp(file)
     seal.write_text(json.dumps(known))
 
 
@@ -65,8 +65,8 @@ def rot(file):
         lambda made: os.truncate(made / "file", 10),
         lambda made: (made / "file").write_bytes(b"2" * 100_000),
         lambda made: (made / "link").unlink(),
-        lambda made: os.truncate(made / seals.SEAL, 10),
-        lambda made: (made / seals.SEAL).unlink(),
+        lambda made: os.truncate(made / manifests.MANIFEST, 10),
+        lambda made: (made / manifests.MANIFEST).unlink(),
     ],
 )
 def test_a_damaged_entry_is_built_again_when_it_is_next_used(spoil, caplog):
@@ -183,7 +183,7 @@ def test_pruning_can_spare_a_campaign_s_image(run, command):
 def test_keep_spares_and_verify_checks_an_entry_of_every_kind(run, command):
     class Needy(StandIn):
         def prepare(self, schedule, kernel):
-            self.entries = [cached(kind, digest(kind), kind, fill) for kind in SEALED]
+            self.entries = [cached(kind, digest(kind), kind, fill) for kind in IMMUTABLE]
             return self
 
         def run(self, spec, raw, cancel):
@@ -197,7 +197,7 @@ def test_keep_spares_and_verify_checks_an_entry_of_every_kind(run, command):
         (entry / "file").write_bytes(b"2")
     forget("snapshots", digest("late"))
     (found,) = json.loads(command("verify", out, "--json").stdout)["campaigns"]
-    assert (len(found["faults"]), found["cache_entries_gone"]) == (len(SEALED), 1)
+    assert (len(found["faults"]), found["cache_entries_gone"]) == (len(IMMUTABLE), 1)
 
 
 def test_a_users_folder_in_the_cache_is_never_taken_for_an_entry(own_cache, command):
@@ -208,6 +208,6 @@ def test_a_users_folder_in_the_cache_is_never_taken_for_an_entry(own_cache, comm
 
 
 def test_a_program_whose_parent_is_gone_before_it_starts_never_runs():
-    command = tied_to_us("echo", "ran")
+    command = dies_with_parent("echo", "ran")
     assert subprocess.check_output(command) == b"ran\n"
     assert not subprocess.run(["sh", "-c", '"$@"; :', "sh", *command], capture_output=True, check=True).stdout

@@ -1,4 +1,4 @@
-"""Planning, resuming and storing, on a stand-in for a node. tests/guest does the same on real guests."""
+"""Planning, resuming and storing, on a stand-in for a node."""
 
 import pandas as pd
 import pytest
@@ -8,7 +8,7 @@ from memshift.analysis.phase_table import read_phase_table
 from memshift.campaign.plan import make_plan
 from memshift.campaign.run import open_campaign
 from memshift.errors import BadInput, CannotRun
-from memshift.store.derived import REPORT
+from memshift.results.derived import REPORT
 from memshift.targets.base import Ending
 
 from .stand_in import SCHEDULE, StandIn

@@ -12,10 +12,10 @@ from pathlib import Path
 import pytest
 
 import memshift
-from memshift.campaign import enrolment, identity
+from memshift.campaign import identity, index_update
 from memshift.campaign.verification import verify
 from memshift.errors import BadInput
-from memshift.store.folder import CampaignFolder
+from memshift.results.folder import CampaignFolder
 from memshift.targets.base import Ending
 
 from .stand_in import SCHEDULE, StandIn
@@ -182,7 +182,7 @@ def test_damage_is_found_without_checksums_too(tmp_path, name, spoil):
 def test_after_an_upgrade_the_old_campaign_is_refused_or_kept_whole(run, tmp_path, monkeypatch):
     out = shutil.copytree(FORMAT_1, tmp_path / "out")
     before = contents(out)
-    monkeypatch.setattr(enrolment, "__version__", "9.9")
+    monkeypatch.setattr(index_update, "__version__", "9.9")
     with pytest.raises(BadInput, match=r"(?s)run by memshift 0\.1\.0.*Nothing is lost.*--replace"):
         run(StandIn(), repeats=1)
     assert contents(out) == before | {out / ".lock": b""}

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from memshift.build.kernels import build_kernel
-from memshift.build.kernels.contents import DRIVERS, Contents
 from memshift.campaign.identity import foreseen_inputs, identify
 from memshift.campaign.plan import make_plan
+from memshift.images.kernels import build_kernel
+from memshift.images.kernels.contents import DRIVERS, Contents
 from memshift.spec.kernel import Source, load_kernel
 from memshift.targets.base import Options
 from memshift.targets.guest import Guest

@@ -6,12 +6,12 @@ import time
 import pytest
 
 import memshift
-from memshift.build.cache import cached
-from memshift.build.disks import make_disk
-from memshift.build.kernels.failures import blaming_the_source
-from memshift.build.room import explained
-from memshift.campaign.ground import POLL
+from memshift.campaign.health_check import POLL
 from memshift.campaign.verification import verify
+from memshift.images.cache import cached
+from memshift.images.disk_space import explained
+from memshift.images.disks import make_disk
+from memshift.images.kernels.failures import blaming_the_source
 from memshift.targets.base import Ending
 
 from .stand_in import StandIn

@@ -1,4 +1,4 @@
-"""Faults that only real guests show. tests/guest/test_campaigns.py has Ctrl-C."""
+"""Faults that only real guests show. tests/targets/guest/test_campaigns.py has Ctrl-C."""
 
 import os
 import random

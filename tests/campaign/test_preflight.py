@@ -5,13 +5,13 @@ import re
 
 import pytest
 
-from memshift.build.cache import NotBuilt, cached, entry_path, only_quick_builds
-from memshift.build.image import image_key
-from memshift.build.kernels import packaged
 from memshift.campaign.plan import make_plan
 from memshift.campaign.preflight import check_resume
 from memshift.cli import options
 from memshift.errors import BadInput
+from memshift.images.cache import NotBuilt, cached, entry_path, only_quick_builds
+from memshift.images.image import image_key
+from memshift.images.kernels import packaged
 from memshift.spec.kernel import load_kernel
 from memshift.targets.base import Options
 from memshift.targets.guest import Guest

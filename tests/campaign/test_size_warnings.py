@@ -1,4 +1,4 @@
-from memshift.campaign import enrolment
+from memshift.campaign import index_update
 
 from .stand_in import SCHEDULE, StandIn
 
@@ -10,7 +10,7 @@ def test_the_campaign_keeps_them_and_no_trials_id_rests_on_them(run, monkeypatch
     (warning,) = first.campaign["schedules"]["mine"]["size_warnings"]
     assert warning.startswith("Size may decide this result")
 
-    monkeypatch.setattr(enrolment, "size_warnings", lambda _: ["Other words."])
+    monkeypatch.setattr(index_update, "size_warnings", lambda _: ["Other words."])
     again = run(node := StandIn(), schedule=CONTENDED)
     assert again.campaign["schedules"]["mine"]["size_warnings"] == ["Other words."]
     assert (list(again.trials["trial"]), node.seeds) == (list(first.trials["trial"]), [])

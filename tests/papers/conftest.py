@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from memshift.derive import cache
 from memshift.papers import plan
 from memshift.papers.definition import load_paper
 from memshift.papers.evidence import Measured, Reproduction
-from memshift.store import cache
-from memshift.store.tables import SAMPLE_COLUMNS
+from memshift.results.tables import SAMPLE_COLUMNS
 
 READINGS = (
     *("rotate_ratio", "idle_ratio", "scan_s", "pass_s", "pgactivate", "uncharged_pages"),

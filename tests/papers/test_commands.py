@@ -15,8 +15,7 @@ from memshift.papers.evidence import Reproduction
 from memshift.papers.leaderboard import plan_contest
 from memshift.spec.catalogue import ROOT
 from memshift.targets.base import Ending
-
-from ..campaign.stand_in import StandIn
+from tests.campaign.stand_in import StandIn
 
 RATES = {"memory.max": 50, "ample": 100, "stock": 60, "memory.low": 90, "memory.min": 90}
 FILES = {

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from memshift.build.kernels import build_kernel, compiled
 from memshift.cli import app
 from memshift.errors import MemshiftError
+from memshift.images.kernels import build_kernel, compiled
 from memshift.node import spec as node
 from memshift.targets.base import Options
 

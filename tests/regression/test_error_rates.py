@@ -8,7 +8,7 @@ import pytest
 
 from memshift.analysis.comparison import Key, Side
 from memshift.analysis.comparison.rows import judge
-from memshift.regression.duel import LOOKS
+from memshift.regression.sequential_test import LOOKS
 
 RUNS = 400
 

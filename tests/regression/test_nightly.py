@@ -9,14 +9,14 @@ import pandas as pd
 import pytest
 
 import memshift
-from memshift.build.cache import cached
-from memshift.build.kernels import packaged
-from memshift.build.kernels.bootable import BootableKernel, assemble
 from memshift.campaign.verification import verify
+from memshift.images.cache import cached
+from memshift.images.kernels import packaged
+from memshift.images.kernels.bootable import BootableKernel, assemble
 from memshift.regression.folders import claimed
 from memshift.regression.nightly import history
 from memshift.regression.nightly.config import Config
-from memshift.store.checksums import seal
+from memshift.results.checksums import seal
 
 SHIPPED = Path(__file__).parents[2] / "nightly"
 CONFIG = """

@@ -10,9 +10,9 @@ import time
 
 import pytest
 
-from memshift.build.cache import cached
-from memshift.build.kernels import build_kernel
-from memshift.build.kernels.sources import archive_key, snapshot
+from memshift.images.cache import cached
+from memshift.images.kernels import build_kernel
+from memshift.images.kernels.sources import archive_key, snapshot
 from memshift.spec.kernel import load_kernel
 
 pytestmark = [pytest.mark.guest, pytest.mark.slow, pytest.mark.xdist_group("regression")]

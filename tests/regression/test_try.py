@@ -4,8 +4,8 @@ import quopri
 import pytest
 
 from memshift.errors import BadInput
-from memshift.regression.duel import LOOKS
 from memshift.regression.patches import read_patches
+from memshift.regression.sequential_test import LOOKS
 from memshift.spec.digest import digest
 
 

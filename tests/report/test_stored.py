@@ -10,7 +10,7 @@ import memshift
 from memshift.errors import BadInput
 from memshift.report.html import render
 from memshift.report.study import from_results
-from memshift.store.checksums import seal
+from memshift.results.checksums import seal
 
 CAMPAIGN = Path(__file__).parents[1] / "store/format-1"
 

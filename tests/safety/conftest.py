@@ -7,10 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from ..papers.test_commands import node as node
-from ..regression.conftest import command as command
-from ..regression.conftest import linux as linux
-from ..regression.conftest import simulator as simulator
+from tests.papers.test_commands import node as node
+from tests.regression.conftest import command as command
+from tests.regression.conftest import linux as linux
+from tests.regression.conftest import simulator as simulator
 
 SECRET = "s3cr3t"
 

@@ -12,17 +12,17 @@ from pathlib import Path
 
 import pytest
 
-from memshift.build import debian, fetching
-from memshift.build.commands import Shell
-from memshift.build.kernels import build_kernel
 from memshift.errors import MemshiftError
+from memshift.images import debian, fetching
+from memshift.images.commands import Shell
+from memshift.images.kernels import build_kernel
 from memshift.logins import without_logins
 from memshift.outputs import RECORD
+from memshift.results.folder import CampaignFolder
 from memshift.spec.kernel import load_kernel
-from memshift.store.folder import CampaignFolder
 from memshift.targets.lab.inventory import read_inventory
+from tests.campaign.artifacts.test_rerun import Node
 
-from ..artifacts.test_rerun import Node
 from .conftest import SECRET, leaks
 
 SCHEDULE = """

@@ -13,8 +13,7 @@ from memshift.cli import app, options
 from memshift.errors import BadInput
 from memshift.sensitivity.dimensions import DIMENSIONS, Dimension
 from memshift.targets.base import Ending
-
-from ..campaign.stand_in import RUN, StandIn
+from tests.campaign.stand_in import RUN, StandIn
 
 MIB = 2**20
 SCHEDULE = """

@@ -5,10 +5,10 @@ import tarfile
 
 import pytest
 
-from memshift.build.image import image_key
-from memshift.build.roots import root_archive
-from memshift.build.tools import tool_archive
 from memshift.errors import BadInput
+from memshift.images.image import image_key
+from memshift.images.roots import root_archive
+from memshift.images.tools import tool_archive
 from memshift.spec.contents import code_in, data_in
 from memshift.spec.workload import load_workload
 from memshift.spec.wrapped import pack

@@ -10,11 +10,11 @@ import tarfile
 import pytest
 
 from memshift.analysis.phase_table import read_phase_table
-from memshift.build import unpacking
-from memshift.build.kernels.sources import snapshot
-from memshift.build.roots import root_archive
 from memshift.campaign.plan import make_plan
 from memshift.errors import BadInput
+from memshift.images import unpacking
+from memshift.images.kernels.sources import snapshot
+from memshift.images.roots import root_archive
 from memshift.papers.definition import Paper
 from memshift.regression.nightly.config import Config
 from memshift.spec.document import Document

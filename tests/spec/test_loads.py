@@ -45,7 +45,7 @@ def test_a_closed_loop_offers_no_rate_and_is_one_line_of_the_plan(changed):
     assert (load.offered, load.closed_loop) == (None, ClosedLoop(4, 0.001))
     served = program(schedule.tenants[0], schedule.phases, seed=1)
     assert served.continuous.startswith("exec toucher serve")
-    assert served.stints[0].command.startswith("0 7 0 4 0.001 0.5 ")
+    assert served.load_runs[0].command.startswith("0 7 0 4 0.001 0.5 ")
 
 
 @pytest.mark.parametrize(

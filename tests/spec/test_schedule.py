@@ -36,9 +36,9 @@ def test_shares_and_loads_are_resolved(write):
 
 def test_an_unchanged_load_keeps_its_process(write):
     schedule = load(write, GOOD)
-    (stint,) = program(schedule.tenants[0], schedule.phases, seed=1).stints
-    assert (stint.start, stint.end) == (0, 16)
-    assert "--rate_iops=1500 " in stint.command and "--bs=65536 " in stint.command
+    (load_run,) = program(schedule.tenants[0], schedule.phases, seed=1).load_runs
+    assert (load_run.start, load_run.end) == (0, 16)
+    assert "--rate_iops=1500 " in load_run.command and "--bs=65536 " in load_run.command
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,7 @@ def test_a_name_stays_as_typed_and_out_of_commands(write, name):
     schedule = load(write, GOOD.replace(" c:", f" {name}:"))
     tenant = schedule.tenants[2]
     assert (tenant.name, tenant.slot) == (name.strip("'"), "t2")
-    assert "reboot" not in program(tenant, schedule.phases, seed=1).stints[0].command
+    assert "reboot" not in program(tenant, schedule.phases, seed=1).load_runs[0].command
 
 
 @pytest.mark.parametrize("name", catalogue.entries(catalogue.Kind.SCHEDULES))

@@ -6,7 +6,7 @@ import tarfile
 
 import pytest
 
-from memshift.build.commands import Shell
+from memshift.images.commands import Shell
 
 
 @pytest.fixture

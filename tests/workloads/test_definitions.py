@@ -26,8 +26,8 @@ def schedule(write):
     return load
 
 
-def stints(schedule):
-    return program(schedule.tenants[0], schedule.phases, seed=1).stints
+def load_runs(schedule):
+    return program(schedule.tenants[0], schedule.phases, seed=1).load_runs
 
 
 @pytest.mark.parametrize("name", CATALOGUE)
@@ -37,7 +37,7 @@ def test_each_load_of_each_workload_is_a_distinct_valid_command(schedule, name):
     )
     resolved = schedule(name, "max", "idle", "stopped", *paced)
     check_commands(resolved)
-    commands = [stint.command for stint in stints(resolved)]
+    commands = [load_run.command for load_run in load_runs(resolved)]
     assert len(set(commands)) == 1 + len(paced)
     for command in commands:
         assert "None" not in command
@@ -45,13 +45,16 @@ def test_each_load_of_each_workload_is_a_distinct_valid_command(schedule, name):
 
 
 def test_a_tool_with_a_queue_starts_afresh_at_each_boundary(schedule):
-    assert [(each.start, each.end) for each in stints(schedule("mariadb", "9/s", "9/s"))] == [(0, 5), (5, 10)]
-    assert [(each.start, each.end) for each in stints(schedule("redis", "8/s", "8/s"))] == [(0, 10)]
+    assert [(each.start, each.end) for each in load_runs(schedule("mariadb", "9/s", "9/s"))] == [
+        (0, 5),
+        (5, 10),
+    ]
+    assert [(each.start, each.end) for each in load_runs(schedule("redis", "8/s", "8/s"))] == [(0, 10)]
 
 
 def test_memtier_gets_the_rate_of_one_connection(schedule):
-    (stint,) = stints(schedule("redis", "1000/s", more="params: {connections: 5}"))
-    assert {"--clients=5", "--rate-limiting=200"} <= set(stint.command.split())
+    (load_run,) = load_runs(schedule("redis", "1000/s", more="params: {connections: 5}"))
+    assert {"--clients=5", "--rate-limiting=200"} <= set(load_run.command.split())
 
 
 def test_a_heap_counts_towards_a_tenants_memory(schedule):
@@ -62,8 +65,8 @@ def test_a_heap_counts_towards_a_tenants_memory(schedule):
 
 
 def test_a_pattern_stays_one_word(schedule):
-    (stint,) = stints(schedule("hadoop-grep", "max", more="params: {pattern: 'a b; $(c)'}"))
-    assert stint.command.endswith(" 'a b; $(c)'")
+    (load_run,) = load_runs(schedule("hadoop-grep", "max", more="params: {pattern: 'a b; $(c)'}"))
+    assert load_run.command.endswith(" 'a b; $(c)'")
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from memshift.build.tools import origin
 from memshift.errors import CannotRun
+from memshift.images.tools import origin
 from memshift.spec import catalogue
 from memshift.spec.schedule import load_schedule
 

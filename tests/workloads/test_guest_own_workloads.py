@@ -2,7 +2,7 @@
 
 import pytest
 
-from memshift.build.image import base_tree
+from memshift.images.image import base_tree
 
 pytestmark = pytest.mark.guest
 

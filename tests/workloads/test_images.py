@@ -6,8 +6,8 @@ import tarfile
 
 import pytest
 
-from memshift.build.roots import root_archive, root_key
 from memshift.errors import BadInput
+from memshift.images.roots import root_archive, root_key
 from memshift.spec.workload import load_workload
 
 pytestmark = pytest.mark.usefixtures("empty_cache")

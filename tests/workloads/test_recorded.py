@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from memshift.derive.measure import Measurement
 from memshift.node.spec import Kernel
 from memshift.spec.policy import load_policy
 from memshift.spec.schedule import load_schedule
 from memshift.spec.trial import trial_spec
-from memshift.store.measure import Measurement
 
 HERE = Path(__file__).parent
 

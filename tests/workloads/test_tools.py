@@ -7,9 +7,9 @@ import tarfile
 
 import pytest
 
-from memshift.build.downloads import conda, maven
-from memshift.build.tools import tool_archive, tool_key, tool_version
 from memshift.errors import BadInput, CannotRun
+from memshift.images.downloads import conda, maven
+from memshift.images.tools import tool_archive, tool_key, tool_version
 from memshift.spec.tool import load_tool
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
@@ -23,7 +23,7 @@ def mvn(write, monkeypatch):
     script = write("bin/mvn", "#!/bin/sh\necho jar > library-1.0.jar\n")
     script.chmod(0o755)
     monkeypatch.setenv("PATH", f"{script.parent}:{os.environ['PATH']}")
-    monkeypatch.setattr("memshift.build.commands.SEARCH_PATH", os.environ["PATH"])
+    monkeypatch.setattr("memshift.images.commands.SEARCH_PATH", os.environ["PATH"])
 
 
 def packed(tool):

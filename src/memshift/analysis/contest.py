@@ -21,9 +21,9 @@ CELL = ["phase", "tenant"]
 RATES = ["offered", "achieved"]
 REQUIRED = [*TRIAL, *CELL, *RATES]
 # A tool that catches up after a stall can pass its offered rate in a cell, but totals pass it in most.
-MOST_OVER_OFFERED = 10
+MAX_OVER_OFFERED = 10
 USUALLY_OVER_OFFERED = 2
-MOST_OVER_AMPLE = 5
+MAX_OVER_AMPLE = 5
 
 
 @dataclass(frozen=True)
@@ -173,7 +173,7 @@ def _refuse_totals(contest: Contest) -> None:
     paced = table[table["offered"] > 0]
     multiples = paced["achieved"] / paced["offered"]
     usual = multiples.groupby([paced[key] for key in TRIAL]).transform("quantile", 0.5, interpolation="lower")
-    beyond_reach = (multiples > MOST_OVER_OFFERED) | (np.minimum(multiples, usual) > USUALLY_OVER_OFFERED)
+    beyond_reach = (multiples > MAX_OVER_OFFERED) | (np.minimum(multiples, usual) > USUALLY_OVER_OFFERED)
     if len(over := paced[beyond_reach]):
         times = over["achieved"].iloc[0] / over["offered"].iloc[0]
         raise BadInput(
@@ -185,13 +185,13 @@ def _refuse_totals(contest: Contest) -> None:
     if "ample" in contest.policies and "throughput" not in table and table["offered"].fillna(0).eq(0).all():
         best = contest.goodput[contest.policies["ample"]].max(axis=0)
         if (
-            len(beyond := np.flatnonzero((contest.goodput > MOST_OVER_AMPLE * best).all(axis=1)))
+            len(beyond := np.flatnonzero((contest.goodput > MAX_OVER_AMPLE * best).all(axis=1)))
             and best.all()
         ):
             policy, repeat = contest.trials[beyond[0]]
             raise BadInput(
                 f"{place(contest.schedule, contest.kernel)}: policy '{policy}', repeat {repeat}, achieved "
-                f"over {MOST_OVER_AMPLE} times what ample did in every cell. {advice}"
+                f"over {MAX_OVER_AMPLE} times what ample did in every cell. {advice}"
             )
 
 

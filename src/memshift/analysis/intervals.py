@@ -18,7 +18,7 @@ from memshift.spec.controls import CONTROLS
 
 # Leaving out a control's trial scores every trial again, so a large control is left out in blocks to
 # keep the cost linear. A prime count keeps the blocks out of step with any rotation over nodes.
-MOST_BLOCKS = 61
+MAX_BLOCKS = 61
 
 Scorer = Callable[[Rows, Rows], Floats]
 """From the trials of `partition` and of `ample` to a row for every trial: isolation before its cap
@@ -101,7 +101,7 @@ def _margins(scorer: Scorer, policies: Mapping[str, Rows]) -> dict[str, Floats]:
 def _leave_out(control: str, scorer: Scorer, policies: Mapping[str, Rows]) -> dict[str, Floats]:
     """Each policy's mean scores, once for each block of the control's trials that is left out."""
     rows = policies[control]
-    blocks = np.arange(len(rows)) % MOST_BLOCKS
+    blocks = np.arange(len(rows)) % MAX_BLOCKS
     means: dict[str, list[Floats]] = {name: [] for name in policies}
     for block in np.unique(blocks):
         kept = {**policies, control: rows[blocks != block]}

@@ -19,7 +19,7 @@ KEEPS_UP = 0.95
 STARVED = 0.05
 MAX_BACKLOG_S = 0.05
 # Beyond this multiple of what the control gives it, a cell is simply far from being hurt.
-MOST_HEADROOM = 2
+MAX_HEADROOM = 2
 EVERY = slice(None)
 
 
@@ -87,10 +87,10 @@ class Cells:
         usual_goodput, usual_latency = _mean_of_known(control)
         share = self.shares[of]
         served = np.where(
-            self.unjudged & (share < STARVED), share, relative(goodput, usual_goodput, MOST_HEADROOM)
+            self.unjudged & (share < STARVED), share, relative(goodput, usual_goodput, MAX_HEADROOM)
         )
         allowed, taken = usual_latency + slack, latency + slack
-        prompt = relative(allowed, taken, MOST_HEADROOM)
+        prompt = relative(allowed, taken, MAX_HEADROOM)
         return np.stack([served, np.where(self.timed & ~np.isnan(allowed + taken), prompt, np.nan)])
 
     def other_readings(self) -> list[Self]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from memshift.analysis import marks
 from memshift.analysis.contest import CELL, GROUP, RATES, REQUIRED, TRIAL
-from memshift.analysis.numerals import read_numbers
+from memshift.analysis.number_parsing import read_numbers
 from memshift.analysis.objectives import NAMES
 from memshift.analysis.spreadsheet import read_sheet
 from memshift.errors import BadInput

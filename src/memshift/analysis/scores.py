@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from memshift.analysis import cautions, intervals, marks, throughput
+from memshift.analysis import intervals, marks, throughput, warnings
 from memshift.analysis.contest import GROUP, TRIAL, Contest, place, require_controls, split
 from memshift.analysis.isolation import STARVED
 from memshift.analysis.objectives import objective_of
@@ -118,8 +118,8 @@ def _score_group(
 
 def _is_unlike(objective: Objective, policy: str) -> bool:
     """Whether its scores answer an easier or another question than its rivals' do."""
-    untimed = bool(cautions.untimed_cells(objective, policy))
-    return untimed or cautions.has_other_loads(objective.contest, policy)
+    untimed = bool(warnings.untimed_cells(objective, policy))
+    return untimed or warnings.has_other_loads(objective.contest, policy)
 
 
 def _missing_repeats(policy: str, facts: dict[str, dict[str, Any]], unexplained: bool) -> Iterator[str]:
@@ -244,9 +244,9 @@ def _policy_scores(objective: Objective) -> Iterator[tuple[str, dict[str, Any]]]
         "noise_floor": objective.noise_floor(),
         "null_reason": objective.why_no_consolidation() or objective.why_no_isolation(),
         "weak_cells": tuple(weak),
-        "basis": tuple(cautions.basis(objective)),
+        "basis": tuple(warnings.basis(objective)),
     }
-    doubts = list(cautions.about_contest(objective))
+    doubts = list(warnings.about_contest(objective))
     for policy, rows in contest.policies.items():
         own = per_trial.iloc[rows]
         collapses = int(collapsed(own["isolation"]).sum())
@@ -260,10 +260,10 @@ def _policy_scores(objective: Objective) -> Iterator[tuple[str, dict[str, Any]]]
             **{part: round(own[part].mean(skipna=part == "isolation_latency"), 12) for part in PARTS},
             **{key: worst[key] for key in WORST},
             "weak_shares": dict(zip(weak, shares.tolist(), strict=True)),
-            "cautions": (*doubts, *cautions.about_policy(objective, policy), *objective.cautions(policy)),
+            "cautions": (*doubts, *warnings.about_policy(objective, policy), *objective.cautions(policy)),
             "metrics": metrics[policy],
         }
-        if cautions.has_copies(contest, policy):
+        if warnings.has_copies(contest, policy):
             estimates[policy][:, 1:] = np.nan
             for metric in row["metrics"].values():
                 metric.update(low=np.nan, high=np.nan)

@@ -15,7 +15,7 @@ from memshift.errors import BadInput
 SEPARATORS = ",;\t| "
 # Enough for any title or notes above the header, without parsing a large file once per separator.
 HEADER_WITHIN = 200
-MOST_BYTES = 512 << 20
+MAX_BYTES = 512 << 20
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # The apostrophe that keeps a spreadsheet from reading a text cell as a formula.
@@ -57,15 +57,15 @@ def read_sheet(path: Path, required: Sequence[str], one_of: Collection[str] = ()
 def _decode(path: Path) -> str:
     try:
         with path.open("rb") as file:  # a pipe states no size
-            raw = file.read(MOST_BYTES + 1) if (size := path.stat().st_size) <= MOST_BYTES else b""
+            raw = file.read(MAX_BYTES + 1) if (size := path.stat().st_size) <= MAX_BYTES else b""
     except OSError as error:
         raise BadInput(f"cannot read it: {error.strerror}") from error
-    if max(size, len(raw)) > MOST_BYTES:
-        raise BadInput(f"the file is larger than the limit of {MOST_BYTES >> 20} MiB. Split it by schedule.")
+    if max(size, len(raw)) > MAX_BYTES:
+        raise BadInput(f"the file is larger than the limit of {MAX_BYTES >> 20} MiB. Split it by schedule.")
     if raw.startswith(WORKBOOKS):
         raise BadInput("this is a workbook or an archive, not text. Save the sheet as CSV.")
     # DOS ends a file with Ctrl-Z, which would make a short one look binary.
-    found = chardet.detect(raw.rstrip(b"\x1a"), max_bytes=MOST_BYTES, include_encodings=ENCODINGS)
+    found = chardet.detect(raw.rstrip(b"\x1a"), max_bytes=MAX_BYTES, include_encodings=ENCODINGS)
     if found["encoding"]:
         with suppress(UnicodeDecodeError):
             return raw.decode(found["encoding"]).replace("\ufeff", "").replace("\u200b", "").rstrip("\x1a")

@@ -5,7 +5,7 @@ import numpy as np
 from memshift.analysis.contest import Rows
 from memshift.analysis.statistics import Floats
 
-LEAST_CONTENTION = 0.02
+MIN_CONTENTION = 0.02
 
 
 def relative(goodput: Floats, reference: Floats, cap: float = 1) -> Floats:
@@ -41,9 +41,9 @@ def why_no_consolidation(goodput: Floats, partition: Rows, ample: Rows) -> str:
     gap = contention(service(goodput, ample), partition, ample)
     if np.isnan(gap):
         return "ample achieved nothing in any cell"
-    if round(gap, 12) < LEAST_CONTENTION:
+    if round(gap, 12) < MIN_CONTENTION:
         return (
             f"the schedule has no contention: ample's service exceeds partition's by {gap:.4f}, "
-            f"and the score needs {LEAST_CONTENTION}"
+            f"and the score needs {MIN_CONTENTION}"
         )
     return ""

@@ -1,1 +1,1 @@
-"""Kernels, images and data sets, in one cache keyed by content."""
+"""Compiles the C programs that nodes and their hosts run."""

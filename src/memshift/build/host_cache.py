@@ -4,10 +4,10 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from memshift.build.cache import cached
-from memshift.build.commands import Shell
 from memshift.build.programs import FLAGS
 from memshift.errors import CannotRun
+from memshift.images.cache import cached
+from memshift.images.commands import Shell
 from memshift.node import programs
 from memshift.spec.digest import digest
 

@@ -4,10 +4,10 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from memshift.build.agent import INSTALLED
-from memshift.build.cache import cached
-from memshift.build.commands import Shell
 from memshift.errors import CannotRun
+from memshift.images.agent import INSTALLED
+from memshift.images.cache import cached
+from memshift.images.commands import Shell
 from memshift.node import programs
 from memshift.node.policies import mechanism
 from memshift.node.policies.daemon import Daemon

@@ -4,10 +4,10 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from memshift.build.kernels import build_kernel
-from memshift.build.kernels.contents import DRIVERS, Contents
 from memshift.campaign.plan import Names, Plan
 from memshift.errors import BadInput
+from memshift.images.kernels import build_kernel
+from memshift.images.kernels.contents import DRIVERS, Contents
 from memshift.node.policies.base import CLASSIC_LRU
 from memshift.spec.controls import CONTROLS
 from memshift.spec.kernel import Kernel

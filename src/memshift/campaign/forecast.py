@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memshift.campaign.plan import Plan, PlannedTrial
-from memshift.store.folder import CampaignFolder
+from memshift.results.folder import CampaignFolder
 from memshift.targets.base import Estimate, Target
 
 # A stored trial: the console and the kernel's log, then each tenant's output for each second.

@@ -5,13 +5,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from memshift import store
-from memshift.build.cache import entry_path, only_quick_builds
+from memshift import derive
 from memshift.build.host_cache import build_store
-from memshift.build.image import image_key
 from memshift.build.programs import policy_programs
 from memshift.campaign.plan import Plan, PlannedTrial
 from memshift.errors import CannotRun
+from memshift.images.cache import entry_path, only_quick_builds
+from memshift.images.image import image_key
 from memshift.spec.digest import digest
 from memshift.spec.kernel import Kernel
 from memshift.spec.policy import Policy
@@ -74,7 +74,7 @@ def _pairs(plan: Plan) -> dict[tuple[str, str], tuple[Schedule, Kernel]]:
 
 
 def _common_inputs(plan: Plan, target: Target) -> dict[str, str]:
-    derivation = digest(Path(store.__file__).parent)
+    derivation = digest(Path(derive.__file__).parent)
     return _short(
         {"the seed": digest(plan.seed), "the clock": digest(target.options.clock), DERIVATION: derivation}
     )

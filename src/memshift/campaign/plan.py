@@ -13,7 +13,7 @@ from memshift.spec.schedule import Schedule, load_schedule
 from memshift.spec.sweep import expand_all
 from memshift.spec.trial import check_commands, derive_seed
 
-MOST_TRIALS = 100_000
+MAX_TRIALS = 100_000
 
 Names = tuple[str, str, str]  # of a schedule, a kernel and a policy
 
@@ -117,8 +117,8 @@ def refuse_scaled(policies: list[Policy]) -> None:
 
 
 def _refuse_too_many(count: int) -> None:
-    if count > MOST_TRIALS:
-        raise BadInput(f"that makes {count:,} trials, and a campaign holds at most {MOST_TRIALS:,}")
+    if count > MAX_TRIALS:
+        raise BadInput(f"that makes {count:,} trials, and a campaign holds at most {MAX_TRIALS:,}")
 
 
 def _refuse_twins(kind: str, names: list[str]) -> None:

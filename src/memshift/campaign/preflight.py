@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from memshift.campaign.enrolment import outdated_in
 from memshift.campaign.fitness import require_kernels
+from memshift.campaign.folder_check import check_folder
 from memshift.campaign.identity import foreseen_inputs
+from memshift.campaign.index_update import outdated_in
 from memshift.campaign.plan import Plan
-from memshift.campaign.premises import check_folder
-from memshift.store.folder import CampaignFolder
+from memshift.results.folder import CampaignFolder
 from memshift.targets.base import Target
 
 

@@ -11,22 +11,22 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from memshift.build import room
-from memshift.build.cache import noting_entries
 from memshift.campaign.artifacts.sources import keep_sources
-from memshift.campaign.enrolment import enrol, set_damage_aside
 from memshift.campaign.fitness import unfit_trials
+from memshift.campaign.folder_check import check_folder, take_over_tables
 from memshift.campaign.forecast import unstored
-from memshift.campaign.ground import POLL, Ground, note_entries
+from memshift.campaign.health_check import POLL, HealthCheck, note_entries
 from memshift.campaign.identity import Trial, identify
+from memshift.campaign.index_update import set_damage_aside, update_index
 from memshift.campaign.plan import Names, Plan
-from memshift.campaign.premises import check_folder, take_over_tables
+from memshift.derive.trials import complete_trial
+from memshift.images import disk_space
+from memshift.images.cache import noting_entries
 from memshift.node.outcomes import Ending
+from memshift.results.checksums import CHECKSUMS
+from memshift.results.folder import CampaignFolder
+from memshift.results.tables import Record, stored_records, write_tables
 from memshift.spec.trial import trial_spec
-from memshift.store.checksums import CHECKSUMS
-from memshift.store.folder import CampaignFolder
-from memshift.store.tables import Record, stored_records, write_tables
-from memshift.store.trials import complete_trial
 from memshift.targets.base import Assignment, Booking, Lane, Postponed, Stage, Target, Unfinished, in_turn
 from memshift.targets.guest.stage import GuestStage
 
@@ -38,7 +38,7 @@ class Campaign:
         index: dict[str, Any],
         trials: list[Trial],
         target: Target | None = None,
-        ground: Ground | None = None,
+        ground: HealthCheck | None = None,
         unfit: dict[Names, str] | None = None,
     ) -> None:
         """`unfit` holds the reasons of the trials that are stored as unsupported without a boot."""
@@ -47,7 +47,7 @@ class Campaign:
         self.index = index
         self.trials = trials
         self._lanes = target.lanes if target else in_turn
-        self._ground = ground or Ground(folder.path)
+        self._health = ground or HealthCheck(folder.path)
 
     def pending(self) -> list[Trial]:
         return [trial for trial in self.trials if not self.folder.finished(trial.id)]
@@ -89,7 +89,7 @@ class Campaign:
                 try:
                     item = news.get(timeout=POLL)
                 except Empty:
-                    self._ground.look()
+                    self._health.look()
                     continue
                 if isinstance(item, tuple):
                     on_finished(*item)
@@ -116,17 +116,17 @@ class Campaign:
         facts = trial.entry | stage.hardware | {"tool_versions": stage.tool_versions, "checksums": CHECKSUMS}
         facts["started"] = datetime.now(UTC).isoformat(timespec="seconds")
         began = time.monotonic()
-        self._ground.require_room_since(began)
-        with room.writing_in(self.folder.path), self.folder.new_trial(trial.id) as draft:
+        self._health.require_room_since(began)
+        with disk_space.writing_in(self.folder.path), self.folder.new_trial(trial.id) as draft:
             if reason := self.unfit.get(planned.names):
                 (draft / "raw").mkdir()
                 return complete_trial(
                     draft, spec, facts | asdict(Ending("unsupported", reason)) | {"wall_s": 0.0}
                 )
             ending = stage.run(spec, draft / "raw", cancel)
-            self._ground.require_same_cache()
+            self._health.require_same_cache()
             if ending:
-                self._ground.require_room_since(began)
+                self._health.require_room_since(began)
             facts["wall_s"] = round(time.monotonic() - began, 1)
             return complete_trial(draft, spec, facts | stage.remarks() | (asdict(ending) if ending else {}))
 
@@ -154,8 +154,8 @@ def open_campaign(
                     stack.enter_context(whole.session(booking(plan, out)))
                 trials = identify(plan, target)
             settings = {"target": target_name, "clock": target.options.clock}
-            with room.writing_in(out):
-                index = enrol(folder, plan, trials, settings, replace)
+            with disk_space.writing_in(out):
+                index = update_index(folder, plan, trials, settings, replace)
                 take_over_tables(folder)
                 keep_sources(out, plan)
                 note_entries(out, used)
@@ -169,4 +169,4 @@ def open_campaign(
                 if isinstance(trial.stage, GuestStage)
             }
             unfit = unfit_trials(plan, target, lambda kernel: entries.get(kernel.name))
-            yield Campaign(folder, index, trials, whole, Ground(out, used), unfit)
+            yield Campaign(folder, index, trials, whole, HealthCheck(out, used), unfit)

@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from memshift.build import upkeep
-from memshift.campaign.enrolment import described
-from memshift.campaign.ground import cached_entries, noted_entries
-from memshift.store import checksums
-from memshift.store.damage import table_faults, trial_fault
-from memshift.store.folder import INDEX, CampaignFolder, Damaged
-from memshift.store.locks import LOCK, is_held
-from memshift.store.tables import stored_records
+from memshift.campaign.health_check import cached_entries, noted_entries
+from memshift.campaign.index_update import described
+from memshift.images import pruning
+from memshift.results import checksums
+from memshift.results.damage import table_faults, trial_fault
+from memshift.results.folder import INDEX, CampaignFolder, Damaged
+from memshift.results.locks import LOCK, is_held
+from memshift.results.tables import stored_records
 
 
 class Fault(NamedTuple):
@@ -71,7 +71,7 @@ def verify(path: Path, checked: set[Path] | None = None) -> Verification:
         found.cache_entries += 1
         if entry not in checked:
             checked.add(entry)
-            found.faults += [Fault(entry / name, upkeep.FAULT) for name in upkeep.damaged(entry)[:1]]
+            found.faults += [Fault(entry / name, pruning.FAULT) for name in pruning.damaged(entry)[:1]]
     found.cache_entries_gone = len(noted_entries(path)) - found.cache_entries
     return found
 

@@ -64,7 +64,7 @@ def main() -> None:
     except MemshiftError as error:
         _leave(str(error), error.exit_code)
     except OSError as error:
-        from memshift.build.room import explained
+        from memshift.images.disk_space import explained
 
         _leave(explained(error), CannotRun.exit_code)
     except Exception:

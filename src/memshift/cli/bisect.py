@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memshift.cli import _hunting, _quantities, _studies, compare, options
+from memshift.cli import _quantities, _regression, _studies, compare, options
 from memshift.cli._machines import Machines, with_machines
 from memshift.errors import BadInput
 
@@ -42,8 +42,8 @@ def bisect(
     budget: Annotated[
         str, typer.Option(metavar="TIME", help="For the first and last comparison, each.")
     ] = "30min",
-    schedule: _hunting.Schedules = None,
-    policy: _hunting.Policies = None,
+    schedule: _regression.Schedules = None,
+    policy: _regression.Policies = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", show_default="results/bisect-GOOD-BAD")] = None,
     as_json: options.Json = False,
     threshold: compare.Thresholds = None,
@@ -55,7 +55,7 @@ def bisect(
 ) -> None:
     """Find the commit behind a change. The same command again resumes."""
     from memshift.analysis.comparison.metrics import METRICS
-    from memshift.build.kernels.sources import resolve
+    from memshift.images.kernels.sources import resolve
     from memshift.regression.bench import DEFAULT_KERNEL
     from memshift.regression.bisection import Bisection
     from memshift.regression.nightly.config import Config
@@ -74,15 +74,15 @@ def bisect(
             raise BadInput(f"{nightly} follows a package, which has no commits to search")
         history = History(config.history)
         good, bad, rows = history.last_alarm()
-        bench, lender, repo = _hunting.nightly_bench(config).narrowed(rows), config.kernel, history.mirror
+        bench, lender, repo = _regression.nightly_bench(config).narrowed(rows), config.kernel, history.mirror
     elif good and bad:
         target = target or "guest"
         runner = machines.open(target)
-        bench = _hunting.make_bench(runner, target, schedule, policy, jobs, threshold)
+        bench = _regression.make_bench(runner, target, schedule, policy, jobs, threshold)
         lender, repo = load_kernel(kernel or DEFAULT_KERNEL), _top(repo or Path())
     else:
         raise BadInput("name a good commit and a bad one, or give --nightly CONFIG")
-    out = out or _hunting.outside(repo, f"bisect-{resolve(repo, good)[:12]}-{resolve(repo, bad)[:12]}")
+    out = out or _regression.outside(repo, f"bisect-{resolve(repo, good)[:12]}-{resolve(repo, bad)[:12]}")
     with _studies.resumable(out):
         search = Bisection(bench, lender, repo, out, seed, _quantities.seconds("--budget", budget))
         outcome = search.run(good, bad, first_parent, metric, skip or ())
@@ -92,7 +92,7 @@ def bisect(
 
 def _top(folder: Path) -> Path:
     """Of the repository that holds it."""
-    from memshift.build.kernels.sources import git
+    from memshift.images.kernels.sources import git
 
     return (folder / git(folder, "rev-parse", "--show-cdup").strip()).resolve()
 

@@ -24,11 +24,11 @@ def _show_by_default(context: typer.Context, as_json: options.Json = False) -> N
 @app.command()
 def show(as_json: options.Json = False) -> None:
     """Show what the cache holds, and what running commands use. This is the default."""
-    from memshift.build import upkeep
-    from memshift.build.cache import cache_folder
+    from memshift.images import pruning
+    from memshift.images.cache import cache_folder
     from memshift.spec.units import format_size
 
-    entries = upkeep.entries()
+    entries = pruning.entries()
     total, leftovers = sum(each.bytes for each in entries), sum(each.leftover_bytes for each in entries)
     if as_json:
         rows = [vars(entry) | {"kind": entry.kind} for entry in entries]
@@ -42,8 +42,8 @@ def show(as_json: options.Json = False) -> None:
     for kind in sorted({entry.kind for entry in entries}):
         own = [entry for entry in entries if entry.kind == kind]
         size, busy = format_size(sum(each.bytes for each in own)), sum(each.in_use for each in own)
-        idle = f"{(time.time() - own[0].used) / upkeep.DAY:.0f} d"
-        print(line.format(kind, len(own), size, busy, idle, upkeep.KINDS.get(kind, "")).rstrip())
+        idle = f"{(time.time() - own[0].used) / pruning.DAY:.0f} d"
+        print(line.format(kind, len(own), size, busy, idle, pruning.KINDS.get(kind, "")).rstrip())
     if leftovers:
         print(f"Killed builds left {format_size(leftovers)}, which `memshift cache prune` removes.")
 
@@ -61,41 +61,41 @@ def prune(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
 ) -> None:
     """Remove idle entries, and what killed builds left. What a running command uses stays."""
-    from memshift.build import upkeep
+    from memshift.images import pruning
     from memshift.spec.units import format_size
 
     most = None if max_size is None else _quantities.size("--max-size", max_size)
     spared = {name for folder in keep or () for name in _used_by(folder)}
     verb, freed, kinds = "Would remove" if dry_run else "Removed", 0, set()
-    for entry, size in upkeep.prune(0 if everything else days, most, spared, dry_run):
+    for entry, size in pruning.prune(0 if everything else days, most, spared, dry_run):
         leftover = size == entry.leftover_bytes
         print(f"{verb} {'what a killed build left of ' * leftover}{entry.name}, {format_size(size)}")
         freed += size
         kinds.add("" if leftover else entry.kind)
     print(f"{verb} {format_size(freed)} in all.")
-    if busy := sum(entry.in_use for entry in upkeep.entries()):
+    if busy := sum(entry.in_use for entry in pruning.entries()):
         print(f"Entries that stay since running commands use them: {busy}.")
-    if kinds & {"images", "disks", "kernels", "parcels"}:
+    if kinds & {"images", "disks", "kernels", "bundles"}:
         print("Stored results stay whole, but a rebuilt image makes new trials: --keep DIR lets DIR resume.")
 
 
 @app.command()
 def verify() -> None:
     """Hash every entry. A damaged one exits 1, and is repaired when it is next used."""
-    from memshift.build import upkeep
-    from memshift.build.cache import SEALED
+    from memshift.images import pruning
+    from memshift.images.cache import IMMUTABLE
 
-    entries = [path for path in upkeep.paths() if path.parent.name in SEALED and path.exists()]
-    damaged = [entry / name for entry in entries for name in upkeep.damaged(entry)[:1]]
+    entries = [path for path in pruning.paths() if path.parent.name in IMMUTABLE and path.exists()]
+    damaged = [entry / name for entry in entries for name in pruning.damaged(entry)[:1]]
     for file in damaged:
-        print(f"{file}: {upkeep.FAULT}")
+        print(f"{file}: {pruning.FAULT}")
     advice = " The next command that needs one repairs it." * bool(damaged)
     print(f"Entries checked: {len(entries)}. Damaged: {len(damaged)}.{advice}")
     raise typer.Exit(int(bool(damaged)))
 
 
 def _used_by(folder: Path) -> list[str]:
-    from memshift.campaign.ground import noted_entries
+    from memshift.campaign.health_check import noted_entries
     from memshift.campaign.verification import campaigns_in
 
     if not (names := [name for campaign in campaigns_in(folder) for name in noted_entries(campaign)]):

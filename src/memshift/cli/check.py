@@ -15,7 +15,7 @@ def _summary(file: str) -> str:
 
     keys = keys_of(Path(file))
     if "follow" in keys:
-        from memshift.cli._hunting import nightly_bench
+        from memshift.cli._regression import nightly_bench
         from memshift.regression.nightly.config import Config
 
         config = Config(Path(file))
@@ -30,8 +30,8 @@ def _summary(file: str) -> str:
 
 
 def _kernel_remarks(file: str) -> list[str]:
-    from memshift.build.kernels.contents import DRIVERS, Contents
     from memshift.campaign.fitness import DISK_DRIVER, require_kernel
+    from memshift.images.kernels.contents import DRIVERS, Contents
     from memshift.spec.kernel import load_kernel
 
     kernel = load_kernel(str(Path(file).absolute()))

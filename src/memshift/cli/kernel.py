@@ -24,7 +24,7 @@ def build(
     refresh: Annotated[bool, typer.Option("--refresh", help="Fetch Debian's current package.")] = False,
 ) -> None:
     """Build a kernel and cache it. `run` does so by itself when it needs one."""
-    from memshift.build import kernels
+    from memshift.images import kernels
     from memshift.spec.kernel import load_kernel
 
     kernel = load_kernel(name)

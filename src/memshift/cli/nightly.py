@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from memshift.cli import _hunting, _studies
+from memshift.cli import _regression, _studies
 
 
 def nightly(
@@ -23,6 +23,6 @@ def nightly(
         print(f"Night {nights.accept(loaded, accept).number} is the baseline now.")
         return
     with _studies.resumable(loaded.history):
-        report, code = nights.run(loaded, _hunting.nightly_bench(loaded))
+        report, code = nights.run(loaded, _regression.nightly_bench(loaded))
     print(f"{report}\nThe trends: {loaded.history / 'index.html'}")
     raise typer.Exit(code)

@@ -16,7 +16,7 @@ from memshift.node.parsers.base import LATENCY_KEYS
 from memshift.node.parsers.files import read_reports
 
 # A message lists no more of a file's reports than this.
-MOST_CHOICES = 20
+MAX_CHOICES = 20
 
 
 def parse(
@@ -68,12 +68,12 @@ def _pick(reports: Iterable[Report], wanted: str, name: str) -> tuple[Report, in
             numbered.append((report, count))
         elif wanted == report.name and len(named) < 2:
             named.append((report, count))
-        if count <= MOST_CHOICES:
+        if count <= MAX_CHOICES:
             choices.append(f"{count} ({report.name})" if report.name else str(count))
     if len(found := numbered or named) == 1:
         return *found[0], count
     problem = "several reports named" if named else "no report"
-    more = f", and so on up to {count}" if count > MOST_CHOICES else ""
+    more = f", and so on up to {count}" if count > MAX_CHOICES else ""
     raise BadInput(f"{name} has {problem} {wanted!r}; choose from {', '.join(choices)}{more}")
 
 

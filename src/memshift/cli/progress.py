@@ -9,7 +9,7 @@ from rich.text import Text
 
 from memshift.campaign.identity import Trial
 from memshift.campaign.run import Campaign
-from memshift.store.tables import Record
+from memshift.results.tables import Record
 from memshift.targets.base import Target
 
 # Without a terminal there is no bar, so the campaign is reported in this many steps.

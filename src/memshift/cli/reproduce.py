@@ -44,9 +44,9 @@ def reproduce(
 ) -> None:
     """Run the papers' experiments, judge their claims and draw their figures. The same command resumes."""
     from memshift.campaign.fitness import require_kernels
+    from memshift.campaign.folder_check import check_folder
     from memshift.campaign.forecast import forecast
     from memshift.campaign.preflight import check_campaign
-    from memshift.campaign.premises import check_folder
     from memshift.errors import BadInput
     from memshift.papers import definition, pages, plan
     from memshift.papers.outputs import Outputs

@@ -91,12 +91,12 @@ def _show(result: "Agreement", out: Path, as_json: bool) -> None:
     import json
     from contextlib import suppress
 
+    from memshift import load
     from memshift.campaign.artifacts.agreement import HEADLINES
+    from memshift.files import json_text
     from memshift.report.comparison import files, plain
     from memshift.report.html import write_report
     from memshift.report.text import printable
-    from memshift.results import load
-    from memshift.store.files import json_text
 
     intervals = result.comparison and json.loads(files.as_json(result.comparison))
     document = vars(result) | {"comparison": intervals}

@@ -58,9 +58,9 @@ def run(
 
 def _conclude(out: Path, asked: list[str]) -> int:
     """Show the scores and write the report. Returns the exit code."""
+    from memshift import load
     from memshift.report.html import write_report
     from memshift.report.terminal import print_scores
-    from memshift.results import load
 
     results = load(out)
     code = _studies.sum_up(results.trials.loc[results.trials["trial"].isin(asked), "status"])

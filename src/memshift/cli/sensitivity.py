@@ -55,9 +55,9 @@ def sensitivity(
 ) -> None:
     """Vary one thing at a time, and name the conclusions that change. The same command resumes."""
     from memshift.campaign.fitness import announce, require_kernels, unfit_trials
+    from memshift.campaign.folder_check import check_folder
     from memshift.campaign.forecast import forecast
     from memshift.campaign.preflight import check_resume
-    from memshift.campaign.premises import check_folder
     from memshift.sensitivity import output
     from memshift.sensitivity.design import make_design
     from memshift.sensitivity.dimensions import DIMENSIONS, Setup

@@ -22,7 +22,7 @@ def verify(
     """Find trials, tables and cached images that are cut short or altered. Damage exits 1."""
     from memshift.campaign import verification
     from memshift.report.text import printable
-    from memshift.store.folder import REPAIR
+    from memshift.results.folder import REPAIR
 
     if not (campaigns := verification.campaigns_in(folder)):
         raise BadInput(f"{folder} is not a campaign, and holds none")

@@ -21,7 +21,7 @@ from memshift.node.outcomes import Failed
 
 BUNDLES = Path("/run/memshift/containers")
 # An emulated guest has a folder here for each slot whose workload names unused libraries.
-STAND_INS = Path("/run/memshift/stand-ins")
+STUB_LIBRARIES = Path("/run/memshift/stand-ins")
 CRUN = ["crun", "--cgroup-manager=disabled"]
 SYSTEM_FOLDERS = ("/usr", "/etc", "/opt")
 READ_ONLY = (*SYSTEM_FOLDERS, "/stand-ins")
@@ -109,8 +109,8 @@ class Container:
         self.binds = {folder: folder for folder in SYSTEM_FOLDERS if not root}
         self.binds |= {"/data": str(data), "/tmp": str(self.scratch)}
         self.environment = list(environment(root))
-        if (STAND_INS / data.name).exists():
-            self.binds["/stand-ins"] = str(STAND_INS / data.name)
+        if (STUB_LIBRARIES / data.name).exists():
+            self.binds["/stand-ins"] = str(STUB_LIBRARIES / data.name)
             self.environment.append("LD_LIBRARY_PATH=/stand-ins")
         self.init: int | None = None
         self._serial = itertools.count()

@@ -14,7 +14,7 @@ from bisect import bisect_right
 from memshift.node.outcomes import Failed
 from memshift.node.parsers.base import Interval
 from memshift.node.server import START_DEADLINE
-from memshift.node.spec import Phase, Stint
+from memshift.node.spec import LoadRun, Phase
 from memshift.node.tenants import TenantDriver
 from memshift.node.tool_run import GRACE, ToolRun
 
@@ -27,13 +27,13 @@ LONGEST_WAIT = 60.0
 
 class ContinuousDriver(TenantDriver):
     _run: ToolRun | None = None
-    _stints: list[Stint]
+    _load_runs: list[LoadRun]
     _kills = 0
 
     def get_ready(self, phases: list[Phase]) -> None:
         """Before the clock starts, since filling its memory is no part of any load."""
         self._phases, self._starts = phases, [phase.start for phase in phases]
-        if not self.residence.ready():
+        if not self.lifecycle.ready():
             return
         run = self._start(0)
         deadline = time.monotonic() + START_DEADLINE
@@ -64,7 +64,9 @@ class ContinuousDriver(TenantDriver):
         """With the loads from then until its container is next stopped."""
         assert self.program.continuous
         end = self.next_stop(self._phases, second)
-        self._stints = [stint for stint in self.program.stints if stint.end > second and stint.start < end]
+        self._load_runs = [
+            load_run for load_run in self.program.load_runs if load_run.end > second and load_run.start < end
+        ]
         self._kills = self.groups.oom_kills(self.tenant.name)
         process = self.container.spawn(self.program.continuous, self.launcher.home, takes_input=True)
         listener = self._report if self.policy.hears_reports else None
@@ -72,7 +74,7 @@ class ContinuousDriver(TenantDriver):
             process, self.program.parser, f"{self.tenant.slot}-{second}.txt", self.record, listener
         )
         self._run.given_origin = 0.0
-        self._say("".join(f"{stint.command}\n" for stint in self._stints) + "\n")
+        self._say("".join(f"{load_run.command}\n" for load_run in self._load_runs) + "\n")
         return self._run
 
     def _tell_time(self) -> None:
@@ -101,7 +103,7 @@ class ContinuousDriver(TenantDriver):
     def _finish(self) -> None:
         if run := self._run:
             self._end(died=run.follow(self.clock.now() + GRACE, enough=lambda: DONE in run.last_words))
-        self.residence.survives()
+        self.lifecycle.survives()
 
     def _end(self, died: bool) -> None:
         assert self._run
@@ -109,11 +111,11 @@ class ContinuousDriver(TenantDriver):
         ended, cause = self.clock.now(), None
         status = run.end(signal.SIGKILL)
         if died:
-            self.residence.survives()  # a server's own last words say more than its client's
+            self.lifecycle.survives()  # a server's own last words say more than its client's
             failure = f"its load generator ended, with status {status}: {run.last_words}"
-            cause = self.residence.excuse(failure, self._kills)
-        if self._stints:
-            row = {"tenant": self.tenant.name, "file": run.file, "start": self._stints[0].start}
-            row |= {"end": self._stints[-1].end, "ended": ended, "origin": 0, "status": status}
+            cause = self.lifecycle.excuse(failure, self._kills)
+        if self._load_runs:
+            row = {"tenant": self.tenant.name, "file": run.file, "start": self._load_runs[0].start}
+            row |= {"end": self._load_runs[-1].end, "ended": ended, "origin": 0, "status": status}
             row["reported_all"] = DONE in run.last_words
             self.record.log("runs", row | run.counts | {"lasted": not died, "cut_short_by": cause})

@@ -17,7 +17,7 @@ from pathlib import Path
 from memshift.node.cgroups import Cgroup
 from memshift.node.containers import COMMAND_DEADLINE, Container, Process
 from memshift.node.outcomes import Failed
-from memshift.node.spec import Program, Stint
+from memshift.node.spec import LoadRun, Program
 
 POLL = 0.02
 
@@ -28,21 +28,21 @@ class Launcher:
         self.container = container
         self.outside = outside
         self.home = container.group if program.inside else outside
-        self._waiting: dict[Stint, Process] = {}
-        self.released_early: dict[Stint, float] = {}  # and when
+        self._waiting: dict[LoadRun, Process] = {}
+        self.released_early: dict[LoadRun, float] = {}  # and when
 
-    def hold_undisturbed(self, stint: Stint) -> None:
+    def hold_undisturbed(self, load_run: LoadRun) -> None:
         """Before the clock starts. The tool inherits real-time priority, and loses it once it waits."""
         os.sched_setscheduler(0, os.SCHED_RR, os.sched_param(1))
         try:
-            process = self.container.spawn(stint.command, self.outside)
+            process = self.container.spawn(load_run.command, self.outside)
         finally:
             _to_normal_priority(0)
         self._await_stop(process)
         for thread in Path(f"/proc/{process.pid}/task").iterdir():
             _to_normal_priority(int(thread.name))
         _to_normal_priority(process.runtime.pid)
-        self._waiting[stint] = process
+        self._waiting[load_run] = process
 
     def _await_stop(self, process: Process) -> None:
         deadline = time.monotonic() + COMMAND_DEADLINE
@@ -53,22 +53,22 @@ class Launcher:
                 raise Failed(f"a held load generator never stopped itself to wait for its phase: {words}")
             time.sleep(POLL)
 
-    def launch(self, stint: Stint) -> Process:
+    def launch(self, load_run: LoadRun) -> Process:
         if not self.program.held:
-            return self.container.spawn(stint.command, self.home)
-        process = self._waiting.pop(stint, None)
+            return self.container.spawn(load_run.command, self.home)
+        process = self._waiting.pop(load_run, None)
         if process is None:  # its container was started during the trial
-            process = self.container.spawn(stint.command, self.outside)
+            process = self.container.spawn(load_run.command, self.outside)
             self._await_stop(process)
         self._release(process)
         return process
 
     def release_due(self, now: float) -> None:
         """Let the next load begin while the last one's process is still ending."""
-        for stint, process in self._waiting.items():
-            if stint.start <= now < stint.end:
+        for load_run, process in self._waiting.items():
+            if load_run.start <= now < load_run.end:
                 self._release(process)
-                self.released_early.setdefault(stint, now)
+                self.released_early.setdefault(load_run, now)
 
     def _release(self, process: Process) -> None:
         assert process.pid

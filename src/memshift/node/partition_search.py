@@ -19,7 +19,7 @@ from memshift.node.spec import Phase, Weights
 # The part of a turn that passes before its reports count, while the cache's content shifts.
 SHIFTING = 1 / 3
 # A tenant with less than this share of the file pages that were read again has no use for the cache.
-LEAST_USE = 0.05
+MIN_USE = 0.05
 # Against these, the weight 1 of such a tenant is next to nothing.
 TOTAL_WEIGHT = 10_000
 
@@ -71,7 +71,7 @@ class PartitionSearch:
             name: keyed(tenant.cgroup.read("memory.stat"))["workingset_refault_file"]
             for name, tenant in self.arena.tenants.items()
         }
-        least = min(LEAST_USE * sum(refaults.values()), max(refaults.values()))
+        least = min(MIN_USE * sum(refaults.values()), max(refaults.values()))
         return [name for name, count in refaults.items() if count >= least]
 
     def _weights(self, parts: dict[str, int]) -> dict[str, Weights]:

@@ -18,7 +18,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NoReturn
 
-from memshift.node import leftovers
+from memshift.node import cleanup
 from memshift.node.cgroups import Cgroup
 from memshift.node.outcomes import Crashed, Failed, Unsupported
 from memshift.node.parsers.base import Interval
@@ -113,10 +113,10 @@ class PolicyProcess:
         os.kill(self.pid, signal.SIGKILL)
         # A policy that is stuck in a write to a knob may need its tenant thawed in order to die.
         # Its programs still live, and may write again at once.
-        lifted = leftovers.release_tenants(self._arena, read_back=False)
+        lifted = cleanup.release_tenants(self._arena, read_back=False)
         os.waitpid(self.pid, 0)
-        helpers = leftovers.end_processes(self._group)
-        lifted = leftovers.release_tenants(self._arena) | lifted
+        helpers = cleanup.end_processes(self._group)
+        lifted = cleanup.release_tenants(self._arena) | lifted
         errors = self._arena.record.folder / ERROR_FILE
         if errors.exists() and not errors.stat().st_size:
             errors.unlink()

@@ -70,7 +70,7 @@ class Phase:
 
 
 @dataclass(frozen=True)
-class Stint:
+class LoadRun:
     """One run of a tenant's load generator, from one phase boundary to a later one."""
 
     start: int
@@ -94,13 +94,13 @@ class Program:
     parser: str
     inside: bool  # the load generator is the tenant itself, and so runs in the pool
     warm: str | None
-    stints: list[Stint]
+    load_runs: list[LoadRun]
     server: Server | None = None
     root: str | None = None  # the folder of its own root file system, if it does not use the node's
-    batch: bool = False  # each stint is a job, which ends when its work is done
+    batch: bool = False  # each load run is a job, which ends when its work is done
     overload: str | None = None  # a pattern for what its tool says on giving up on a slow server
     held: bool = False  # the load generator stops itself when ready, and is continued at its phase
-    continuous: str | None = None  # the command of one load generator that serves all the stints
+    continuous: str | None = None  # the command of one load generator that serves all the load runs
     latency_from: Literal["due", "sent"] = "sent"
     operation_bytes: int = 0  # what the tool's system calls move for each operation, where that is fixed
 
@@ -116,7 +116,7 @@ class Slo:
 
 @dataclass(frozen=True)
 class Job:
-    """A tenant that runs its one stint once, from some time after its arrival until its work is done."""
+    """A tenant that runs its one load run once, from some time after its arrival until its work is done."""
 
     arrives: float
     rate: float | None  # None is unpaced

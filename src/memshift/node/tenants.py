@@ -7,13 +7,13 @@ import re
 from functools import partial
 from pathlib import Path
 
+from memshift.node.container_lifecycle import ContainerLifecycle
 from memshift.node.containers import Container
 from memshift.node.hierarchy import Hierarchy
 from memshift.node.outcomes import Failed
 from memshift.node.policy_process import PolicyProcess
 from memshift.node.record import Record
-from memshift.node.residence import Residence
-from memshift.node.spec import MAX_HELD, Phase, Stint, Tenant
+from memshift.node.spec import MAX_HELD, LoadRun, Phase, Tenant
 from memshift.node.tool_run import ToolRun
 
 # A tool that was told its running time may count from a little before the agent does.
@@ -41,9 +41,9 @@ class TenantDriver:
         self.policy = policy
         self.record = record
         self.clock = record.clock
-        self.residence = Residence(tenant, data, groups, policy, record)
-        self.container = self.residence.container
-        self.launcher = self.residence.launcher
+        self.lifecycle = ContainerLifecycle(tenant, data, groups, policy, record)
+        self.container = self.lifecycle.container
+        self.launcher = self.lifecycle.launcher
         self.stopped = True
 
     def warm(self) -> None:
@@ -56,23 +56,23 @@ class TenantDriver:
             return
         self.stopped = stop
         if stop:
-            self.residence.survives()
-            self.residence.stop()
+            self.lifecycle.survives()
+            self.lifecycle.stop()
         self.record.event("container", self.tenant.name, "stopped" if stop else "started")
         self.policy.tenant_changed(self.tenant.name, running=not stop)
         if not stop:
-            self.residence.start()
+            self.lifecycle.start()
 
     def get_ready(self, phases: list[Phase]) -> None:
         """Do before the clock starts whatever would otherwise delay a load."""
-        self.residence.ready()
+        self.lifecycle.ready()
 
-    def stints_to_hold(self, phases: list[Phase]) -> list[Stint]:
+    def load_runs_to_hold(self, phases: list[Phase]) -> list[LoadRun]:
         """Return the first loads that start before this container is stopped."""
         if not self.program.held or not self.container.alive:
             return []
         end = self.next_stop(phases, 0)
-        return [stint for stint in self.program.stints if stint.start < end][:MAX_HELD]
+        return [load_run for load_run in self.program.load_runs if load_run.start < end][:MAX_HELD]
 
     def next_stop(self, phases: list[Phase], second: int) -> int:
         later = (phase for phase in phases if phase.start >= second)
@@ -80,56 +80,56 @@ class TenantDriver:
         return next(stops, phases[-1].end)
 
     def play(self, phases: list[Phase]) -> None:
-        stints = {stint.start: stint for stint in self.program.stints}
+        load_runs = {load_run.start: load_run for load_run in self.program.load_runs}
         for phase in phases:
             if not self.clock.wait_until(phase.start):
                 return
             self.enter(phase)
-            if phase.start in stints:
-                self._load(stints[phase.start], phase.load[self.tenant.name].offered)
+            if phase.start in load_runs:
+                self._load(load_runs[phase.start], phase.load[self.tenant.name].offered)
         if self.clock.wait_until(phases[-1].end):
-            self.residence.survives()
+            self.lifecycle.survives()
 
     def _revived(self, deadline: float) -> bool:
         """Start its container again if it has died. True means that it can take a load by then."""
-        if not self.residence.survives():
-            self.residence.start()
-        return self.residence.ready(patience=max(0.0, deadline - self.clock.now()))
+        if not self.lifecycle.survives():
+            self.lifecycle.start()
+        return self.lifecycle.ready(patience=max(0.0, deadline - self.clock.now()))
 
-    def _load(self, stint: Stint, offered: float | None) -> None:
-        if not self._revived(stint.end):
+    def _load(self, load_run: LoadRun, offered: float | None) -> None:
+        if not self._revived(load_run.end):
             return
-        stem = f"{self.tenant.slot}-{stint.start}"
+        stem = f"{self.tenant.slot}-{load_run.start}"
         for file in itertools.chain([f"{stem}.txt"], (f"{stem}-{again}.txt" for again in itertools.count(1))):
             # One that was let go early has done its work, though its phase may be over by now.
-            too_late = self.clock.now() >= stint.end and stint not in self.launcher.released_early
-            if too_late or not self._run_tool(stint, offered, file):
+            too_late = self.clock.now() >= load_run.end and load_run not in self.launcher.released_early
+            if too_late or not self._run_tool(load_run, offered, file):
                 break
             self.record.event("overload", self.tenant.name, "its load generator dropped its queue")
-        self.residence.survives()
+        self.lifecycle.survives()
 
-    def _run_tool(self, stint: Stint, offered: float | None, file: str) -> bool:
+    def _run_tool(self, load_run: LoadRun, offered: float | None, file: str) -> bool:
         """True where the tool gave up on its backlog, and so must be started again."""
         name, program = self.tenant.name, self.program
         kills = self.groups.oom_kills(name)
         asked = self.clock.now()
-        process = self.launcher.launch(stint)
+        process = self.launcher.launch(load_run)
         # Until a held tool is let go it is outside the pool, so all that time is its own.
         outside, cpu = (self.clock.now() - asked, process.cpu_seconds()) if program.held else (0.0, 0.0)
         listener = partial(self.policy.tenant_reported, name, offered)
         run = ToolRun(process, program.parser, file, self.record, listener)
-        run.launched = self.launcher.released_early.pop(stint, run.launched)
-        ended_alone = run.follow(stint.end, enough=lambda: run.reports > 0)
+        run.launched = self.launcher.released_early.pop(load_run, run.launched)
+        ended_alone = run.follow(load_run.end, enough=lambda: run.reports > 0)
         own_start = outside + max(0.0, process.cpu_seconds() - cpu)
-        ended_alone = ended_alone or run.follow(stint.end)
+        ended_alone = ended_alone or run.follow(load_run.end)
         ended = self.clock.now()
         self.launcher.release_due(ended)
         if not program.batch:
             run.await_first_report()
         status = run.end()
         # Hadoop's example jobs exit 0 even when they fail.
-        failed = bool(status) or not run.complete if program.batch else ended < stint.end - EARLY_END
-        row = {"tenant": name, "file": file, "start": stint.start, "end": stint.end, "ended": ended}
+        failed = bool(status) or not run.complete if program.batch else ended < load_run.end - EARLY_END
+        row = {"tenant": name, "file": file, "start": load_run.start, "end": load_run.end, "ended": ended}
         row |= {"origin": run.origin, "status": status, "lasted": not ended_alone}
         row |= {} if program.held else {"earliest": run.launched}
         row |= {} if program.batch else {"asked": asked, "own_start_s": round(own_start, 6)}
@@ -139,8 +139,8 @@ class TenantDriver:
                 cause = "overload"
             else:
                 # A server's own last words say more than its client's.
-                self.residence.survives()
+                self.lifecycle.survives()
                 what = "job failed" if program.batch else "load ended early"
-                cause = self.residence.excuse(f"its {what}, with status {status}: {run.last_words}", kills)
+                cause = self.lifecycle.excuse(f"its {what}, with status {status}: {run.last_words}", kills)
         self.record.log("runs", row | run.counts | {"cut_short_by": cause})
         return cause == "overload"

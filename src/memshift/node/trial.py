@@ -142,8 +142,8 @@ class Trial:
             policy.settle()
             driver.get_ready(self.spec.phases)
             self._pool_size.keep()
-            for stint in driver.stints_to_hold(self.spec.phases):
-                driver.launcher.hold_undisturbed(stint)
+            for load_run in driver.load_runs_to_hold(self.spec.phases):
+                driver.launcher.hold_undisturbed(load_run)
                 self._pool_size.keep()
         policy.settle()
 

@@ -13,7 +13,7 @@ from memshift.errors import BadInput
 from memshift.spec import catalogue
 from memshift.spec.document import Document, Misplaced, Model, unknown
 from memshift.spec.figure import FileName, Several
-from memshift.spec.sweep import MOST_VARIANTS
+from memshift.spec.sweep import MAX_VARIANTS
 from memshift.spec.template import PROFILES, for_profile
 from memshift.spec.units import Count, Text
 
@@ -35,8 +35,8 @@ def _spelt_out(factors: Any) -> Any:
 
 
 def _refuse_too_many(factors: Iterable[Sized], key: str) -> None:
-    if math.prod(map(len, factors)) > MOST_VARIANTS:
-        raise Misplaced(f"{key!r} makes more combinations than the limit of {MOST_VARIANTS:,}", key)
+    if math.prod(map(len, factors)) > MAX_VARIANTS:
+        raise Misplaced(f"{key!r} makes more combinations than the limit of {MAX_VARIANTS:,}", key)
 
 
 class Experiment(Model):

@@ -11,7 +11,7 @@ from memshift.papers.definition import Paper
 from memshift.papers.evidence import Evidence, Measured, Published, Reproduction
 from memshift.papers.plan import NAMES
 from memshift.report.figures import OURS, PUBLISHED, write_figure
-from memshift.results import Results
+from memshift.results.campaign import Results
 from memshift.spec.document import unknown
 from memshift.spec.figure import FigureEntry, load_figures
 

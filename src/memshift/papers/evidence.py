@@ -8,14 +8,14 @@ from typing import Any, Protocol
 import pandas as pd
 
 from memshift.analysis import measures
-from memshift.analysis.numerals import read_numbers
+from memshift.analysis.number_parsing import read_numbers
 from memshift.analysis.spreadsheet import column_name, read_sheet
+from memshift.derive import raw
 from memshift.errors import BadInput
 from memshift.papers.definition import Paper
 from memshift.papers.plan import NAMES, read_record
-from memshift.results import Results
-from memshift.store import raw
-from memshift.store.folder import CampaignFolder
+from memshift.results.campaign import Results
+from memshift.results.folder import CampaignFolder
 
 
 class Evidence(Protocol):

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from memshift.errors import BadInput
+from memshift.files import read_json, write_json
 from memshift.papers.definition import Paper
 from memshift.papers.parts import Part, parts
 from memshift.papers.verdicts import Finding, Judgement
-from memshift.store.files import read_json, write_json
 
 FILE = "verdicts.json"
 # Kept as text, since JSON has no NaN and no infinity.

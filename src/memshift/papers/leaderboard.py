@@ -11,6 +11,7 @@ from memshift.analysis.ranking import standings
 from memshift.analysis.scores import SCORES
 from memshift.campaign.plan import ChosenTrials, is_paper_scale, refuse_scaled
 from memshift.errors import BadInput
+from memshift.files import csv_text, json_text, read_json
 from memshift.outputs import Output, begins_with
 from memshift.papers.definition import FOLDER
 from memshift.papers.plan import Planner
@@ -18,13 +19,12 @@ from memshift.report import reading, text
 from memshift.report.figures.tables import escape_markdown, latex, markdown
 from memshift.report.study import Group, from_results
 from memshift.report.warnings import warnings
-from memshift.results import Results
+from memshift.results.campaign import Results
 from memshift.spec import catalogue
 from memshift.spec.catalogue import Kind
 from memshift.spec.controls import ALL_CONTROLS, CONTROLS, is_control
 from memshift.spec.document import Document, Model
 from memshift.spec.units import Count, Text
-from memshift.store.files import csv_text, json_text, read_json
 
 NAME = "leaderboard"
 RECORD = "contest.json"

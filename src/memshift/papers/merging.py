@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from memshift.errors import BadInput
+from memshift.files import write_whole
 from memshift.papers import definition, kept
 from memshift.papers.definition import Paper
 from memshift.papers.drawings import draw_paper
@@ -17,7 +18,6 @@ from memshift.papers.outputs import Outputs, papers_in, write_claims
 from memshift.papers.plan import NAMES, read_record, refuse_other_profile, write_record
 from memshift.papers.verdicts import Judgement, judge
 from memshift.spec.figure import load_figures
-from memshift.store.files import write_whole
 
 TRIALS = "trials.csv"
 

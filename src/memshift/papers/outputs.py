@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from memshift.errors import BadInput
+from memshift.files import csv_text, write_whole
 from memshift.outputs import Output, begins_with, recorded_names
 from memshift.papers import definition, pages
 from memshift.papers.definition import Paper
@@ -17,7 +18,6 @@ from memshift.papers.plan import RECORD, read_record
 from memshift.papers.verdicts import Judgement, judge
 from memshift.report.figures import figure_paths
 from memshift.spec.figure import load_figures
-from memshift.store.files import csv_text, write_whole
 
 FIGURES = "figures"
 CLAIMS = ("claims.csv", "claim-parts.csv", "claims.md")

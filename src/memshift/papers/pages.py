@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from memshift.papers.definition import Paper
-from memshift.papers.verdicts import MOST_NEEDED, VERDICTS, Finding, Judgement
+from memshift.papers.verdicts import MAX_NEEDED, VERDICTS, Finding, Judgement
 from memshift.report.figures.tables import escape_markdown, markdown, rounded, with_interval
 
 
@@ -18,7 +18,7 @@ def counts(judgements: list[Judgement]) -> str:
 
 
 def needed(trials: float) -> str:
-    return "" if math.isnan(trials) else f"over {MOST_NEEDED}" if math.isinf(trials) else f"{trials:.0f}"
+    return "" if math.isnan(trials) else f"over {MAX_NEEDED}" if math.isinf(trials) else f"{trials:.0f}"
 
 
 def deciding(judgement: Judgement) -> Finding | None:

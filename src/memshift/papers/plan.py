@@ -5,8 +5,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from memshift.campaign.plan import MOST_TRIALS, ChosenTrials, PlannedTrial
+from memshift.campaign.plan import MAX_TRIALS, ChosenTrials, PlannedTrial
 from memshift.errors import BadInput
+from memshift.files import read_json, write_json
 from memshift.papers import definition, design
 from memshift.papers.definition import Paper
 from memshift.papers.parts import parts
@@ -14,7 +15,6 @@ from memshift.spec.kernel import load_kernel
 from memshift.spec.policy import load_policy
 from memshift.spec.schedule import Schedule, load_schedule
 from memshift.spec.trial import check_commands
-from memshift.store.files import read_json, write_json
 
 RECORD = "experiments.json"
 NAMES = ("schedule", "kernel", "policy")
@@ -37,8 +37,8 @@ class Planner:
         """Returns the names that its trials will be stored under."""
         on, under, by = self.schedule(schedule), self.kernel(kernel), self.policy(policy)
         by.check_fits(on)
-        if len(self._trials) + repeats > MOST_TRIALS:
-            raise BadInput(f"a campaign holds at most {MOST_TRIALS:,} trials")
+        if len(self._trials) + repeats > MAX_TRIALS:
+            raise BadInput(f"a campaign holds at most {MAX_TRIALS:,} trials")
         for repeat in range(1, repeats + 1):
             self._trials[on.name, under.name, by.name, repeat] = PlannedTrial.of(
                 on, under, by, repeat, self.seed

@@ -11,10 +11,10 @@ from memshift.papers import leaderboard
 from memshift.papers.merging import merge
 from memshift.papers.outputs import has_claims
 from memshift.report.study import from_results
-from memshift.results import Results
+from memshift.results.campaign import Results
 from memshift.spec.units import format_size
 
-MOST_BYTES = 20_000_000
+MAX_BYTES = 20_000_000
 TABLES = (".csv", ".md", ".json")
 # An earlier release listed its files here, but not their hashes.
 EARLIER_INDEX = "files.txt"
@@ -42,7 +42,7 @@ def write_reference(source: Path, out: Path, tell: Callable[[str], None] = print
     files: dict[Path, Content] = {**dict.fromkeys(output.listed_under(out)), **new}
     size = sum(map(len, new.values()))
     kept = sum(file.stat().st_size for file in whole.rglob("*") if file.is_file() and file not in files)
-    if size + kept > MOST_BYTES:
+    if size + kept > MAX_BYTES:
         raise BadInput(f"{whole} would hold {format_size(size + kept)}, and the limit is 20 MB")
     output.write(files)
     for remark in remarks:

@@ -17,7 +17,7 @@ from memshift.report.warnings import summaries
 VERDICTS = ("reproduced", "not reproduced", "inconclusive", "not run")
 REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE, NOT_RUN = VERDICTS
 THINNED = "not in this profile"
-MOST_NEEDED = 10_000
+MAX_NEEDED = 10_000
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def _needed(part: Part, ratio: ratios.Ratio) -> float:
     """If the estimate and its spread stayed as they are, which gives about even odds of a decision."""
     if min(ratio.counts) < FEWEST_TRIALS:
         return FEWEST_TRIALS
-    counts = range(min(ratio.counts) + 1, MOST_NEEDED + 1)
+    counts = range(min(ratio.counts) + 1, MAX_NEEDED + 1)
     at = bisect_left(counts, True, key=lambda count: part.outcome(*ratio.interval(count)) is not None)
     return counts[at] if at < len(counts) else math.inf
 

@@ -9,19 +9,19 @@ from pathlib import Path
 from typing import Self
 
 from memshift.analysis.comparison import Key, Side
-from memshift.analysis.comparison.likeness import renamed
+from memshift.analysis.comparison.comparability import renamed
 from memshift.analysis.comparison.metrics import NEED_CONTROLS
 from memshift.campaign.fitness import announce, unfit_trials
+from memshift.campaign.folder_check import check_folder
 from memshift.campaign.identity import Trial
 from memshift.campaign.plan import Plan, make_plan
-from memshift.campaign.premises import check_folder
 from memshift.campaign.run import Campaign, open_campaign
 from memshift.errors import BadInput, CannotRun
+from memshift.results.tables import Record
 from memshift.sides import campaign_side
 from memshift.spec.controls import CONTROLS
 from memshift.spec.digest import digest
 from memshift.spec.kernel import Kernel
-from memshift.store.tables import Record
 from memshift.targets.base import Target
 
 log = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 DEFAULT_KERNEL = "lean-6.12"
 DEFAULT_SCHEDULES = ["comeback"]
 DEFAULT_POLICIES = ["stock", "low"]
-MOST_REPEATS = 40
+MAX_REPEATS = 40
 
 
 class DoesNotBoot(CannotRun):
@@ -148,7 +148,7 @@ class Bench:
         return {(schedule, policy): reason for (schedule, _, policy), reason in unfit.items()}
 
     @contextmanager
-    def series(self, kernel: Kernel, folder: Path, seed: int, most: int = MOST_REPEATS) -> Iterator[Series]:
+    def series(self, kernel: Kernel, folder: Path, seed: int, most: int = MAX_REPEATS) -> Iterator[Series]:
         """Builds the kernel once, so that later edits to its source change nothing."""
         announce(self._lacks(kernel).values())
         # Under one name, a changed kernel supersedes the folder's trials instead of joining them.
@@ -166,4 +166,4 @@ class Bench:
 
 
 def load_suite(schedules: list[str], policies: list[str]) -> Plan:
-    return make_plan(schedules or DEFAULT_SCHEDULES, policies or DEFAULT_POLICIES, [], MOST_REPEATS, seed=0)
+    return make_plan(schedules or DEFAULT_SCHEDULES, policies or DEFAULT_POLICIES, [], MAX_REPEATS, seed=0)

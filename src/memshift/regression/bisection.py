@@ -12,21 +12,21 @@ from typing import Any
 from memshift.analysis.comparison import Change, Comparison, Key
 from memshift.analysis.comparison.metrics import LOSSES, NEED_CONTROLS
 from memshift.analysis.comparison.rows import FINDINGS
-from memshift.build.kernels import DoesNotBuild
-from memshift.build.kernels.sources import git, resolve
 from memshift.errors import BadInput, CannotRun
-from memshift.regression.bench import MOST_REPEATS, Bench, DoesNotBoot, Series
+from memshift.files import read_json, write_json
+from memshift.images.kernels import DoesNotBuild
+from memshift.images.kernels.sources import git, resolve
+from memshift.regression.bench import MAX_REPEATS, Bench, DoesNotBoot, Series
 from memshift.regression.commits import Suspects, commits_between
-from memshift.regression.duel import duel, until_sure
 from memshift.regression.folders import claimed
 from memshift.regression.levels import Levels
+from memshift.regression.sequential_test import sequential_test, until_sure
 from memshift.report.comparison import words
 from memshift.report.comparison.files import check_every_form, write_every_form
 from memshift.report.text import plural
 from memshift.spec.digest import digest
 from memshift.spec.kernel import Kernel, Source
 from memshift.spec.trial import derive_seed
-from memshift.store.files import read_json, write_json
 
 log = logging.getLogger(__name__)
 
@@ -134,7 +134,9 @@ class Bisection:
                 return bool(sought(comparison)) or until_sure((), rows)(comparison)
 
             with self._series(self.bench, good, "ends") as base, self._series(self.bench, bad, "ends") as new:
-                comparison = duel(base, new, self.bench.thresholds, time.monotonic() + self.budget, decided)
+                comparison = sequential_test(
+                    base, new, self.bench.thresholds, time.monotonic() + self.budget, decided
+                )
                 write_every_form(comparison, self.out / "ends")
                 if not decided(comparison):
                     raise CannotRun(
@@ -157,7 +159,7 @@ class Bisection:
         while commit := suspects.next_to_test(self._evidence(levels), skipped, spent):
             log.info("Testing %s", self._title(commit))
             try:
-                if self._step(commit, levels) == MOST_REPEATS:
+                if self._step(commit, levels) == MAX_REPEATS:
                     spent.add(commit)
                 look = "bad" if levels.evidence(trials[commit]) > 0 else "good"
                 log.info("%s looks %s after %s", commit[:12], look, plural(len(trials[commit]), "trial"))
@@ -180,10 +182,10 @@ class Bisection:
                     f"the image or the agent has changed since {self.out} began: choose another --out"
                 )
             values: list[float] = []
-            while series.repeats < MOST_REPEATS and (
+            while series.repeats < MAX_REPEATS and (
                 len(values) <= known or abs(levels.evidence(values)) < STEP_EVIDENCE
             ):
-                series.extend(min(MOST_REPEATS, series.repeats + series.stride))
+                series.extend(min(MAX_REPEATS, series.repeats + series.stride))
                 values = series.side().values(levels.key).tolist()
                 if series.repeats >= TRIES_TO_BOOT:
                     _require_an_answer(series, levels.key, values)
@@ -204,7 +206,9 @@ class Bisection:
         bench, no_change = self.bench.narrowed([levels.key]), until_sure((), [levels.key])
         with self._series(bench, before, "check") as base, self._series(bench, after, "check") as new:
             deadline = time.monotonic() + self.budget
-            comparison = duel(base, new, bench.thresholds, deadline, lambda c: shown(c) or no_change(c))
+            comparison = sequential_test(
+                base, new, bench.thresholds, deadline, lambda c: shown(c) or no_change(c)
+            )
         write_every_form(comparison, self.out / "check")
         result = "unconfirmed" if not shown(comparison) else "found" if len(likely) == 1 else "narrowed"
         named = [{"commit": commit, "title": self._title(commit)} for commit in likely]

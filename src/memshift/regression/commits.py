@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from memshift.analysis.statistics import Floats
-from memshift.build.kernels.sources import git
 from memshift.errors import BadInput
+from memshift.images.kernels.sources import git
 
-MOST_COMMITS = 30_000  # each is weighed against all its ancestors
+MAX_COMMITS = 30_000  # each is weighed against all its ancestors
 DOUBT = 0.01  # the search ends when no commit that can be tested is in more doubt
 
 
@@ -19,9 +19,9 @@ def commits_between(repository: Path, good: str, bad: str, first_parent: bool) -
     lines = [line.split() for line in git(repository, "rev-list", *options, bad, f"^{good}").splitlines()]
     if not lines:
         raise BadInput(f"{bad[:12]} adds no commit to {good[:12]}: name the older one first")
-    if len(lines) > MOST_COMMITS:
+    if len(lines) > MAX_COMMITS:
         raise BadInput(
-            f"{len(lines):,} commits are more than {MOST_COMMITS:,}: find the merge with --first-parent first"
+            f"{len(lines):,} commits are more than {MAX_COMMITS:,}: find the merge with --first-parent first"
         )
     return {commit: parents[:1] if first_parent else parents for commit, *parents in lines}
 

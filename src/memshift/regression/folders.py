@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memshift.errors import BadInput, CannotRun
-from memshift.store.locks import LOCK, exclusive
+from memshift.results.locks import LOCK, exclusive
 
 
 @contextmanager

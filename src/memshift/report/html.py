@@ -17,8 +17,8 @@ from memshift.report.sweep_plot import curves
 from memshift.report.text import printable
 from memshift.report.timelines import SAMPLED, timelines
 from memshift.report.warnings import warnings
-from memshift.results import Results
-from memshift.store.derived import REPORT
+from memshift.results.campaign import Results
+from memshift.results.derived import REPORT
 
 
 def write_report(results: Results, path: Path | None = None) -> Path:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from memshift.analysis.cautions import some
 from memshift.analysis.measures.cache import PRICES
 from memshift.analysis.objectives.base import Objective
 from memshift.analysis.statistics import FEWEST_TRIALS, leads
+from memshift.analysis.warnings import some
 from memshift.report.study import Group
 from memshift.report.text import Row, number, plural, size
 from memshift.spec.controls import CONTROLS, is_control

@@ -15,8 +15,8 @@ from memshift.analysis.statistics import Floats
 from memshift.errors import BadInput
 from memshift.report.drawing import COLOURS, GREY, INK, SHADE, encode, house_style, label
 from memshift.report.study import Group, Study
+from memshift.results.derived import REPORT
 from memshift.spec.controls import CONTROLS
-from memshift.store.derived import REPORT
 
 # Seven shapes against six colours give 42 policies a look of their own.
 MARKERS = "o^DvPX<"
@@ -24,7 +24,7 @@ CONTROL_LOOKS = {"partition": {"color": GREY, "marker": "s"}, "ample": {"color":
 WIDTH, HEIGHT = 9.0, 4.8
 DOT_POINTS = 7.5
 # Above this many trials, fanning out would bury the plot, so the dots turn small and hollow instead.
-MOST_FANNED = 80
+MAX_FANNED = 80
 SPOKE = "from a dot moved aside\nto its true place"
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
@@ -107,7 +107,7 @@ def _isolation_axis(axes: Axes, least: float, noise_floor: float) -> list[Line2D
 
 def _dots(axes: Axes, trials: pd.DataFrame, looks: dict[str, dict[str, Any]]) -> dict[str, Line2D]:
     true = trials[["consolidation", "isolation"]].to_numpy(float)
-    crowded = len(trials) > MOST_FANNED
+    crowded = len(trials) > MAX_FANNED
     shown = true
     if not crowded:
         pixels = axes.transData.transform(true)

@@ -14,7 +14,7 @@ from memshift.analysis.phase_table import read_phase_table
 from memshift.analysis.scores import score, score_trials, with_slack
 from memshift.errors import BadInput
 from memshift.report.text import printable
-from memshift.results import Results, load
+from memshift.results.campaign import Results, load
 
 
 @dataclass(frozen=True)

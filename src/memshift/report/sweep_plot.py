@@ -14,7 +14,7 @@ from memshift.report.study import Group
 
 LINE: dict[str, Any] = {"color": COLOURS[0], "marker": "o", "markersize": 5, "linewidth": 1.4}
 INTERVAL: dict[str, Any] = {"color": COLOURS[0], "linewidth": 1.2, "alpha": 0.4}
-MOST_LABELS = 12
+MAX_LABELS = 12
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def figure(group: Group, sweep: Sweep, rows: pd.DataFrame) -> Figure:
         at=group.trial_scores["policy"].map({policy: at for at, policy in enumerate(sweep.policies.values())})
     ).dropna(subset="at")
     for axes, score in zip(singles, ("isolation", "consolidation"), strict=True):
-        places, every = range(len(rows)), -(-len(rows) // MOST_LABELS)
+        places, every = range(len(rows)), -(-len(rows) // MAX_LABELS)
         axes.plot(places, rows[score], **LINE)
         axes.vlines(places, rows[f"{score}_low"], rows[f"{score}_high"], **INTERVAL)
         axes.plot(trials["at"], trials[score], ".", color=GREY, markersize=3, zorder=3)
@@ -60,7 +60,7 @@ def _trade_off(axes: Axes, rows: pd.DataFrame) -> None:
     axes.plot(rows["consolidation"], rows["isolation"], **LINE)
     axes.hlines(rows["isolation"], rows["consolidation_low"], rows["consolidation_high"], **INTERVAL)
     axes.vlines(rows["consolidation"], rows["isolation_low"], rows["isolation_high"], **INTERVAL)
-    named = rows.dropna(subset="consolidation").iloc[:: -(-len(rows) // MOST_LABELS)]
+    named = rows.dropna(subset="consolidation").iloc[:: -(-len(rows) // MAX_LABELS)]
     for at, (value, x, y) in enumerate(named[["consolidation", "isolation"]].itertuples()):
         offset = (5, -11) if at % 2 else (5, 5)
         axes.annotate(label(str(value), 12), (x, y), offset, textcoords="offset points", fontsize=8)

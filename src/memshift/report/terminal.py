@@ -12,7 +12,7 @@ from memshift.report import reading, tables
 from memshift.report.study import Group, Study, from_results
 from memshift.report.text import printable
 from memshift.report.warnings import warnings
-from memshift.results import Results
+from memshift.results.campaign import Results
 
 KEY = (
     "Higher scores are better, and brackets hold 95% intervals. A collapse is a trial with isolation under "

@@ -28,7 +28,7 @@ TITLES = {
 SAMPLED = ["t", "tenant", "throughput", "p99_ms", "footprint_bytes", "read_bytes", "write_bytes"]
 # Five dashes against six colours give 30 tenants a look of their own.
 DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
-MOST_POINTS = 200
+MAX_POINTS = 200
 DECISION_BAND = 0.16
 
 
@@ -70,7 +70,7 @@ def timelines(
         return
     extremes = pd.concat(table for course in courses.values() for table in (course.low, course.high))
     seconds, limits = int(extremes.index.get_level_values("t").max()), extremes.agg(["min", "max"])
-    step = math.ceil(seconds / MOST_POINTS)
+    step = math.ceil(seconds / MAX_POINTS)
     edges = [*range(0, seconds, step), seconds]
     for policy in filter(courses.__contains__, group.scores["policy"]):
         course = courses[policy]
@@ -169,7 +169,7 @@ def _mark(axes: Axes, decisions: pd.DataFrame, tenants: list[str]) -> None:
     for at, (tenant, colour) in enumerate(rows):
         own = decisions["tenant"].isna() if tenant is None else decisions["tenant"] == tenant
         # Ticks closer than this would be drawn on top of each other.
-        grain = end / (4 * MOST_POINTS)
+        grain = end / (4 * MAX_POINTS)
         times = ((decisions.loc[own, "t"].astype(float).clip(0, end) / grain).round() * grain).unique()
         look: dict[str, Any] = {
             "color": colour,

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from memshift.analysis.cautions import some
 from memshift.analysis.marks import LOST
 from memshift.analysis.statistics import FEWEST_TRIALS
+from memshift.analysis.warnings import some
+from memshift.derive.machines import MAX_WAIT
 from memshift.report.study import Group
 from memshift.report.text import Row, plural
-from memshift.store.machines import MOST_WAIT
 
 BUSY_CPUS = 0.9
 
@@ -59,7 +59,7 @@ def _of_policies(trials: pd.DataFrame) -> Iterator[str]:
 
 CHECKS = (
     Check("cpu_busy", BUSY_CPUS, f"kept the CPU over {BUSY_CPUS:.0%} busy", _busy),
-    Check("host_wait", MOST_WAIT, f"waited over {MOST_WAIT:.0%} of the time for the host's CPUs"),
+    Check("host_wait", MAX_WAIT, f"waited over {MAX_WAIT:.0%} of the time for the host's CPUs"),
     Check("cache_faults", None, "had a fault in the host cache"),
     Check("missed_samples", 0, "missed a sample", _missed),
     Check("cautions", None, "had a caution about their node, which trials.csv gives", _of_nodes),

@@ -15,7 +15,7 @@ from memshift.sensitivity.design import BASELINE
 # A score that moves by more than this tells another story.
 TOLERANCE = 0.1
 # Trials in virtual time can agree so closely that any difference is beyond noise.
-LEAST_LEAD = 0.02
+MIN_LEAD = 0.02
 
 CHANGES, UNSETTLED, NOT_RUN, HOLDS = VERDICTS = ("changes", "unsettled", "not run", "holds")
 
@@ -107,11 +107,11 @@ def _of_pair(before: list[Row], after: list[Row]) -> Iterator[tuple[str, str]]:
 
     for score in SCORES:
         old, new = (Estimate.of(one, score) - Estimate.of(other, score) for one, other in (before, after))
-        was, now = old.sign(LEAST_LEAD), new.sign(LEAST_LEAD)
+        was, now = old.sign(MIN_LEAD), new.sign(MIN_LEAD)
         # A lead that only sinks into wider intervals has not changed, so the gap itself must have moved.
-        if was != now and (was == -now or (new - old).sign(LEAST_LEAD)):
+        if was != now and (was == -now or (new - old).sign(MIN_LEAD)):
             here, there = standing(after, now, score, "is"), standing(before, was, score, "was")
             yield CHANGES, f"On {score}, {here}. In the baseline, {there}."
-        elif was and was * new.value < -LEAST_LEAD:
+        elif was and was * new.value < -MIN_LEAD:
             ahead, behind = names[::was]
             yield UNSETTLED, f"On {score}, {behind} may have overtaken {ahead}, but that is within noise."

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from memshift.analysis.scores import SCORES, score
-from memshift.results import Results, load
+from memshift.results.campaign import Results, load
 from memshift.sensitivity.design import Design, Variant
 
 FIGURES = [name + end for name in SCORES for end in ("", "_low", "_high")]

@@ -9,16 +9,16 @@ from memshift.spec.schedule_file import ScheduleFile
 from memshift.spec.units import MIB, PAGE, format_size
 
 HEAVIEST = 10_000
-LEAST_LEVEL = MIB
+MIN_LEVEL = MIB
 # What each tenant must be left with in its machine.
-LEAST_GUEST_MEMORY = MIB
+MIN_GUEST_MEMORY = MIB
 
 Table = dict[str, dict[str, float]]  # by level, and then by name
 
 
 def default_entry(pool: int) -> dict[str, str]:
     """The proportions of Prashanth's Figures 5.8 and 5.2."""
-    memory = max(LEAST_LEVEL, pool // 4 // PAGE * PAGE)
+    memory = max(MIN_LEVEL, pool // 4 // PAGE * PAGE)
     return {"memory": f"{memory}B", "ssd": f"{2 * memory}B"}
 
 
@@ -57,7 +57,7 @@ def with_cache(document: Document, file: ScheduleFile, phases: list[Phase]) -> l
 
 
 def whole_level(size: int) -> int:
-    if 0 < size < LEAST_LEVEL:
+    if 0 < size < MIN_LEVEL:
         raise ValueError(f"a level of the cache is 0 or at least 1MiB, not {format_size(size)}")
     return size // PAGE * PAGE
 
@@ -112,7 +112,7 @@ def left_to_guests(phases: list[Phase], pool: int) -> dict[str, int]:
 
 def check_room(phases: list[Phase], pool: int) -> None:
     for name, left in left_to_guests(phases, pool).items():
-        if left < LEAST_GUEST_MEMORY * len(phases[0].load):
+        if left < MIN_GUEST_MEMORY * len(phases[0].load):
             raise ValueError(
                 f"the cache is part of the pool, and in the phase {name!r} it leaves the tenants "
                 f"{format_size(max(0, left))}: each needs 1MiB"

@@ -11,7 +11,7 @@ from jinja2.sandbox import SandboxedEnvironment
 
 # Linux passes no longer an argument to `sh -c`.
 LONGEST = 128 << 10
-MOST_BITS = 1024
+MAX_BITS = 1024
 
 
 class _Bounded(SandboxedEnvironment):
@@ -19,8 +19,8 @@ class _Bounded(SandboxedEnvironment):
 
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
         if operator == "**" and isinstance(left, int) and isinstance(right, int):
-            if (left.bit_length() - 1) * right > MOST_BITS:
-                raise SecurityError(f"a power is beyond the limit of 2**{MOST_BITS}")
+            if (left.bit_length() - 1) * right > MAX_BITS:
+                raise SecurityError(f"a power is beyond the limit of 2**{MAX_BITS}")
         elif operator == "*":
             for part, times in ((left, right), (right, left)):
                 if isinstance(part, str | list | tuple) and isinstance(times, int):

@@ -26,7 +26,7 @@ _PRIVATE = re.compile(
 _ANSIBLE_PASSWORD = re.compile(rb"ansible_(\w+_)?pass(word)?['\"]?\s*[=:]")
 # Beside a lock file, each of these shows that a folder holds results.
 _STATE = ("campaign.json", "history.json", "bisect.json", "new/.lock")
-MOST_NAMED = 30
+MAX_NAMED = 30
 
 log = logging.getLogger(__name__)
 
@@ -76,8 +76,8 @@ class Contents:
     def tell(self, remedy: str) -> None:
         """Say what is left out, once, and how to have it all the same."""
         named = [f"{path} ({why})" for path, why in self.left_out.items() if path.name != outputs.RECORD]
-        if len(named) > MOST_NAMED:
-            named[MOST_NAMED:] = [f"and {len(named) - MOST_NAMED} more"]
+        if len(named) > MAX_NAMED:
+            named[MAX_NAMED:] = [f"and {len(named) - MAX_NAMED} more"]
         if named:
             needless = set(self.left_out.values()) <= {HISTORY, OUTPUT}
             _tell(

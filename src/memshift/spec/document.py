@@ -17,9 +17,9 @@ from memshift.errors import BadInput
 from memshift.spec.units import quote
 
 # Far above real use, and low enough to refuse aliases that expand without bound.
-MOST_VALUES = 200_000
-MOST_BYTES = 1 << 20
-MOST_CHARACTERS = 16 << 20
+MAX_VALUES = 200_000
+MAX_BYTES = 1 << 20
+MAX_CHARACTERS = 16 << 20
 # Without anchors or deep nests, a smaller file is refused in good time by the slow parser alone.
 MEASURED_FROM = 16 << 10
 
@@ -135,17 +135,17 @@ class Document:
         if len(text) > MEASURED_FROM or "&" in text or text.count("[") + text.count("{") > 500:
             from memshift.spec.yaml_size import excess
 
-            if found := excess(text, MOST_VALUES):
+            if found := excess(text, MAX_VALUES):
                 raise BadInput(f"{self.path}:{found[0]}: {found[1]}")
 
     def _text(self) -> str:
         try:
             with self.path.open("rb") as file:
-                raw = file.read(MOST_BYTES + 1)
+                raw = file.read(MAX_BYTES + 1)
         except OSError as error:
             raise BadInput(f"{self.path}: {error.strerror}") from None
-        if len(raw) > MOST_BYTES:
-            raise BadInput(f"{self.path}: the file is larger than the limit of {MOST_BYTES >> 20} MiB")
+        if len(raw) > MAX_BYTES:
+            raise BadInput(f"{self.path}: the file is larger than the limit of {MAX_BYTES >> 20} MiB")
         try:
             return raw.decode(json.detect_encoding(raw))  # YAML has the same encodings as JSON
         except UnicodeDecodeError as error:
@@ -155,8 +155,8 @@ class Document:
     def _plain(self, node: Node, location: Location) -> Any:
         self._lines.setdefault(location, node.start_mark.line + 1)
         self._values += 1
-        if self._values > MOST_VALUES:
-            raise self.error(location[:1], f"the file expands to more than {MOST_VALUES:,} values")
+        if self._values > MAX_VALUES:
+            raise self.error(location[:1], f"the file expands to more than {MAX_VALUES:,} values")
         if isinstance(node, MappingNode):
             return self._mapping(node, location)
         if isinstance(node, SequenceNode):
@@ -166,8 +166,8 @@ class Document:
 
     def _spend(self, text: str, location: Location) -> None:
         self._characters += len(text)
-        if self._characters > MOST_CHARACTERS:
-            raise self.error(location[:1], f"the file expands to more than {MOST_CHARACTERS >> 20} MiB")
+        if self._characters > MAX_CHARACTERS:
+            raise self.error(location[:1], f"the file expands to more than {MAX_CHARACTERS >> 20} MiB")
 
     def _mapping(self, node: MappingNode, location: Location) -> dict[str, Any]:
         own: dict[str, Any] = {}

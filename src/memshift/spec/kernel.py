@@ -20,7 +20,7 @@ SOURCE_KINDS = {
     "tree": (set(), set()),
     "image": (set(), {"config", "modules"}),
 }
-MOST_PATCH_BYTES = 256 << 20  # also of a config fragment
+MAX_PATCH_BYTES = 256 << 20  # also of a config fragment
 DebianName = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9.+-]*$")]
 
 
@@ -175,10 +175,8 @@ def _existing(document: Document, written: str, *location: str | int) -> Path:
         raise document.error(location, f"{written!r} is a folder, not a file")
     if not path.is_dir() and not path.is_file():
         raise document.error(location, f"{written!r} is not a plain file")
-    if location[0] in ("config", "patches") and path.is_file() and path.stat().st_size > MOST_PATCH_BYTES:
-        raise document.error(
-            location, f"{written!r} is larger than the limit of {MOST_PATCH_BYTES >> 20} MiB"
-        )
+    if location[0] in ("config", "patches") and path.is_file() and path.stat().st_size > MAX_PATCH_BYTES:
+        raise document.error(location, f"{written!r} is larger than the limit of {MAX_PATCH_BYTES >> 20} MiB")
     return path.resolve()
 
 

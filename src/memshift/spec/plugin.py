@@ -19,7 +19,7 @@ from memshift.node.policies.controller import Controller
 from memshift.node.policies.plugin import policy_class
 from memshift.node.spec import Mechanism
 from memshift.spec import parameters, rehearsal, spelling
-from memshift.spec.document import MOST_BYTES
+from memshift.spec.document import MAX_BYTES
 from memshift.spec.schedule import Schedule
 
 DEADLINE = 20
@@ -44,8 +44,8 @@ def check_fits(params: dict[str, Any], schedule: Schedule) -> None:
 
 
 def _source(path: Path) -> str:
-    if path.stat().st_size > MOST_BYTES:
-        raise BadInput(f"{path}: the file is larger than the limit of {MOST_BYTES >> 20} MiB")
+    if path.stat().st_size > MAX_BYTES:
+        raise BadInput(f"{path}: the file is larger than the limit of {MAX_BYTES >> 20} MiB")
     try:
         source = importlib.util.decode_source(path.read_bytes())
         statements = ast.parse(source).body

@@ -14,9 +14,9 @@ from memshift.spec.template import open_schedule
 from memshift.spec.units import MIB, PAGE, format_size
 from memshift.spec.workload import Workload, load_workload
 
-LEAST_SHARE = MIB
-LEAST_SWAP = MIB
-MOST_MACHINES = 16
+MIN_SHARE = MIB
+MIN_SWAP = MIB
+MAX_MACHINES = 16
 # Room for page tables, slab and the kernel's batching, on top of what the tenants touch.
 AMPLE_MARGIN = 1.25
 USUAL_SAMPLES = 120
@@ -166,10 +166,10 @@ def _shares(document: Document, file: ScheduleFile) -> dict[str, int]:
             total, pool = format_size(file.pool.memory - left), document.content["pool"]["memory"]
             message = f"the share {written!r} brings the shares to {total}, beyond the pool of {pool!r}"
             raise document.error(("tenants", name, "share"), message)
-        if tenant.share < LEAST_SHARE:
+        if tenant.share < MIN_SHARE:
             raise document.error(("tenants", name, "share"), f"the share {written!r} is under 1MiB")
     others = [name for name, tenant in file.tenants.items() if tenant.share is None]
-    if others and left < LEAST_SHARE * len(others):
+    if others and left < MIN_SHARE * len(others):
         message = f"the shares leave {format_size(left)} of the pool, too little for tenant {others[0]!r}"
         raise document.error(("tenants", others[0]), message)
     shares = {name: tenant.share or left // len(others) for name, tenant in file.tenants.items()}
@@ -238,8 +238,8 @@ def _check_machines(document: Document, tenants: list[Tenant]) -> None:
         if tenant.job:
             message = "a queue of jobs runs on one machine, and this schedule has several"
             raise document.error(("tenants", tenant.name, "job"), message)
-    if len(machines) > MOST_MACHINES:
-        message = f"the tenants name {len(machines)} machines, and a trial has at most {MOST_MACHINES}"
+    if len(machines) > MAX_MACHINES:
+        message = f"the tenants name {len(machines)} machines, and a trial has at most {MAX_MACHINES}"
         raise document.error(("tenants",), message)
 
 
@@ -297,7 +297,7 @@ def _cannot_take(tenant: Tenant, load: Load) -> str | None:
 
 def _pool(document: Document, file: ScheduleFile, tenants: list[Tenant]) -> Pool:
     pool, written = file.pool, document.content["pool"]
-    if 0 < pool.swap < LEAST_SWAP:
+    if 0 < pool.swap < MIN_SWAP:
         raise document.error(("pool", "swap"), f"swap is 0 or at least 1MiB, not {written['swap']!r}")
     if pool.ample and pool.ample < pool.memory:
         raise document.error(("pool", "ample"), f"ample {written['ample']!r} is less than the pool's memory")

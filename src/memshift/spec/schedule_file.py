@@ -26,8 +26,8 @@ from memshift.spec.units import (
 )
 
 STATES = ("max", "idle", "stopped")
-MOST_LOADS = 200_000
-MOST_DAYS = 30
+MAX_LOADS = 200_000
+MAX_DAYS = 30
 MAX_CLIENTS = 256
 
 
@@ -147,11 +147,11 @@ class ScheduleFile(Model):
 
     @model_validator(mode="after")
     def _is_within_limits(self) -> Self:
-        if len(self.tenants) * len(self.phases) > MOST_LOADS:
+        if len(self.tenants) * len(self.phases) > MAX_LOADS:
             counts = f"{len(self.tenants):,} tenants in {len(self.phases):,} phases"
-            raise Misplaced(f"{counts} are beyond the limit of {MOST_LOADS:,} loads", "phases")
-        if sum(phase.duration for phase in self.phases) > MOST_DAYS * 86400:
-            raise Misplaced(f"the phases last beyond the limit of {MOST_DAYS} days", "phases")
+            raise Misplaced(f"{counts} are beyond the limit of {MAX_LOADS:,} loads", "phases")
+        if sum(phase.duration for phase in self.phases) > MAX_DAYS * 86400:
+            raise Misplaced(f"the phases last beyond the limit of {MAX_DAYS} days", "phases")
         return self
 
     @model_validator(mode="after")

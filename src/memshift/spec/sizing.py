@@ -13,7 +13,7 @@ SCAN_FLOOR = PAGE << 12
 # A tenant's programs and slab take some of its memory, and under contention it holds less than its share.
 SAFE_SIZE = 2 * SCAN_FLOOR
 RELOADS = 2
-MOST_NAMED = 3
+MAX_NAMED = 3
 
 
 def size_warnings(schedule: Schedule) -> list[str]:
@@ -106,8 +106,8 @@ def _speed(pool: Pool, tenant: Tenant, load: Load) -> float:
 
 
 def _some(names: list[str]) -> str:
-    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(names[:MOST_NAMED]) + more
+    more = f" and {len(names) - MAX_NAMED} more" if len(names) > MAX_NAMED else ""
+    return ", ".join(names[:MAX_NAMED]) + more
 
 
 def _enough(size: int) -> str:

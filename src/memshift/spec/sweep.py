@@ -7,7 +7,7 @@ from itertools import product
 
 from memshift.errors import BadInput
 
-MOST_VARIANTS = 10_000
+MAX_VARIANTS = 10_000
 SETTING = re.compile(r":([^:+=]+)=([^:+]*)")
 
 
@@ -38,8 +38,8 @@ def expand(reference: str) -> list[str]:
         raise BadInput(f"{shown!r}: a | goes between a parameter's values, as in tmo:speedup=10|100")
     if any(choice.endswith("=") for setting in choices for choice in setting):
         raise BadInput(f"{shown!r}: one of the swept values is empty")
-    if (count := math.prod(map(len, choices))) > MOST_VARIANTS:
-        raise BadInput(f"{shown!r} makes {count:,} variants, and a sweep has at most {MOST_VARIANTS:,}")
+    if (count := math.prod(map(len, choices))) > MAX_VARIANTS:
+        raise BadInput(f"{shown!r} makes {count:,} variants, and a sweep has at most {MAX_VARIANTS:,}")
     return ["".join(chosen) + rest for chosen in product(*choices)]
 
 

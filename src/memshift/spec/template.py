@@ -8,7 +8,7 @@ from typing import Any
 
 from memshift.errors import BadInput
 from memshift.spec import catalogue, units, variants
-from memshift.spec.document import MOST_VALUES, Document, Location, unknown
+from memshift.spec.document import MAX_VALUES, Document, Location, unknown
 from memshift.spec.formulas import fill, quantity
 from memshift.spec.sweep import written_settings
 
@@ -153,8 +153,8 @@ class _Expansion:
 
     def _spend(self, origin: Location, values: int = 1) -> None:
         self.written += values
-        if self.written > MOST_VALUES:
-            raise self.source.error(origin, f"the file expands to more than {MOST_VALUES:,} values")
+        if self.written > MAX_VALUES:
+            raise self.source.error(origin, f"the file expands to more than {MAX_VALUES:,} values")
 
     def _numbers(self, entry: dict[str, Any], key: str, origin: Location, values: Values) -> Iterator[int]:
         try:
@@ -166,8 +166,8 @@ class _Expansion:
             self._spend(origin)
             yield number
             # Seconds before the count would get there. Twice the limit, since later rounds may be shorter.
-            if (self.written - before) * count / number > 2 * MOST_VALUES:
-                self._spend(origin, MOST_VALUES)
+            if (self.written - before) * count / number > 2 * MAX_VALUES:
+                self._spend(origin, MAX_VALUES)
 
     def _tenants(self, written: dict[str, Any], values: Values) -> dict[str, Any]:
         tenants = {}

@@ -76,12 +76,12 @@ def _tenants(schedule: Schedule, memory: int, seed: int) -> list[node.Tenant]:
 def program(tenant: Tenant, phases: list[node.Phase], seed: int) -> node.Program:
     definition = tenant.workload.definition
     warm = definition.warm and tenant.render(definition.warm)
-    load, stints = definition.load, _stints(tenant, phases, seed)
+    load, load_runs = definition.load, _load_runs(tenant, phases, seed)
     return node.Program(
         load.parser,
         load.inside,
         warm,
-        stints,
+        load_runs,
         server(tenant),
         tenant.workload.root,
         load.batch,
@@ -96,7 +96,7 @@ def program(tenant: Tenant, phases: list[node.Phase], seed: int) -> node.Program
 def held_bytes(tenant: Tenant, phases: list[node.Phase]) -> int:
     """What its load generators take while they wait for their phases."""
     held = tenant.workload.definition.load.held
-    return held and held * min(len(_stints(tenant, phases, seed=1)), node.MAX_HELD + 1)
+    return held and held * min(len(_load_runs(tenant, phases, seed=1)), node.MAX_HELD + 1)
 
 
 def server(tenant: Tenant) -> node.Server | None:
@@ -111,10 +111,10 @@ def server(tenant: Tenant) -> node.Server | None:
     )
 
 
-def _stints(tenant: Tenant, phases: list[node.Phase], seed: int) -> list[node.Stint]:
-    """An unchanged load is one stint, unless its process would carry a queue over."""
+def _load_runs(tenant: Tenant, phases: list[node.Phase], seed: int) -> list[node.LoadRun]:
+    """An unchanged load is one load run, unless its process would carry a queue over."""
     if job := tenant.job:
-        return [_stint(tenant, node.Load("active", job.rate), int(job.arrives), phases[-1].end, seed)]
+        return [_load_run(tenant, node.Load("active", job.rate), int(job.arrives), phases[-1].end, seed)]
     tool = tenant.workload.definition.load
 
     def key(phase: node.Phase) -> tuple[node.Load, object, object]:
@@ -122,15 +122,15 @@ def _stints(tenant: Tenant, phases: list[node.Phase], seed: int) -> list[node.St
 
     spans = ((load, list(span)) for (load, *_), span in groupby(phases, key))
     return [
-        _stint(tenant, load, span[0].start, span[-1].end, seed, span[0].scored)
+        _load_run(tenant, load, span[0].start, span[-1].end, seed, span[0].scored)
         for load, span in spans
         if load.state == "active"
     ]
 
 
-def _stint(
+def _load_run(
     tenant: Tenant, load: node.Load, start: int, end: int, seed: int, scored: bool = True
-) -> node.Stint:
+) -> node.LoadRun:
     tool = tenant.workload.definition.load
     command = tenant.render(
         tool.line or tool.command,
@@ -141,7 +141,7 @@ def _stint(
         closed_loop=load.closed_loop,
         **({"start": start, "scored": scored} if tool.line else {}),
     )
-    return node.Stint(start, end, command)
+    return node.LoadRun(start, end, command)
 
 
 def check_commands(schedule: Schedule) -> None:

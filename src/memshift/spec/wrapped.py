@@ -10,7 +10,7 @@ from memshift.spec.contents import code_in
 from memshift.spec.units import MIB, format_size
 
 # The files stay in a guest's memory, of which little is spare.
-MOST_BYTES = 32 * MIB
+MAX_BYTES = 32 * MIB
 
 
 def pack(entries: list[Path], command: str = "") -> dict[str, dict[str, Any]]:
@@ -24,9 +24,9 @@ def pack(entries: list[Path], command: str = "") -> dict[str, dict[str, Any]]:
             place = str(name / file.relative_to(entry))
             if files.setdefault(place, file) != file:
                 raise ValueError(f"two of the files are named {place!r}")
-    if (size := sum(file.stat().st_size for file in files.values())) > MOST_BYTES:
+    if (size := sum(file.stat().st_size for file in files.values())) > MAX_BYTES:
         raise ValueError(
-            f"the files come to {format_size(size)}, beyond the limit of {format_size(MOST_BYTES)}"
+            f"the files come to {format_size(size)}, beyond the limit of {format_size(MAX_BYTES)}"
         )
     return {place: _packed(file) for place, file in files.items()}
 

@@ -12,8 +12,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from memshift.build.commands import tied_to_us
 from memshift.errors import CannotRun
+from memshift.images.commands import dies_with_parent
 from memshift.outputs import Output, begins_with
 from memshift.spec import catalogue
 from memshift.spec.schedule import Schedule
@@ -108,7 +108,7 @@ class Vagrant(Lab):
         if not (vagrant := shutil.which("vagrant")):
             raise CannotRun("--target vagrant needs Vagrant: `sudo apt-get install vagrant vagrant-libvirt`")
         done = subprocess.run(
-            tied_to_us(vagrant, *arguments, by="INT"),
+            dies_with_parent(vagrant, *arguments, by="INT"),
             env={"VAGRANT_CHECKPOINT_DISABLE": "1"} | os.environ | self._environment,
             stdin=subprocess.DEVNULL,
             stdout=2 if show else subprocess.PIPE,

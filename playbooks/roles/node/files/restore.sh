@@ -1,4 +1,4 @@
-# Arguments: the files that provisioning wrote. Packages, parcels, uncollected trials and the data disk stay.
+# Arguments: the files that provisioning wrote. Packages, bundles, uncollected trials and the data disk stay.
 set -eu
 [ -d /etc/memshift ] || exit 0
 quieted=

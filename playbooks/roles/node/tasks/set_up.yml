@@ -11,7 +11,7 @@
       under /dev; and memshift_boot_seconds is a positive number
     quiet: true
 
-- name: Install what unpacks parcels and makes an initramfs
+- name: Install what unpacks bundles and makes an initramfs
   ansible.builtin.apt:
     name: [e2fsprogs, initramfs-tools, kmod, zstd]
     install_recommends: false

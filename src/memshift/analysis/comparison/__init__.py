@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 
 from memshift.analysis import marks
-from memshift.analysis.cautions import some
-from memshift.analysis.comparison import likeness
+from memshift.analysis.comparison import comparability
 from memshift.analysis.comparison.metrics import LOSSES, Key
 from memshift.analysis.comparison.rows import RULED_OUT_DROP, Change, judge
 from memshift.analysis.comparison.side import Group, Side
+from memshift.analysis.warnings import some
 from memshift.errors import BadInput
 
 __all__ = ["Change", "Comparison", "Key", "Side", "Unlike", "compare"]
@@ -77,8 +77,8 @@ def compare(
                 raise BadInput("it holds no trial")
         except BadInput as error:
             raise BadInput(f"{side.name}: {error}") from None
-    differences, unlike = likeness.other_differences(base, new), likeness.unlike_machines(base, new)
-    base, new, schedules = likeness.pair_schedules(*likeness.pair_kernels(base, new))
+    differences, unlike = comparability.other_differences(base, new), comparability.unlike_machines(base, new)
+    base, new, schedules = comparability.pair_schedules(*comparability.pair_kernels(base, new))
     unlike = schedules + unlike
     if unlike and not force:
         lines = [f"{base.name} and {new.name} are unlike, so a change need not be the kernel's:", *unlike]
@@ -156,5 +156,5 @@ def _shared_doubts(base: Side, new: Side) -> Iterator[str]:
     for side, other, which in ((base, new, "base"), (new, base, "new")):
         if alone := {key.metric for key in side.samples} - {key.metric for key in other.samples}:
             yield f"Only the {which} side has figures for {', '.join(sorted(alone))}."
-    if any(name.startswith("the image") for name in likeness.changed_inputs(base, new)):
+    if any(name.startswith("the image") for name in comparability.changed_inputs(base, new)):
         yield "The image, data or agent differs. That alone can move reclaim by more than an interval."

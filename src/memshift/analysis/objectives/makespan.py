@@ -6,7 +6,7 @@ import numpy as np
 
 from memshift.analysis import throughput
 from memshift.analysis.contest import Contest, Rows, place
-from memshift.analysis.isolation import EVERY, MOST_HEADROOM
+from memshift.analysis.isolation import EVERY, MAX_HEADROOM
 from memshift.analysis.objectives.base import Metric, Objective, Words
 from memshift.analysis.statistics import Floats
 from memshift.errors import BadInput
@@ -59,17 +59,17 @@ class Makespan(Objective):
         slow, fast = self.makespan[self.partition].mean(), self.makespan[self.ample].mean()
         if self.unfinished[self.ample].any():
             return "a job did not finish even under ample"
-        if round(1 - fast / slow, 12) < throughput.LEAST_CONTENTION:
+        if round(1 - fast / slow, 12) < throughput.MIN_CONTENTION:
             return (
                 f"the schedule has no contention: ample takes {fast:.1f} s and partition {slow:.1f} s, "
-                f"and the score needs a gap of {throughput.LEAST_CONTENTION:.0%}"
+                f"and the score needs a gap of {throughput.MIN_CONTENTION:.0%}"
             )
         return ""
 
     def ratios(self, control: Rows, of: Rows | slice = EVERY) -> Floats:
         """A job's speed takes the place of goodput."""
         served, prompt = super().ratios(control, of)
-        speed = np.minimum(self.turnaround[control].mean(axis=0) / self.turnaround[of], MOST_HEADROOM)
+        speed = np.minimum(self.turnaround[control].mean(axis=0) / self.turnaround[of], MAX_HEADROOM)
         return np.stack([np.where(self.unfinished[of], 0, np.where(self.is_job, speed, served)), prompt])
 
     def why_no_isolation(self) -> str:

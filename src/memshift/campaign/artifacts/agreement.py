@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from memshift.analysis.comparison import Comparison, Side, compare
-from memshift.analysis.comparison.likeness import changed_inputs
+from memshift.analysis.comparison.comparability import changed_inputs
 from memshift.errors import BadInput
-from memshift.store.tables import NAMES
+from memshift.results.tables import NAMES
 
 HEADLINES = {
     "identical": "the phase table is the same, figure for figure",

@@ -9,14 +9,14 @@ from typing import Any
 
 from memshift.campaign.artifacts.sources import SOURCES, source_file
 from memshift.logins import without_logins
+from memshift.results.folder import INDEX
 from memshift.spec import catalogue
 from memshift.spec.catalogue import Kind
 from memshift.spec.contents import why_private
 from memshift.spec.digest import file_digest
-from memshift.store.folder import INDEX
 
 # A larger file is data, and is not searched for logins.
-MOST_SEARCHED = 1 << 20
+MAX_SEARCHED = 1 << 20
 
 log = logging.getLogger(__name__)
 
@@ -46,14 +46,14 @@ def own_files(members: dict[str, Path], index: dict[str, Any]) -> list[str]:
         if place.startswith(f"{SOURCES}/") and file.is_file() and place not in definitions:
             size = file.stat().st_size
             if size not in shipped or file_digest(file) not in shipped[size]:
-                found.append(place + (_remark(file.read_bytes()) if size <= MOST_SEARCHED else ""))
+                found.append(place + (_remark(file.read_bytes()) if size <= MAX_SEARCHED else ""))
     for name, params in _mechanisms(index, "plugin"):
         found.append(f"{INDEX}: the source of the policy {name!r}{_remark(params['source'].encode())}")
     for name, params in _mechanisms(index, "command"):
         found.append(f"{INDEX}: the command of the policy {name!r}{_remark(params['command'].encode())}")
         for place, packed in params["files"].items():
             content = zlib.decompress(base64.b64decode(packed["content"]))
-            found.append(f"{INDEX}: {place} of the policy {name!r}{_remark(content[:MOST_SEARCHED])}")
+            found.append(f"{INDEX}: {place} of the policy {name!r}{_remark(content[:MAX_SEARCHED])}")
     return found
 
 

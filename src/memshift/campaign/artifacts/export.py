@@ -8,24 +8,24 @@ from importlib import metadata
 from pathlib import Path
 
 from memshift import __version__
-from memshift.build import room
-from memshift.build.oci_writer import as_image
-from memshift.build.roots import root_paths
 from memshift.campaign.artifacts.archive import open_archive, pack
 from memshift.campaign.artifacts.disclosure import drop_private_files, own_files
 from memshift.campaign.artifacts.sources import COPY, ELSEWHERE, source_file, state
 from memshift.errors import BadInput
+from memshift.files import flush, read_json, write_json, write_whole
+from memshift.images import disk_space
+from memshift.images.oci_writer import as_image
+from memshift.images.roots import root_paths
 from memshift.logins import without_logins
 from memshift.outputs import Output, recorded_names
+from memshift.results import checksums
+from memshift.results.checksums import RECORD
+from memshift.results.damage import trial_fault
+from memshift.results.derived import REPORT
+from memshift.results.folder import CampaignFolder, Damaged
+from memshift.results.tables import stored_records, table_texts
 from memshift.spec.catalogue import Kind
 from memshift.spec.contents import Contents, data_in, fit_to_publish
-from memshift.store import checksums
-from memshift.store.checksums import RECORD
-from memshift.store.damage import trial_fault
-from memshift.store.derived import REPORT
-from memshift.store.files import flush, read_json, write_json, write_whole
-from memshift.store.folder import CampaignFolder, Damaged
-from memshift.store.tables import stored_records, table_texts
 
 MANIFEST = "artifact.json"
 FORMAT = 1
@@ -49,7 +49,7 @@ def export_campaign(campaign: Path, archive: Path) -> tuple[int, list[str]]:
     output = Output("archive", proved=lambda earlier: _is_export_of(earlier, folder))
     output.check([archive])
     with (
-        room.writing_in(archive.parent),
+        disk_space.writing_in(archive.parent),
         tempfile.TemporaryDirectory(dir=archive.parent, prefix=".memshift-") as name,
     ):
         made = Path(name, "made")

@@ -13,12 +13,12 @@ from memshift.analysis.comparison import Side
 from memshift.campaign.artifacts.archive import CHECKSUMS, Archive
 from memshift.campaign.artifacts.export import FORMAT, MANIFEST
 from memshift.errors import BadInput, CannotRun
+from memshift.files import read_json
 from memshift.node.spec import Mechanism
+from memshift.results.folder import CampaignFolder
+from memshift.results.locks import exclusive
 from memshift.sides import campaign_side
 from memshift.spec.units import Name
-from memshift.store.files import read_json
-from memshift.store.folder import CampaignFolder
-from memshift.store.locks import exclusive
 
 FOLDER = "original"
 

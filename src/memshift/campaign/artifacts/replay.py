@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from memshift.campaign.artifacts import vetting
+from memshift.campaign.artifacts import trust_check
 from memshift.campaign.artifacts.original import Original, PolicyEntry
 from memshift.campaign.artifacts.sources import source_file
 from memshift.campaign.plan import ChosenTrials, Plan, PlannedTrial
@@ -38,20 +38,20 @@ def replay(
     kernels, kernel_files = _sources(original, Kind.KERNELS, load_kernel, own_kernels)
     described = {entry.policy: original.index.policies[entry.policy] for entry in entries}
 
-    risks = [risk for name, policy in described.items() for risk in vetting.in_policy(name, policy)]
-    risks += [risk for file in schedule_files.values() for risk in vetting.in_schedule(file)]
+    risks = [risk for name, policy in described.items() for risk in trust_check.in_policy(name, policy)]
+    risks += [risk for file in schedule_files.values() for risk in trust_check.in_schedule(file)]
     for name, file in kernel_files.items():
         kernel = _loaded(Kind.KERNELS, name, load_kernel, file)
-        risks += vetting.in_kernel(kernel, file.parent)
+        risks += trust_check.in_kernel(kernel, file.parent)
         # The catalogue's files are the same, and lead to the build folder that this machine may have.
-        twin = vetting.shipped_build(kernel) or kernel
+        twin = trust_check.shipped_build(kernel) or kernel
         kernels[name] = replace(kernel, config=twin.config, patches=twin.patches)
     if risks:
         consent(list(dict.fromkeys(risks)))
 
     for name, file in schedule_files.items():
         schedules[name] = _loaded(Kind.SCHEDULES, name, load_schedule, file)
-        vetting.confine(schedules[name], file.parent)
+        trust_check.confine(schedules[name], file.parent)
     policies = {name: _policy(name, policy) for name, policy in described.items()}
     for schedule in schedules.values():
         check_commands(schedule)

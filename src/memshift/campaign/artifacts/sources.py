@@ -14,8 +14,9 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from memshift.build.roots import root_paths
 from memshift.campaign.plan import Plan
+from memshift.files import write_json
+from memshift.images.roots import root_paths
 from memshift.outputs import Output
 from memshift.spec.catalogue import WORKLOAD_FILE, Kind
 from memshift.spec.contents import Contents, data_in
@@ -25,7 +26,6 @@ from memshift.spec.kernel import Kernel, is_remote
 from memshift.spec.schedule import Schedule
 from memshift.spec.tool import TOOLS
 from memshift.spec.workload import Workload
-from memshift.store.files import write_json
 
 SOURCES = "sources"
 ELSEWHERE = ".elsewhere.json"

@@ -13,14 +13,14 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from memshift.node import leftovers
+from memshift.node import cleanup
+from memshift.node.container_lifecycle import ContainerLifecycle
 from memshift.node.hierarchy import Hierarchy
 from memshift.node.jobs.checkpoint import Checkpoint
 from memshift.node.jobs.meter import JobMeter
 from memshift.node.outcomes import Crashed, Failed
 from memshift.node.policy_process import PolicyProcess
 from memshift.node.record import Record
-from memshift.node.residence import Residence
 from memshift.node.spec import JobState, JobView, Tenant
 from memshift.node.tenants import warm
 from memshift.node.tool_run import Transcript
@@ -42,14 +42,14 @@ class JobDriver:
         assert tenant.job
         self.tenant = tenant
         self.name, self.job, self.program = tenant.name, tenant.job, tenant.program
-        (self.stint,) = self.program.stints
+        (self.load_run,) = self.program.load_runs
         self.groups = groups
         self.policy = policy
         self.meter = meter
         self.record: Record = meter.record
         self.clock = self.record.clock
-        self.residence = Residence(tenant, data, groups, policy, self.record)
-        self.container = self.residence.container
+        self.lifecycle = ContainerLifecycle(tenant, data, groups, policy, self.record)
+        self.container = self.lifecycle.container
         self.checkpoint = Checkpoint(self.container, groups.checkpoints())
         self.state: JobState = "due"
         self._orders: queue.SimpleQueue[str] = queue.SimpleQueue()
@@ -79,7 +79,7 @@ class JobDriver:
             self.order("start")
         with self._playing:
             while self.state != "ended" and not self.clock.cancelled.is_set():
-                left = self.stint.end - self.clock.now()
+                left = self.load_run.end - self.clock.now()
                 if left <= 0:
                     self._end(None)
                 else:
@@ -89,7 +89,7 @@ class JobDriver:
         """Whatever way the trial ended, leave nothing running or checkpointed."""
         self.checkpoint.interrupt()
         with self._playing:
-            leftovers.end_processes(self.container.group)
+            cleanup.end_processes(self.container.group)
             self.container.stop()
             self.checkpoint.discard()
 
@@ -119,7 +119,7 @@ class JobDriver:
         try:
             move()
         except Failed as error:
-            if self.clock.now() >= self.stint.end or self.clock.cancelled.is_set():
+            if self.clock.now() >= self.load_run.end or self.clock.cancelled.is_set():
                 return  # it was interrupted
             # It may have finished just before the dump.
             done = (self.container.scratch / STATUS_FILE).exists()
@@ -135,9 +135,9 @@ class JobDriver:
     def _start(self) -> None:
         self._kills_before = self.groups.oom_kills(self.name)
         listener = partial(self.policy.tenant_reported, self.name, self.job.rate)
-        file = f"{self.container.slot}-{self.stint.start}.txt"
+        file = f"{self.container.slot}-{self.load_run.start}.txt"
         self._transcript = Transcript(self.program.parser, file, self.record, listener)
-        script = f"sh -c {shlex.quote(self.stint.command)}; echo $? > /tmp/{STATUS_FILE}"
+        script = f"sh -c {shlex.quote(self.load_run.command)}; echo $? > /tmp/{STATUS_FILE}"
         self.container.start(script, self._job_output)
         self._watch()
 
@@ -180,12 +180,12 @@ class JobDriver:
         self._tell("ended")
         if not (run := self._transcript):
             return
-        lasted, cause = status is None or ended > self.stint.end, None
+        lasted, cause = status is None or ended > self.load_run.end, None
         # Hadoop's example jobs exit 0 even when they fail.
         if status is not None and (status or not run.complete):
             failure = problem or f"its job failed, with status {status}: {run.last_words}"
-            cause = self.residence.excuse(failure, self._kills_before)
-        row = {"tenant": self.name, "file": run.file, "start": self.stint.start, "end": self.stint.end}
+            cause = self.lifecycle.excuse(failure, self._kills_before)
+        row = {"tenant": self.name, "file": run.file, "start": self.load_run.start, "end": self.load_run.end}
         row |= {"ended": ended, "origin": run.origin, "earliest": run.launched, "lasted": lasted}
         self.record.log("runs", row | {"status": KILLED if status is None else status, "cut_short_by": cause})
 

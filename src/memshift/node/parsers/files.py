@@ -13,7 +13,7 @@ from memshift.node.parsers.base import Report, undecorated, without_time_stamps
 
 CHUNK = 1 << 18
 # A line or a JSON document has to be held whole, and decoding it takes some ten times its size.
-MOST_HELD = 32 << 20
+MAX_HELD = 32 << 20
 
 
 def read_reports(tool: str, file: BinaryIO, name: str) -> Iterator[Report]:
@@ -24,8 +24,8 @@ def read_reports(tool: str, file: BinaryIO, name: str) -> Iterator[Report]:
     for chunk in _chunks(file, name):
         sample[3:] = [chunk]  # the start and the end are enough to tell whose output it is
         parser.feed(chunk)
-        if parser.held > MOST_HELD:
-            raise BadInput(f"{name} has a line or a JSON document beyond the limit of {MOST_HELD >> 20} MiB")
+        if parser.held > MAX_HELD:
+            raise BadInput(f"{name} has a line or a JSON document beyond the limit of {MAX_HELD >> 20} MiB")
         for report in parser.take_ended():
             found = True
             yield report

@@ -21,7 +21,7 @@ from memshift.node.policies.controller import Action, Controller, Note
 from memshift.node.spec import Pool
 
 SCALE_FACTOR = Path("/proc/sys/vm/watermark_scale_factor")
-MOST_THREADS = 256
+MAX_THREADS = 256
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Contention(daemon.Daemon, Controller):
         ranges.within(self, "lsr", 0, 1)
         ranges.within(self, "fls", 0)
         ranges.within(self, "reflt_minpg", 0)
-        ranges.within(self, "threads", 1, MOST_THREADS)
+        ranges.within(self, "threads", 1, MAX_THREADS)
         ranges.within(self, "block_size", 1, 4096)  # a larger one would leave pages untouched, and so free
         ranges.within(self, "pg_acc_times", 1, self.block_size)
 

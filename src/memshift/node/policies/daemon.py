@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from memshift.node import leftovers
+from memshift.node import cleanup
 from memshift.node.cgroups import UNIFIED, Cgroup
 from memshift.node.policies.base import Arena, Policy
 
@@ -39,5 +39,5 @@ class Daemon(Policy):
 
     def clean_up(self, arena: Arena) -> None:
         if DAEMON.path.exists():
-            leftovers.end_processes(DAEMON)
+            cleanup.end_processes(DAEMON)
             DAEMON.remove()

@@ -9,7 +9,7 @@ from memshift.node.policies.base import Arena, Policy
 
 SOFT_LIMIT = "memory.soft_limit_in_bytes"
 # Logs and metadata stay below this.
-MOST_DIRTY = 1 << 20
+MAX_DIRTY = 1 << 20
 
 
 def pages_taken_by_cgroup(vmstat: dict[str, int]) -> int:
@@ -44,7 +44,7 @@ class Soft(Policy):
     def on_tick(self, arena: Arena) -> None:
         for tenant in arena.tenants.values():
             capped = _is_capped(arena.pool) or _is_capped(tenant.cgroup)
-            if capped and keyed(tenant.cgroup.read("memory.stat"))["dirty"] > MOST_DIRTY:
+            if capped and keyed(tenant.cgroup.read("memory.stat"))["dirty"] > MAX_DIRTY:
                 raise Unsupported(f"on cgroup v1, the writes of {tenant.name!r} would escape the disk cap")
         if arena.pressure == "machine" and (pages := self._newly_taken()) > 0:
             arena.acted(None, f"takes {pages} pages from tenants above their soft limits")

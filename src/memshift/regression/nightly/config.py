@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field
 from memshift.analysis.comparison.metrics import read_thresholds
 from memshift.analysis.statistics import FEWEST_TRIALS
 from memshift.errors import BadInput
-from memshift.regression.bench import DEFAULT_KERNEL, MOST_REPEATS, load_suite
+from memshift.regression.bench import DEFAULT_KERNEL, MAX_REPEATS, load_suite
 from memshift.spec import catalogue, units
 from memshift.spec.document import Document, Model
 from memshift.spec.kernel import Kernel, Source, load_kernel, located_source
@@ -31,9 +31,7 @@ class NightlyFile(Model):
     kernel: Text | None = None
     schedules: Names = []
     policies: Names = []
-    repeats: Annotated[int, Field(ge=FEWEST_TRIALS, le=MOST_REPEATS), BeforeValidator(units.whole_number)] = (
-        10
-    )
+    repeats: Annotated[int, Field(ge=FEWEST_TRIALS, le=MAX_REPEATS), BeforeValidator(units.whole_number)] = 10
     budget: Duration = 4 * 3600
     thresholds: dict[str, Text] = {}
     history: Text | None = None

@@ -8,9 +8,9 @@ from typing import Any
 
 from memshift.analysis.comparison import Key
 from memshift.errors import BadInput
+from memshift.files import read_json, write_json
+from memshift.results import checksums
 from memshift.spec.digest import file_digest
-from memshift.store import checksums
-from memshift.store.files import read_json, write_json
 
 log = logging.getLogger(__name__)
 

@@ -9,13 +9,13 @@ from dataclasses import replace
 
 from memshift.analysis.comparison import Comparison, Key, Side, compare
 from memshift.analysis.statistics import FEWEST_TRIALS
-from memshift.build.kernels import DoesNotBuild
 from memshift.errors import CannotRun, MemshiftError
-from memshift.regression.bench import MOST_REPEATS, Bench, DoesNotBoot, Series
-from memshift.regression.duel import duel, rounds, unsettled
+from memshift.images.kernels import DoesNotBuild
+from memshift.regression.bench import MAX_REPEATS, Bench, DoesNotBoot, Series
 from memshift.regression.nightly import upstream
 from memshift.regression.nightly.config import Config
 from memshift.regression.nightly.history import Alarm, History, Night
+from memshift.regression.sequential_test import rounds, sequential_test, unsettled
 from memshift.report.comparison import words
 from memshift.report.comparison.files import write_every_form
 from memshift.report.comparison.trends import figures_of
@@ -58,7 +58,7 @@ class Tonight:
             night.status, night.message = "not-run", f"it was measured, but could not be compared: {error}"
 
     @contextmanager
-    def _series(self, bench: Bench, night: Night, purpose: str, most: int = MOST_REPEATS) -> Iterator[Series]:
+    def _series(self, bench: Bench, night: Night, purpose: str, most: int = MAX_REPEATS) -> Iterator[Series]:
         """Trials of that night's kernel, run tonight with seeds of their own."""
         kernel = upstream.kernel_of(self.config.kernel, self.history, night)
         name = purpose if purpose == "tonight" else f"{purpose}-night-{night.number}"
@@ -160,7 +160,7 @@ class Tonight:
         log.info("Tonight looks worse than night %d; confirming with fresh trials", earlier.number)
         bench, purpose = self.bench.narrowed(rows), f"confirm-{earlier.number}"
         with self._series(bench, earlier, purpose) as base, self._series(bench, self.night, purpose) as new:
-            confirmation = duel(
+            confirmation = sequential_test(
                 base,
                 new,
                 bench.thresholds,

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from memshift.build import fetching, kernels
-from memshift.build.commands import Shell
-from memshift.build.kernels.sources import git, resolve
+from memshift.images import fetching, kernels
+from memshift.images.commands import Shell
+from memshift.images.kernels.sources import git, resolve
 from memshift.regression.nightly.history import History, Night
 from memshift.spec.kernel import Kernel, Source
 

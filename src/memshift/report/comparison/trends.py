@@ -14,12 +14,12 @@ from memshift.analysis.comparison import Side
 from memshift.analysis.comparison.differences import Sample
 from memshift.analysis.scores import SCORES
 from memshift.analysis.statistics import mean_margin
+from memshift.files import csv_text
 from memshift.outputs import Output, begins_with
 from memshift.report import drawing
 from memshift.report.comparison.files import is_earlier_page
 from memshift.report.comparison.pages import render
 from memshift.spec.controls import CONTROLS
-from memshift.store.files import csv_text
 
 STATUSES = {
     "running": "not finished",

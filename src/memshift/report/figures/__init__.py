@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from memshift.files import csv_text
 from memshift.outputs import Content, Output
 from memshift.report.figures import charts, tables
 from memshift.report.figures.layout import OURS, PUBLISHED, Layout
 from memshift.spec.figure import FigureEntry
-from memshift.store.files import csv_text
 
 __all__ = ["FIGURE", "OURS", "PUBLISHED", "figure_paths", "write_figure"]
 

@@ -21,7 +21,7 @@ FORMS: dict[str, dict[str, Any]] = {
 INCHES = {"column": 3.33, "page": 7.0}
 PANEL_INCHES, ROW_INCHES, CHARACTERS_PER_INCH = 1.25, 0.13, 18
 SLANT_INCHES = 0.3  # for slanted labels below a panel
-MOST_PANELS = 48
+MAX_PANELS = 48
 STYLE = drawing.STYLE | {
     "font.size": 7,
     "font.sans-serif": ["DejaVu Sans"],  # It comes with matplotlib, so every machine has the same.
@@ -55,8 +55,8 @@ def _page(layout: Layout) -> Figure:
     sources = [source for (source,) in layout.keys(["source"])]
     names.append("source")
     panels = [(*key, source) for key in layout.keys(names[:-1]) for source in sources]
-    if len(panels) > MOST_PANELS:
-        raise ValueError(f"that makes {len(panels)} panels, and a figure holds at most {MOST_PANELS}")
+    if len(panels) > MAX_PANELS:
+        raise ValueError(f"that makes {len(panels)} panels, and a figure holds at most {MAX_PANELS}")
     columns = min(len(panels), len(sources) * (figure.columns or 1))
     rows = math.ceil(len(panels) / columns)
     listed = {"dots": [figure.x], "strips": figure.series}.get(figure.kind)

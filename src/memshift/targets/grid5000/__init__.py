@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from memshift.errors import BadInput, CannotRun, MemshiftError
+from memshift.results.folder import CampaignFolder
 from memshift.spec.kernel import Kernel
 from memshift.spec.schedule import Schedule
-from memshift.store.folder import CampaignFolder
 from memshift.targets.base import Assignment, Booking, Check, Estimate, Lane, Options, Stage
 from memshift.targets.grid5000 import walltime
 from memshift.targets.grid5000.account import account_file, load_account

@@ -4,10 +4,10 @@ import json
 import subprocess
 from pathlib import Path
 
-from memshift.build.commands import program
 from memshift.errors import CannotRun
+from memshift.files import write_whole
+from memshift.images.commands import program
 from memshift.spec.digest import digest
-from memshift.store.files import write_whole
 from memshift.targets.grid5000.profile import Profile
 from memshift.targets.lab.first_use import first_use_options
 

@@ -14,7 +14,7 @@ from memshift.targets.grid5000.walltime import as_clock, french
 
 FINAL = ("terminated", "error")
 ENDING = (*FINAL, "toerror", "finishing")
-MOST_POSTS = 3
+MAX_POSTS = 3
 # Seconds for the job of an unanswered request to show, as a rule and at most, and for a deleted one to end.
 LATE_JOB, LATEST_JOB, DELETION = 30.0, 330.0, 180.0
 
@@ -88,7 +88,7 @@ class Job:
                 raise BadInput(str(error)) if error.status == 400 else error from None
             except Unanswered as error:
                 log.warning(f"{error}. Looking for the job by its name")
-                if not self._find() and ledger.posts == MOST_POSTS:
+                if not self._find() and ledger.posts == MAX_POSTS:
                     raise
         ledger.save()
         log.info(f"Submitted {self}: {self.profile.nodes} × {self.profile.cluster} for {as_clock(seconds)}")

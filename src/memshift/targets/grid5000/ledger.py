@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from memshift.errors import BadInput
-from memshift.store.files import read_json, write_json
+from memshift.files import read_json, write_json
 
 FOLDER = ".grid5000"
 

@@ -8,11 +8,11 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from memshift.build.cache import entry_path
-from memshift.build.datasets import data_disk_key
-from memshift.build.image import image_key
-from memshift.build.kernels import build_kernel, kernel_cost
 from memshift.errors import BadInput, CannotRun
+from memshift.images.cache import entry_path
+from memshift.images.datasets import data_disk_key
+from memshift.images.image import image_key
+from memshift.images.kernels import build_kernel, kernel_cost
 from memshift.node.host import meminfo
 from memshift.spec.document import unknown
 from memshift.spec.kernel import Kernel

@@ -7,17 +7,17 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from memshift.build.cache import cache_folder
-from memshift.build.commands import PACKAGES, program, root_prefix
-from memshift.build.tools import origin
 from memshift.errors import CannotRun
+from memshift.images.cache import cache_folder
+from memshift.images.commands import PACKAGES, program, root_prefix
+from memshift.images.tools import origin
 from memshift.spec.tool import catalogue_tools, load_tool
 from memshift.spec.units import format_size
 from memshift.targets.base import Check
 from memshift.targets.guest import qemu
 
 DEBIAN_KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
-LEAST_FREE_DISK = 3 << 30
+MIN_FREE_DISK = 3 << 30
 
 
 def host_checks() -> list[Check]:
@@ -67,6 +67,6 @@ def _cache() -> str:
     free = shutil.disk_usage(existing).free
     if not existing.is_dir() or not os.access(existing, os.W_OK):
         raise CannotRun(f"{existing} is not a folder that you can write: set MEMSHIFT_CACHE to one")
-    if free < LEAST_FREE_DISK:
+    if free < MIN_FREE_DISK:
         raise CannotRun(f"{existing} has {format_size(free)} free: make room for 3GiB, or set MEMSHIFT_CACHE")
     return f"{cache_folder()}, {format_size(free)} free"

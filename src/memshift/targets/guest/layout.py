@@ -5,8 +5,8 @@ import shutil
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from memshift.build.disks import copy_in, copy_out, make_disk
 from memshift.build.host_cache import build_store
+from memshift.images.disks import copy_in, copy_out, make_disk
 from memshift.node import spec as node
 from memshift.spec.trial import derive_seed
 from memshift.spec.units import MIB

@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from memshift.build.commands import program, tied_to_us
+from memshift.images.commands import dies_with_parent, program
 from memshift.spec.units import MIB
 
 QEMU = "qemu-system-x86_64"
@@ -41,7 +41,7 @@ class Disk:
 def command(machine: Machine, image: Path, cmdline: str, disks: list[Disk], seed: int) -> list[str]:
     """Boot with the files `initrd` and `console.log` of the working directory."""
     paths = [disk.file.absolute() for disk in disks]
-    return tied_to_us(QEMU, *arguments(machine, image, cmdline, disks, paths, seed))
+    return dies_with_parent(QEMU, *arguments(machine, image, cmdline, disks, paths, seed))
 
 
 def arguments(
@@ -89,7 +89,7 @@ def boots(image: Path, accelerator: str, deadline: float = PROBE_DEADLINE) -> bo
     words += ["-kernel", str(image), "-append", "console=ttyS0 quiet panic=-1"]
     try:
         done = subprocess.run(
-            tied_to_us(QEMU, *words),
+            dies_with_parent(QEMU, *words),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=deadline,

@@ -9,10 +9,10 @@ from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
-from memshift.build.cache import cached, keep_latest
-from memshift.build.commands import Shell
-from memshift.build.disks import make_disk
 from memshift.errors import BadInput
+from memshift.images.cache import cached, keep_latest
+from memshift.images.commands import Shell
+from memshift.images.disks import make_disk
 from memshift.spec.digest import digest
 from memshift.targets.guest import qemu
 from memshift.targets.guest.boot import Boot, Life, Patience
@@ -31,7 +31,7 @@ LATE_DISKS = ("memshift-data", "memshift-results")
 # Two threads of QEMU race as it pauses a guest. Mostly the CPU's stops first, and the other takes it for
 # idle and moves the clock on to the next timer. Only such a boot is kept, so that all snapshots are alike.
 SHORTEST_LEAP = 1e-4
-MOST_BOOTS = 8
+MAX_BOOTS = 8
 _PAUSED = re.compile(rb"memshift: the pause took ([\d.]+) s")
 
 log = logging.getLogger(__name__)
@@ -66,7 +66,7 @@ def resume(boot: Boot, software: str, seed: int, scratch: Path, patience: Patien
 
 def _save(boot: Boot, scratch: Path, patience: Patience, folder: Path, shell: Shell) -> None:
     keep_latest("snapshots", KEPT - 1)
-    for _ in range(MOST_BOOTS):
+    for _ in range(MAX_BOOTS):
         console, pause = _boot_to_the_pause(boot, scratch, patience)
         if pause > SHORTEST_LEAP:
             break

@@ -7,13 +7,13 @@ from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
 
-from memshift.build.agent import build_agent
-from memshift.build.cpio import archive
-from memshift.build.datasets import build_data_disk
-from memshift.build.image import build_image
-from memshift.build.kernels import BootableKernel
 from memshift.build.programs import packed_programs, policy_programs
-from memshift.build.stand_ins import stand_ins
+from memshift.images.agent import build_agent
+from memshift.images.cpio import archive
+from memshift.images.datasets import build_data_disk
+from memshift.images.image import build_image
+from memshift.images.kernels import BootableKernel
+from memshift.images.stub_libraries import stub_libraries
 from memshift.node import disk_model
 from memshift.node import spec as node
 from memshift.spec.device import describe
@@ -78,7 +78,7 @@ class GuestStage(Stage):
         self.data_disk, data_digest = build_data_disk(schedule, self.image)
         busybox = (self.image.tree / "usr/bin/busybox").read_bytes()
         scripts = {"init": INIT.read_bytes(), "run/memshift/agent/start.py": START.read_bytes()}
-        scripts |= stand_ins(schedule, self.image) if machine.accelerator == "tcg" else {}
+        scripts |= stub_libraries(schedule, self.image) if machine.accelerator == "tcg" else {}
         scripts |= packed_programs([disk_model.PROGRAM] if schedule.pool.device else [])
         start = archive(scripts | {"bin/busybox": busybox}) + build_agent()
         self.initrd = _shared(start + bootable.modules)

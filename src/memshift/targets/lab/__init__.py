@@ -11,26 +11,26 @@ from math import ceil
 from pathlib import Path
 from typing import Any, ClassVar
 
-from memshift.build.cache import entry_path
-from memshift.build.commands import program
-from memshift.build.datasets import spare_bytes
-from memshift.build.image import image_key
-from memshift.build.kernels import packaged
 from memshift.errors import BadInput, CannotRun
+from memshift.images.cache import entry_path
+from memshift.images.commands import program
+from memshift.images.datasets import spare_bytes
+from memshift.images.image import image_key
+from memshift.images.kernels import packaged
 from memshift.spec.kernel import Kernel
 from memshift.spec.schedule import Schedule
 from memshift.spec.units import MIB, format_size
 from memshift.targets.base import Assignment, Booking, Check, Estimate, Lane, Options, Stage, Target
 from memshift.targets.guest import IMAGE_COST, guest_memory, host_memory
 from memshift.targets.guest.checks import host_checks
+from memshift.targets.lab.bundles import KernelBundle, Software, kernel_bundle, software
 from memshift.targets.lab.checks import check_nodes
 from memshift.targets.lab.fleet import Fleet
 from memshift.targets.lab.hosted import HostedStage, build_for_guests, hypervisor
 from memshift.targets.lab.inventory import Host, read_inventory
-from memshift.targets.lab.lanes import Shift
-from memshift.targets.lab.parcels import KernelParcel, Software, kernel_parcel, software
-from memshift.targets.lab.rota import MOST_PASSES
+from memshift.targets.lab.scheduler import MAX_PASSES
 from memshift.targets.lab.stage import LabStage
+from memshift.targets.lab.workers import Shift
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ class Lab(Target):
         self._warned_of_rounds = False
         self._fleet: Fleet | None = None
         self._software: dict[str, Software] = {}
-        self._kernels: dict[str, KernelParcel] = {}
+        self._kernels: dict[str, KernelBundle] = {}
 
     @contextmanager
     def obtain(self, booking: Booking) -> Iterator[Path]:
@@ -85,7 +85,7 @@ class Lab(Target):
         self._software |= {schedule.name: software(schedule) for schedule in bare}
         in_guests_only = [kernel for _, kernel in hosted if kernel not in booted] if bare else booking.kernels
         for kernel in (kernel for kernel in booking.kernels if kernel not in in_guests_only):
-            self._kernels[kernel.name] = kernel_parcel(kernel)
+            self._kernels[kernel.name] = kernel_bundle(kernel)
 
     def prepare(self, schedule: Schedule, kernel: Kernel) -> Stage:
         assert self._fleet, "a lab prepares within its session"
@@ -106,8 +106,8 @@ class Lab(Target):
         return self.stage(schedule, kernel, self._fleet.hardware)
 
     def stage(self, schedule: Schedule, kernel: Kernel, hardware: dict[str, Any]) -> Stage:
-        parcel = self._kernels.get(kernel.name) or kernel_parcel(kernel)
-        parts = (self._software[schedule.name], kernel, parcel)
+        bundle = self._kernels.get(kernel.name) or kernel_bundle(kernel)
+        parts = (self._software[schedule.name], kernel, bundle)
         return LabStage(*parts, hardware, self.options.silence)
 
     def lanes(self, trials: list[Assignment], jobs: int, cancel: threading.Event) -> list[Lane]:
@@ -118,7 +118,7 @@ class Lab(Target):
         if jobs < len(nodes):
             nodes = [node for node in nodes if node.survey][:jobs]
         shift = Shift(trials, nodes, cancel, self._fleet.admit, self._fits)
-        if not shift.rota.whole_rounds and not self._warned_of_rounds:
+        if not shift.scheduler.whole_rounds and not self._warned_of_rounds:
             self._warned_of_rounds = True
             log.warning("With fewer repeats than nodes, a policy and its controls may not meet the same ones")
         return [shift.lane(node) for node in nodes]
@@ -167,7 +167,7 @@ class Lab(Target):
     @staticmethod
     def _overhead(schedules: list[Schedule], kernels: list[Kernel]) -> float:
         sent = sum(200 * MIB + sum(tenant.data for tenant in schedule.tenants) for schedule in schedules)
-        boots = 1 + MOST_PASSES * (len(kernels) - 1)
+        boots = 1 + MAX_PASSES * (len(kernels) - 1)
         return sent / SENT_PER_SECOND + len(kernels) * INSTALL_SECONDS + boots * BOOT_SECONDS
 
     def _fits(self, schedule: Schedule, delay: float) -> bool:

@@ -9,9 +9,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from memshift.build.commands import tied_to_us
-from memshift.build.image import PLAYBOOKS
 from memshift.errors import BadInput, CannotRun
+from memshift.images.commands import dies_with_parent
+from memshift.images.image import PLAYBOOKS
 from memshift.logins import without_logins
 
 FORKS = 50
@@ -34,7 +34,7 @@ def play(
         unlogged = {} if show else {"ANSIBLE_LOG_PATH": os.devnull}
         with log.open("w") as errors:
             subprocess.run(
-                tied_to_us(
+                dies_with_parent(
                     sys.executable, "-m", "ansible", "playbook", PLAYBOOKS / playbook, *words, by="TERM"
                 ),
                 stdin=subprocess.DEVNULL,

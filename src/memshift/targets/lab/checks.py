@@ -9,13 +9,13 @@ from typing import Any
 
 from memshift.spec.units import format_size
 from memshift.targets.base import Check
+from memshift.targets.lab.bundles import keeper_code
 from memshift.targets.lab.inventory import Host
 from memshift.targets.lab.link import Dropped, Link, Refused
-from memshift.targets.lab.parcels import keeper_code
 from memshift.targets.lab.stage import NOISY_CPUS
 
 CONNECT_SECONDS, SURVEY_SECONDS = 15, 120
-LEAST_FREE_DISK = 2 << 30
+MIN_FREE_DISK = 2 << 30
 PROVISION = "run `memshift provision`"
 _REMEDIES = {
     "Host key verification failed": "check its key's fingerprint, then log in once with ssh to record it",
@@ -39,7 +39,7 @@ def check_nodes(hosts: list[Host]) -> list[Check]:
         lines = [*fitness(look), *_advice(look)]
         checks += [Check(f"{name}: {line.name}", line.passed, line.detail, line.needed) for line in lines]
     if len(surveys) > 1:
-        unlike = unlikeness(surveys)
+        unlike = incomparable(surveys)
         checks.append(Check("alike", not unlike, unlike or f"{len(surveys)} nodes can share a campaign"))
     return checks
 
@@ -88,7 +88,7 @@ def fitness(survey: dict[str, Any]) -> Iterator[Check]:
         "data",
         f"{folder}, {kind} on {', '.join(hardware['disks'])}, {format_size(free)} free",
         kind not in ("ext4", "xfs") and f"{folder} is on {kind}, not ext4 or xfs: set memshift_data_disk",
-        free < LEAST_FREE_DISK
+        free < MIN_FREE_DISK
         and f"{folder} has {format_size(free)} free: make room, or set memshift_data_disk",
     )
 
@@ -120,7 +120,7 @@ def _check(name: str, well: str, *problems: object, needed: bool = True) -> Chec
     return Check(name, not problem, str(problem or well), needed)
 
 
-def unlikeness(surveys: dict[str, dict[str, Any]]) -> str | None:
+def incomparable(surveys: dict[str, dict[str, Any]]) -> str | None:
     """Why these nodes' trials cannot be pooled."""
     machines: dict[str, str] = {}
     for name, survey in surveys.items():

@@ -12,7 +12,7 @@ from typing import Any
 
 from memshift.errors import CannotRun
 from memshift.spec.digest import digest
-from memshift.targets.lab.checks import fitness, unlikeness, with_remedy
+from memshift.targets.lab.checks import fitness, incomparable, with_remedy
 from memshift.targets.lab.inventory import Host
 from memshift.targets.lab.keeper.lease import RENEWED_EVERY
 from memshift.targets.lab.link import Dropped, Refused
@@ -57,7 +57,7 @@ class Fleet:
         if problem := next((check.detail for check in fitness(survey) if not check.passed), None):
             raise Refused(problem)
         with self._admitting:
-            if unlike := unlikeness(self.surveys | {node.name: survey}):
+            if unlike := incomparable(self.surveys | {node.name: survey}):
                 raise Refused(unlike)
             node.survey = survey
         node.try_call("make_room")

@@ -7,24 +7,24 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from memshift.build.agent import PACKAGE
-from memshift.build.commands import program
-from memshift.build.datasets import build_data_disk
-from memshift.build.image import build_image
-from memshift.build.kernels import build_kernel
 from memshift.errors import CannotRun
+from memshift.images.agent import PACKAGE
+from memshift.images.commands import program
+from memshift.images.datasets import build_data_disk
+from memshift.images.image import build_image
+from memshift.images.kernels import build_kernel
 from memshift.node import spec as node
 from memshift.spec.kernel import Kernel
 from memshift.spec.schedule import Schedule
 from memshift.targets.base import Ending
 from memshift.targets.guest import guest_memory, hosted_cpus, hosting, layout, qemu
 from memshift.targets.guest.stage import GuestStage
+from memshift.targets.lab.bundles import of_file
 from memshift.targets.lab.link import Refused
 from memshift.targets.lab.node import Node
-from memshift.targets.lab.parcels import of_file
 from memshift.targets.lab.stage import LabStage, noise
 
-MOST_CPUS = 8  # as in Prashanth's largest guest
+MAX_CPUS = 8  # as in Prashanth's largest guest
 
 
 def build_for_guests(schedule: Schedule, kernel: Kernel) -> None:
@@ -55,7 +55,7 @@ class HostedStage(LabStage):
         silence: float,
     ) -> None:
         """`host` is what `hypervisor` gives."""
-        cpus = hosted_cpus(schedule, hardware["physical_cores"], MOST_CPUS)
+        cpus = hosted_cpus(schedule, hardware["physical_cores"], MAX_CPUS)
         machine = qemu.Machine(
             "wall", "kvm" if host["kvm"] else "tcg", cpus, guest_memory(schedule), host["qemu"]
         )
@@ -99,7 +99,7 @@ class HostedStage(LabStage):
             packed = subprocess.run(tar, cwd=folder, capture_output=True, process_group=0, check=True).stdout
         return {
             "guests": base64.b64encode(packed).decode(),
-            "shared": {name: parcel.name for name, parcel in self.shared.items()},
+            "shared": {name: bundle.name for name, bundle in self.shared.items()},
             **{"cores": {}, "knobs": [], "duration": spec.duration, "silence": self.silence},
         }
 

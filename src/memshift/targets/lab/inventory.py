@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from memshift.build.commands import program
 from memshift.errors import BadInput
+from memshift.images.commands import program
 from memshift.logins import without_logins
 from memshift.targets.lab.ansible import play
 

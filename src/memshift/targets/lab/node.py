@@ -9,10 +9,10 @@ from typing import Any
 
 from memshift.node.outcomes import Cancelled
 from memshift.spec.units import format_size
+from memshift.targets.lab.bundles import Bundle, keeper_code
 from memshift.targets.lab.inventory import Host
 from memshift.targets.lab.keeper.serve import READING
 from memshift.targets.lab.link import Dropped, Link, Refused
-from memshift.targets.lab.parcels import Parcel, keeper_code
 
 log = logging.getLogger(__name__)
 
@@ -86,15 +86,15 @@ class Node:
                 raise Cancelled
             time.sleep(0.1)
 
-    def deliver(self, parcels: list[Parcel]) -> None:
-        by_name = {parcel.name: parcel for parcel in parcels}
+    def deliver(self, bundles: list[Bundle]) -> None:
+        by_name = {bundle.name: bundle for bundle in bundles}
         for name in self.call("missing", names=list(by_name)):
             file = by_name[name].file
             log.info("%s: sending %s (%s)", self.name, name[:-24], format_size(file.stat().st_size))
             with file.open("rb") as archive:
                 while piece := archive.read(PIECE):
-                    self.call("append", piece, parcel=name, offset=archive.tell() - len(piece))
-            self.call("unpack", parcel=name)
+                    self.call("append", piece, bundle=name, offset=archive.tell() - len(piece))
+            self.call("unpack", bundle=name)
 
     def reboot(self) -> None:
         """Returns once the node has proven a new boot id, on whichever kernel."""

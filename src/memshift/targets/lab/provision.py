@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memshift.targets.lab.ansible import play
+from memshift.targets.lab.bundles import by_names
 from memshift.targets.lab.checks import with_remedy
 from memshift.targets.lab.inventory import read_inventory
-from memshift.targets.lab.parcels import by_names
 
 
 @dataclass(frozen=True)

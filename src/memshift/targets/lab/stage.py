@@ -9,11 +9,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from memshift.build.agent import build_agent
-from memshift.build.commands import program
-from memshift.build.cpio import archive
 from memshift.build.programs import policy_programs
 from memshift.errors import CannotRun
+from memshift.images.agent import build_agent
+from memshift.images.commands import program
+from memshift.images.cpio import archive
 from memshift.node import spec as node
 from memshift.node.policies import mechanism
 from memshift.spec.digest import digest
@@ -21,11 +21,11 @@ from memshift.spec.kernel import Kernel
 from memshift.spec.trial import kernel_spec
 from memshift.spec.units import format_size
 from memshift.targets.base import Ending, Stage
+from memshift.targets.lab.bundles import KernelBundle, Software, keeper_code
 from memshift.targets.lab.cores import cores_for, deals_own_cores
 from memshift.targets.lab.keeper.kernels import MARK
 from memshift.targets.lab.link import Refused
 from memshift.targets.lab.node import PIECE, Node
-from memshift.targets.lab.parcels import KernelParcel, Software, keeper_code
 
 log = logging.getLogger(__name__)
 
@@ -49,19 +49,19 @@ class LabStage(Stage):
         self,
         software: Software,
         kernel: Kernel,
-        parcel: KernelParcel,
+        bundle: KernelBundle,
         hardware: dict[str, Any],
         silence: float,
     ) -> None:
         self.software = software
-        self.parcel = parcel
+        self.bundle = bundle
         self.kernel_name = kernel.name
         self.silence = silence
         self.agent = build_agent()
-        self.kernel = kernel_spec(kernel, parcel.identity, CMDLINE)
-        self.kernel_digest = digest(parcel.name, asdict(self.kernel))
+        self.kernel = kernel_spec(kernel, bundle.identity, CMDLINE)
+        self.kernel_digest = digest(bundle.name, asdict(self.kernel))
         self.software_digest = digest(
-            [each.name for each in software.parcels], self.agent.hex(), keeper_code().hex()
+            [each.name for each in software.bundles], self.agent.hex(), keeper_code().hex()
         )
         self.tool_versions = software.image.manifest["tool_versions"]
         self.hardware = {"node": "lab", "clock": "wall", "hardware": hardware, "disk": OWN_DISK}
@@ -71,14 +71,14 @@ class LabStage(Stage):
 
     def boot_key(self, on: Node) -> str | None:
         """Kernels that differ only in their settings share a boot."""
-        return digest(self.parcel.name, self.kernel.cmdline, on.survey["settings"])[:16]
+        return digest(self.bundle.name, self.kernel.cmdline, on.survey["settings"])[:16]
 
     def boot(self, on: Node) -> None:
-        on.deliver([self.parcel])
-        if reason := on.call("install", parcel=self.parcel.name):
+        on.deliver([self.bundle])
+        if reason := on.call("install", bundle=self.bundle.name):
             raise CannotBoot("unsupported", f"{on.name} was not rebooted into {self.kernel_name}: {reason}")
         log.info("%s: booting %s", on.name, self.kernel_name)
-        on.call("arm", parcel=self.parcel.name, cmdline=f"{self.kernel.cmdline} {MARK}{self.boot_key(on)}")
+        on.call("arm", bundle=self.bundle.name, cmdline=f"{self.kernel.cmdline} {MARK}{self.boot_key(on)}")
         on.reboot()
         if on.call("disarm"):
             raise Refused("its boot loader passed over the candidate: does it boot by /boot/grub/grub.cfg?")
@@ -94,14 +94,14 @@ class LabStage(Stage):
             "spec": asdict(spec),
             "agent": [base64.b64encode(part).decode() for part in agent],
             "image": self.software.root.name,
-            "data": {slot: parcel.name for slot, parcel in self.software.data.items()},
+            "data": {slot: bundle.name for slot, bundle in self.software.data.items()},
             "cores": cores_for(machine, on.survey["cores"]),
             "knobs": list(self.kernel.settings),
             "duration": spec.duration,
             "silence": self.silence,
         }
         fresh = any(mechanism(part.name).legacy_memory for part in machine.policy)
-        on.deliver(self.software.parcels)
+        on.deliver(self.software.bundles)
         return self.send(on, trial, order, fresh)
 
     def send(self, on: Node, trial: str, order: dict[str, Any], fresh: bool) -> list[str]:

@@ -15,8 +15,8 @@ from .system import CGROUPS, SETTINGS_IN_FORCE, THIS_BOOT, data_folder, load, me
 BASELINE = THIS_BOOT / "baseline.json"
 SPOILED = THIS_BOOT / "spoiled.json"
 # A removed cgroup lingers while a page is charged to it, and reclaim visits each one.
-MOST_DYING_CGROUPS = 50
-MOST_MEMORY_LOST, LEAST_MEMORY_LOST = 0.05, 64 << 20
+MAX_DYING_CGROUPS = 50
+MAX_MEMORY_LOST, MIN_MEMORY_LOST = 0.05, 64 << 20
 KILL_DEADLINE = 120
 CONTAINER = THIS_BOOT / "crun/memshift"
 CRUN = ("crun", f"--root={CONTAINER.parent}", "--cgroup-manager=disabled")
@@ -76,9 +76,9 @@ def settle(also_knobs: Iterable[str]) -> tuple[dict[str, Any], list[str]]:
 
     words = read(CGROUPS / "cgroup.stat").split()
     dying = int(words[words.index("nr_dying_descendants") + 1])
-    problems = [f"{dying} cgroups are still dying"] * (dying > MOST_DYING_CGROUPS)
+    problems = [f"{dying} cgroups are still dying"] * (dying > MAX_DYING_CGROUPS)
     lost = baseline["available_bytes"] - available
-    if lost > max(MOST_MEMORY_LOST * meminfo("MemTotal"), LEAST_MEMORY_LOST):
+    if lost > max(MAX_MEMORY_LOST * meminfo("MemTotal"), MIN_MEMORY_LOST):
         problems.append(f"{lost >> 20} MiB less memory is available than after the boot")
     if "memory_recursiveprot" in _cgroup_options():
         problems.append("cgroup v2 is still mounted with memory_recursiveprot")

@@ -11,7 +11,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from . import drivers, parcels
+from . import bundles, drivers
 from .system import STATE, Refusal, load, read, remove, run, save
 
 MODULES = Path("/lib/modules")
@@ -43,9 +43,9 @@ def own_cmdline() -> str:
     return " ".join(word for word in words if not word.startswith(("BOOT_IMAGE=", "initrd=")))
 
 
-def install(parcel: str) -> str | None:
+def install(bundle: str) -> str | None:
     """Make an unpacked kernel ready to boot, or say why it must not be booted here."""
-    files = parcels.folder(parcel)
+    files = bundles.folder(bundle)
     release = read(files / "release")
     if lacking := drivers.lacking(files / "modules", drivers.needs()):
         return f"it lacks the driver {', and '.join(lacking)}"
@@ -53,7 +53,7 @@ def install(parcel: str) -> str | None:
     if packaged.exists():
         if not filecmp.cmp(packaged, files / "vmlinuz", shallow=False):
             raise Refusal(f"it has another build of {release} installed: upgrade or remove that package")
-    elif read(modules / ".memshift") != parcel:
+    elif read(modules / ".memshift") != bundle:
         remove(modules)
         try:
             run("cp", "-al", files / "modules", modules)
@@ -61,7 +61,7 @@ def install(parcel: str) -> str | None:
             remove(modules)
             run("cp", "-a", files / "modules", modules)
         os.sync()
-        (modules / ".memshift").write_text(parcel)
+        (modules / ".memshift").write_text(bundle)
     if not (files / "initrd").exists():
         _make_initrd(files, release)
     return None
@@ -86,15 +86,15 @@ def drop_orphaned_modules() -> None:
     for mark in MODULES.glob("*/.memshift"):
         release = mark.parent.name
         in_use = release == os.uname().release or Path(f"/boot/vmlinuz-{release}").exists()
-        if not in_use and not parcels.folder(read(mark)).exists():
+        if not in_use and not bundles.folder(read(mark)).exists():
             remove(mark.parent)
 
 
-def arm(parcel: str, cmdline: str) -> None:
+def arm(bundle: str, cmdline: str) -> None:
     save(OWN_CMDLINE, own_cmdline())
     NEXT_BOOT.mkdir(exist_ok=True)
     for file in ("vmlinuz", "initrd"):
-        shutil.copyfile(parcels.folder(parcel) / file, NEXT_BOOT / file)
+        shutil.copyfile(bundles.folder(bundle) / file, NEXT_BOOT / file)
     # What follows `--` goes to init.
     own, dashes, for_init = f"{own_cmdline()} ".partition(" -- ")
     words = shlex.split(f"{own} {cmdline}{dashes}{for_init}")

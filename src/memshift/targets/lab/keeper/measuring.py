@@ -11,7 +11,7 @@ from typing import Any
 from .system import THIS_BOOT, data_folder, load, read, save
 
 BLOCK, PAGE = 1 << 20, 4096
-MOST_BLOCKS = 1024
+MAX_BLOCKS = 1024
 SECONDS = 1.0
 
 
@@ -49,7 +49,7 @@ def _disk() -> dict[str, int]:
     block, page = mmap.mmap(-1, BLOCK), mmap.mmap(-1, PAGE)
     block.write(os.urandom(BLOCK))
     try:
-        blocks, writes = _rate(lambda index: os.pwrite(descriptor, block, index * BLOCK), MOST_BLOCKS)
+        blocks, writes = _rate(lambda index: os.pwrite(descriptor, block, index * BLOCK), MAX_BLOCKS)
         _, reads = _rate(lambda index: os.preadv(descriptor, [block], index * BLOCK), blocks)
         pages = blocks * BLOCK // PAGE
         _, seeks = _rate(lambda _: os.preadv(descriptor, [page], random.randrange(pages) * PAGE), pages)

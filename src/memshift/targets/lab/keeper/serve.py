@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from . import kernels, lease, measuring, parcels, trials
+from . import bundles, kernels, lease, measuring, trials
 from .survey import boot_id, survey
 from .system import THIS_BOOT, Refusal
 
@@ -41,7 +41,7 @@ def release() -> None:
 
 def make_room() -> None:
     if not trials.under_way():
-        parcels.drop_unused()
+        bundles.drop_unused()
         kernels.drop_orphaned_modules()
 
 
@@ -61,7 +61,7 @@ def _named(*calls: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
 READING = _named(survey, measuring.busy_cpus)
 CHANGING = _named(
     *(status, release, make_room, reboot, busy),
-    *(parcels.missing, parcels.append, parcels.unpack),
+    *(bundles.missing, bundles.append, bundles.unpack),
     *(kernels.install, kernels.arm, kernels.disarm),
     *(trials.held, trials.start, trials.outcome, trials.pack, trials.fetch, trials.discard),
 )
@@ -114,11 +114,11 @@ def serve() -> None:
 
 
 def for_ansible(action: str, *names: str) -> None:
-    """keeper.pyz missing|install PARCEL..."""
+    """keeper.pyz missing|install BUNDLE..."""
     if action == "missing":
-        print(json.dumps(parcels.missing(list(names))))
+        print(json.dumps(bundles.missing(list(names))))
         return
     for name in names:
-        parcels.unpack(name)
+        bundles.unpack(name)
         if name.startswith("kernel-") and (reason := kernels.install(name)):
             sys.exit(f"the kernel is refused: {reason}")

@@ -13,7 +13,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
-from . import cleaning, kernels, lease, measuring, parcels, runner
+from . import bundles, cleaning, kernels, lease, measuring, runner
 from .survey import boot_id
 from .system import STATE, THIS_BOOT, load, read, remove, run, save
 
@@ -75,17 +75,17 @@ def _lay_out(trial: Path, order: dict[str, Any]) -> None:
     cleaning.workplace().mkdir()
     if "guests" in order:
         run("tar", "-xz", "-C", trial, given=base64.b64decode(order["guests"]))
-        for name, parcel in order["shared"].items():
-            (trial / "results/raw" / name).symlink_to(parcels.folder(parcel) / name)
+        for name, bundle in order["shared"].items():
+            (trial / "results/raw" / name).symlink_to(bundles.folder(bundle) / name)
         return
-    image = parcels.folder(order["image"])
+    image = bundles.folder(order["image"])
     for archive in order["agent"]:
         run(image / "usr/bin/busybox", "cpio", "-idu", given=base64.b64decode(archive), cwd=trial)
     save(trial / runner.AGENT.lstrip("/") / "trial.json", order["spec"])
     save(trial / "config.json", runner.bundle(trial, image, [f"MEMSHIFT_CORES={json.dumps(order['cores'])}"]))
     for slot, data in order["data"].items():
         run(
-            "cp", "-a", "--reflink=never", "--sparse=never", parcels.folder(data), cleaning.workplace() / slot
+            "cp", "-a", "--reflink=never", "--sparse=never", bundles.folder(data), cleaning.workplace() / slot
         )
 
 

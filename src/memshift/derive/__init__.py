@@ -1,0 +1,1 @@
+"""Turns the raw record of a trial into its samples, phase rows and summary."""

@@ -1,0 +1,96 @@
+"""Joins the records of a trial's guests, and of their host, into the form of a single node's."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from memshift.derive import raw as raw_files
+from memshift.node.cache_prices import PRICES
+from memshift.node.policies.doubledecker import FAULT
+from memshift.node.spec import TrialSpec
+from memshift.node.start_line import NO_START
+
+Row = dict[str, Any]
+
+HOST = "host"
+# A guest that only waited for another has nothing to say, and a crash is a result whatever else failed.
+GRAVEST_FIRST = ("crashed", "unsupported", "failed", "ok")
+# The share of the time that a guest may wait for one of the host's CPUs before the trial says so.
+MAX_WAIT = 0.1
+
+
+def join(raw: Path, spec: TrialSpec) -> None:
+    """Nothing is to do where one node left its files in `raw` itself."""
+    folders = [raw / f"m{index}" for index in range(len(spec.machines))]
+    if not folders[0].exists():
+        return
+    named = list(zip(folders, (machine.name for machine in spec.machines), strict=True))
+    for stream in {file.stem for folder in [*folders, raw / HOST] for file in folder.glob("*.jsonl")}:
+        rows = _counters(folders) if stream == "counters" else _rows([*named, (raw / HOST, "")], stream)
+        (raw / f"{stream}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    report = _with_host(_report(named), raw / HOST / "host.json")
+    if spec.phases[0].cache:
+        faults = (event["detail"] for event in raw_files.rows(raw, "events") if event["kind"] == FAULT)
+        report["cache_faults"] = list(dict.fromkeys(faults))
+    (raw / "node.json").write_text(json.dumps(report))
+
+
+def _rows(named: list[tuple[Path, str]], stream: str) -> list[Row]:
+    rows = []
+    for folder, name in named:
+        for row in raw_files.rows(folder, stream):
+            moved = {"file": f"{folder.name}/{row['file']}"} if stream == "runs" else {}
+            rows.append(row | moved | ({"machine": name} if name else {}))
+    return sorted(rows, key=lambda row: row.get("t", 0))
+
+
+def _counters(folders: list[Path]) -> list[Row]:
+    """A second that one guest missed is missed by all, since sums rest on it."""
+    own = [{row["second"]: row for row in raw_files.rows(folder, "counters")} for folder in folders]
+    seconds = sorted(set.intersection(*map(set, own)))
+    return [_sum([rows[second] for rows in own]) for second in seconds]
+
+
+def _sum(rows: list[Row]) -> Row:
+    pools = [row["pool"] for row in rows]
+    return {
+        "second": rows[0]["second"],
+        "tenants": {name: counters for row in rows for name, counters in row["tenants"].items()},
+        "pool": {key: _total([pool.get(key) for pool in pools]) for key in pools[0]},
+        **{key: _total([row[key] for row in rows]) for key in ("policy_cpu_s", "agent_cpu_s")},
+        "machines": [{key: row[key] for key in ("t", "idle_cpu_s")} for row in rows],
+    }
+
+
+def _total(figures: list[Any]) -> float | None:
+    return None if None in figures else sum(figures)
+
+
+def _report(named: list[tuple[Path, str]]) -> Row:
+    """The guests are alike, so one's facts stand for all. Those of each are in its folder."""
+    reports: list[Row] = []
+    for folder, name in named:
+        silent = {
+            "status": "failed",
+            "reason": f"the agent left no report; see raw/{folder.name}/console.log",
+        }
+        report = raw_files.node_report(folder) or silent
+        reports.append(
+            report | ({"reason": f"{name}: {report['reason']}"} if name and report["reason"] else {})
+        )
+    joined = min(
+        reports, key=lambda each: (GRAVEST_FIRST.index(each["status"]), NO_START in str(each["reason"]))
+    )
+    caps = {name: cap for report in reports for name, cap in report.get("io_max", {}).items()}
+    prices = {key: [report[key] for report in reports if report.get(key)] for key in PRICES}
+    means = {key: round(sum(known) / len(known), 1) for key, known in prices.items() if known}
+    return joined | {"io_max": caps, "machines": len(reports)} | means
+
+
+def _with_host(report: Row, file: Path) -> Row:
+    facts = json.loads(file.read_text())["facts"] if file.exists() else {}
+    if (wait := facts.get("host_wait", 0)) > MAX_WAIT:
+        facts["cautions"] = [
+            f"a guest waited for the host's CPUs {wait:.0%} of the time, so its speeds are noisy"
+        ]
+    return report | facts

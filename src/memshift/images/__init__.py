@@ -1,0 +1,1 @@
+"""Kernels, images and data sets, in one cache keyed by content."""

@@ -1,0 +1,130 @@
+"""Tenants' data: prepared once on the host's CPU by the image's own tools, then copied for each tenant."""
+
+import shlex
+from functools import cache
+from pathlib import Path
+
+from memshift.images.cache import cached, remove_tree
+from memshift.images.commands import Shell
+from memshift.images.disks import make_disk
+from memshift.images.image import Image, image_key
+from memshift.images.zeros import clear_marks, mark_zeros
+from memshift.node.containers import environment
+from memshift.spec.contents import data_in
+from memshift.spec.digest import digest, sparse_digest
+from memshift.spec.schedule import Schedule, Tenant
+from memshift.spec.trial import held_bytes
+from memshift.spec.units import MIB, format_size
+
+DATA_SEED = 1
+DISK_FORMAT = 3  # of a cached disk and its hash
+PREPARE_DEADLINE = "6h"
+
+# The image is read-only and the network is a loopback of its own, as in a tenant's container.
+_IN_IMAGE = """
+    set -e; node=$1 root=$2 data=$3 scratch=$4 input=$5 deadline=$6 recipe=$7; shift 7
+    mount --bind "$root" "$root"; mount -o remount,bind,ro "$root"
+    mount -t proc proc "$root/proc"; mount --rbind /dev "$root/dev"; mount -t tmpfs tmpfs "$root/dev/shm"
+    mount -t sysfs -o ro sys "$root/sys"
+    mount --bind "$data" "$root/data"; mount --bind "$scratch" "$root/tmp"
+    [ -z "$input" ] || mount --bind "$input" "$root/tmp/input"
+    [ -z "$input" ] || mount -o remount,bind,ro "$root/tmp/input"
+    chroot "$node" busybox ip link set lo up; hostname localhost
+    exec timeout "$deadline" env -i "$@" "$(command -v chroot)" "$root" sh -ec "cd /data; $recipe"
+"""
+INPUT = "/tmp/input"
+
+# The server is asked to end, so that what it leaves on the disk needs no recovery.
+_POPULATE = """
+sh -c {command} & server=$!
+tries=0
+until sh -c {ready} > /tmp/ready.log 2>&1; do
+    if ! kill -0 $server || [ $((tries += 1)) -gt 900 ]; then
+        cat /tmp/ready.log; echo the server never answered; exit 1
+    fi
+    sleep 1
+done
+sh -ec {populate}
+kill $server; wait $server || [ $? = 143 ]
+"""
+
+
+def _recipe(tenant: Tenant) -> str:
+    definition = tenant.workload.definition
+
+    def step(command: str) -> str:
+        return shlex.quote(tenant.render(command, seed=DATA_SEED, input=tenant.input and INPUT))
+
+    recipe = f"sh -ec {step(definition.prepare or 'true')}"
+    if (server := definition.server) and server.populate:
+        steps = {"command": server.command, "ready": server.ready, "populate": server.populate}
+        recipe += _POPULATE.format_map({name: step(command) for name, command in steps.items()})
+    return recipe
+
+
+@cache
+def _input_digest(path: Path | None) -> str:
+    return digest(path)
+
+
+def _input(tenant: Tenant, copy: Path) -> Path | str:
+    """The tenant's input, or a copy of it where some of its files are left out."""
+    if tenant.input and tenant.input.is_dir() and (contents := data_in(tenant.input)).left_out:
+        contents.copy_to(copy)
+        return copy
+    return tenant.input or ""
+
+
+def _dataset_key(tenant: Tenant) -> str:
+    return digest(image_key([tenant.workload]), _recipe(tenant), _input_digest(tenant.input))
+
+
+def dataset(tenant: Tenant, image: Image) -> Path:
+    def build(folder: Path, shell: Shell) -> None:
+        data, scratch = folder / "data", folder / "tmp"
+        data.mkdir()
+        scratch.mkdir()
+        if tenant.input:
+            (scratch / "input").mkdir() if tenant.input.is_dir() else (scratch / "input").touch()
+        own_root = image.tree / tenant.workload.root.lstrip("/") if tenant.workload.root else None
+        places = (image.tree, own_root or image.tree, data, scratch, _input(tenant, folder / "input"))
+        arguments = (*places, PREPARE_DEADLINE, _recipe(tenant), *environment(own_root))
+        shell.as_root("unshare", "--net", "sh", "-c", _IN_IMAGE, "sh", *arguments)
+        shell.reclaim(folder)
+        remove_tree(scratch)
+        remove_tree(folder / "input")
+
+    what = f"{format_size(tenant.data)} of data for {tenant.workload.name}"
+    return cached("data", _dataset_key(tenant), what, build) / "data"
+
+
+def spare_bytes(schedule: Schedule) -> int:
+    """Room for swap, and for what the tenants write."""
+    spare = schedule.pool.swap
+    for tenant in schedule.tenants:
+        # Each waiting filebench keeps its tables in a file.
+        spare += 2 * tenant.data + max(256 * MIB, held_bytes(tenant, schedule.phases) + 64 * MIB)
+    return spare
+
+
+def data_disk_key(schedule: Schedule) -> str:
+    return digest([_dataset_key(tenant) for tenant in schedule.tenants], spare_bytes(schedule), DISK_FORMAT)
+
+
+def build_data_disk(schedule: Schedule, image: Image) -> tuple[Path, str]:
+    """A disk with a folder for each tenant, and its hash."""
+
+    def build(folder: Path, shell: Shell) -> None:
+        content = folder / "content"
+        content.mkdir()
+        for tenant in schedule.tenants:
+            shell.run("cp", "-a", "--reflink=auto", dataset(tenant, image), content / tenant.slot)
+        marked = mark_zeros(content)
+        make_disk(folder / "data.img", "memshift-data", spare_bytes(schedule), content)
+        if marked:
+            clear_marks(folder / "data.img")
+        remove_tree(content)
+        (folder / "sha256").write_text(sparse_digest(folder / "data.img"))
+
+    folder = cached("disks", data_disk_key(schedule), f"the data disk for {schedule.name}", build)
+    return folder / "data.img", (folder / "sha256").read_text()

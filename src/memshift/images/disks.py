@@ -1,0 +1,73 @@
+"""ext4 disk images, made and read without mounting them."""
+
+import subprocess
+import tempfile
+import uuid
+from pathlib import Path
+
+from memshift.errors import CannotRun
+from memshift.images import disk_space
+from memshift.images.commands import dies_with_parent
+from memshift.spec.units import MIB
+
+# A disk's bytes steer the guest, so they must not depend on the time or on chance.
+_EPOCH = "1767225600"
+# A journal would make one tenant wait for another's capped disk.
+_FEATURES = "^has_journal,^resize_inode,^metadata_csum"
+ALIGNMENT = 16 * MIB
+_ROOT_INODE, _FIRST_INODE = 2, 12
+
+
+def make_disk(image: Path, label: str, spare: int, content: Path | None = None) -> None:
+    """An image that holds `content` and has `spare` bytes free. What is free takes no room on the host."""
+    entries = list(content.rglob("*")) if content else []
+    used = sum(-(-entry.lstat().st_size // 4096) * 4096 for entry in entries)
+    inodes = len(entries) + 1024 + spare // (64 << 10)
+    with image.open("wb") as file:
+        file.truncate((round((used + spare) * 1.03 + inodes * 256) // ALIGNMENT + 2) * ALIGNMENT)
+    identity = uuid.uuid5(uuid.NAMESPACE_OID, label)
+    extended = f"hash_seed={identity},root_owner=0:0,nodiscard,lazy_itable_init=1"
+    options = ["-t", "ext4", "-b", "4096", "-m", "0", "-N", str(inodes), "-O", _FEATURES, "-E", extended]
+    names = ["-L", label, "-U", str(identity)]
+    _e2fsprogs("mke2fs", image, "-qF", *options, *names, *(["-d", str(content)] if content else []))
+    if entries:
+        _forget_reads(image, len({entry.lstat().st_ino for entry in entries}))
+
+
+def _forget_reads(image: Path, count: int) -> None:
+    """mke2fs copies when a file was last read or linked, so the same files would not give the same disk."""
+    inodes = [_ROOT_INODE, *range(_FIRST_INODE, _FIRST_INODE + count)]
+    script = "".join(f"sif <{inode}> {time} @{_EPOCH}\n" for inode in inodes for time in ("atime", "ctime"))
+    _e2fsprogs("debugfs", image, "-w", "-f", "-", script=script)
+
+
+def copy_in(image: Path, name: str, content: bytes) -> None:
+    """Add a file to the image's top folder. Unlike mke2fs, this takes no owner or time from the host."""
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, name).write_bytes(content)
+        Path(scratch, name).chmod(0o644)
+        _e2fsprogs("debugfs", image, "-w", "-R", f"write {name} {name}", cwd=Path(scratch))
+
+
+def copy_out(image: Path, folder: str, target: Path) -> None:
+    """Copy a folder of the image into `target`, as far as it can be read."""
+    _e2fsprogs("debugfs", image, "-R", f"rdump {folder} .", cwd=target)
+
+
+def _e2fsprogs(name: str, image: Path, *options: str, cwd: Path | None = None, script: str = "") -> None:
+    done = subprocess.run(
+        dies_with_parent(name, *options, image.absolute()),
+        input=script,
+        env={"E2FSPROGS_FAKE_TIME": _EPOCH, "LC_ALL": "C"},
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        process_group=0,  # Ctrl-C must not cut off a finished trial's files
+        check=False,
+    )
+    # debugfs exits 0 whatever happens.
+    if disk_space.says_full(done.stderr) or disk_space.is_full(image.parent):
+        raise disk_space.full(image.parent)
+    if done.returncode:
+        raise CannotRun(f"{name} failed: {done.stderr.strip()}")

@@ -1,0 +1,111 @@
+"""A source tree and its objects, kept between builds so that a small change compiles in seconds."""
+
+import json
+import os
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from memshift.errors import CannotRun, MemshiftError
+from memshift.images.commands import Shell
+from memshift.images.kernels.patches import apply_patches
+from memshift.images.kernels.sources import Snapshot, mark
+
+
+class BuildTree:
+    def __init__(self, folder: Path, shell: Shell, stamp: str) -> None:
+        self.folder = folder
+        self.source = folder / "source"
+        self.objects = folder / "objects"
+        self.config = self.objects / ".config"
+        self.shell = shell
+        self.stamp = stamp
+        # Equal inputs give an equal kernel. The stamp shows in `uname -v`, where the node checks it.
+        self.environment = {
+            "KBUILD_BUILD_VERSION": f"1.{stamp}",
+            "KBUILD_BUILD_TIMESTAMP": "2026-01-01",
+            "KBUILD_BUILD_USER": "memshift",
+            "KBUILD_BUILD_HOST": "memshift",
+            "GIT_CEILING_DIRECTORIES": str(folder),
+            "MAKEFLAGS": "",
+        }
+
+    def make(self, *arguments: str) -> None:
+        jobs = f"-j{len(os.sched_getaffinity(0))}"
+        command = ["make", "-C", self.source, f"O={self.objects}", "ARCH=x86_64", jobs, *arguments]
+        self.shell.run(*map(str, command), env=self.environment)
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """A killed compiler leaves half a file that looks new, so all that a killed build wrote must go."""
+        flag = self.folder / "building"
+        self.objects.mkdir(parents=True, exist_ok=True)
+        if flag.exists():
+            for file in list(self.objects.rglob("*")):
+                if file.is_file() and not file.is_symlink() and file.stat().st_mtime >= flag.stat().st_mtime:
+                    file.unlink()
+        flag.touch()
+        try:
+            yield
+        except MemshiftError:  # make ended by itself, and cleaned up
+            flag.unlink()
+            raise
+        flag.unlink()
+
+    def update_source(self, snapshot: Snapshot, patches: list[Path]) -> None:
+        """Touch only the files that differ from the last build's."""
+        with tempfile.TemporaryDirectory(dir=self.folder) as name:
+            patched = Path(name)
+            touched = apply_patches(snapshot, patches, patched)
+            wanted = {name: content for name, content in snapshot.files.items() if name not in touched}
+            wanted |= {name: mark(patched / name) for name in touched if (patched / name).exists()}
+            # A linked file keeps its old time, so make would overlook it in a tree that it has built.
+            link = snapshot.frozen and not self.config.exists()
+            for name in self._forget_outdated(wanted):
+                _place((patched if name in touched else snapshot.folder) / name, self.source / name, link)
+                if not snapshot.frozen and mark(self.source / name) != wanted[name]:
+                    raise CannotRun(f"{snapshot.folder / name} changed while it was being read: build again")
+        self._remember(wanted)
+
+    def _forget_outdated(self, wanted: dict[str, str]) -> list[str]:
+        """Returns the files to put in place. Until that is done, the list on disk does not vouch for them."""
+        listing = self.folder / "files.json"
+        present = json.loads(listing.read_text()) if listing.exists() else {}
+        outdated = [name for name, content in wanted.items() if present.get(name) != content]
+        gone = present.keys() - wanted.keys()
+        self._remember(present | dict.fromkeys([*outdated, *gone], ""))
+        for name in gone:
+            (self.source / name).unlink(missing_ok=True)
+        return outdated
+
+    def _remember(self, files: dict[str, str]) -> None:
+        draft = self.folder / "files.draft"
+        draft.write_text(json.dumps(files))
+        draft.replace(self.folder / "files.json")
+
+
+def _place(origin: Path, target: Path, link: bool) -> None:
+    if _same(origin, target):  # marks differ between kinds of source, whatever the content
+        return
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.unlink(missing_ok=True)
+    if link:
+        os.link(origin, target, follow_symlinks=False)
+    else:
+        shutil.copy(origin, target, follow_symlinks=False)
+
+
+def _same(origin: Path, target: Path) -> bool:
+    try:
+        ours, theirs = target.lstat(), origin.lstat()
+    except FileNotFoundError:
+        return False
+    if os.path.samestat(ours, theirs):
+        return True
+    if stat.S_ISLNK(ours.st_mode) or stat.S_ISLNK(theirs.st_mode):
+        return mark(origin) == mark(target)
+    alike = ours.st_size == theirs.st_size and not (ours.st_mode ^ theirs.st_mode) & stat.S_IXUSR
+    return alike and origin.read_bytes() == target.read_bytes()

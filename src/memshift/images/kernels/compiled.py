@@ -1,0 +1,127 @@
+"""A kernel compiled from source: lean for guests, or as a .deb on a full config for lab nodes."""
+
+import shutil
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+from memshift.errors import BadInput, CannotRun
+from memshift.images.cache import cached, entry_path, locked
+from memshift.images.commands import Shell, program
+from memshift.images.kernels import kconfig
+from memshift.images.kernels.bootable import FORMAT, BootableKernel, assemble
+from memshift.images.kernels.build_tree import BuildTree
+from memshift.images.kernels.cloning import clone
+from memshift.images.kernels.failures import blaming_the_source
+from memshift.images.kernels.sources import snapshot
+from memshift.spec import catalogue
+from memshift.spec.digest import digest
+from memshift.spec.kernel import Kernel
+
+FRAGMENTS = catalogue.ROOT / "kernels" / "config"
+GUEST_PACKAGES = ("bc", "bison", "flex", "gcc", "libelf-dev", "make", "patch", "xz-utils")
+LAB_PACKAGES = (*GUEST_PACKAGES, "cpio", "debhelper", "dpkg-dev", "kmod", "libssl-dev", "rsync", "zstd")
+
+
+def for_guests(kernel: Kernel) -> BootableKernel:
+    wanted = kconfig.read_options(FRAGMENTS / "guest.config", *kernel.config)
+
+    def build(build_tree: BuildTree, into: Path) -> None:
+        build_tree.make("tinyconfig")
+        _configure(build_tree, wanted)
+        build_tree.make("vmlinux")
+        # Debug information is of no use in a guest, and can be ten times the kernel's size.
+        build_tree.shell.run("objcopy", "--strip-debug", build_tree.objects / "vmlinux", into / "vmlinux")
+        assemble(into, into / "vmlinux", build_tree.config, None)
+        (into / "vmlinux").unlink()
+
+    return BootableKernel(_compile(kernel, "guest", [_values(wanted)], GUEST_PACKAGES, build, wanted))
+
+
+def for_lab(kernel: Kernel, base_config: Path, modules: Path | None) -> Path:
+    wanted = lab_options(kernel, base_config)
+    if modules and not modules.read_text(errors="replace").startswith("Module"):
+        raise BadInput(f"{modules} is not the output of lsmod: its first line does not begin with 'Module'")
+
+    def build(build_tree: BuildTree, into: Path) -> None:
+        configure_for_lab(build_tree, base_config, modules, wanted)
+        for stale in build_tree.folder.glob("*.deb"):
+            stale.unlink()
+        # The release names the build, so that candidates can be installed side by side.
+        build_tree.environment["DEB_BUILD_PROFILES"] = "pkg.linux-upstream.nokernelheaders"
+        build_tree.make(f"LOCALVERSION=-memshift-{build_tree.stamp}", "DPKG_FLAGS=-d", "bindeb-pkg")
+        for deb in build_tree.folder.glob("linux-image-*.deb"):
+            deb.rename(into / deb.name)
+        shutil.copyfile(build_tree.config, into / "config")
+
+    return _compile(kernel, "lab", [_values(wanted), base_config, modules], LAB_PACKAGES, build)
+
+
+def lab_options(kernel: Kernel, base_config: Path) -> dict[str, kconfig.Option]:
+    """A base config without, say, module signing has no keys for lab.config to drop."""
+    offered = kconfig.read_options(base_config)
+    ours = kconfig.read_options(FRAGMENTS / "lab.config")
+    ours = {name: option for name, option in ours.items() if name in offered or "IKCONFIG" in name}
+    return ours | kconfig.read_options(*kernel.config)
+
+
+def configure_for_lab(
+    build_tree: BuildTree, base_config: Path, modules: Path | None, wanted: dict[str, kconfig.Option]
+) -> None:
+    shutil.copyfile(base_config, build_tree.config)
+    if modules:
+        build_tree.make("olddefconfig")
+        build_tree.make(f"LSMOD={modules.absolute()}", "localmodconfig")
+    _configure(build_tree, wanted)
+
+
+def tree_path(kernel: Kernel, purpose: str) -> Path:
+    """Builds share objects when they differ only in their git ref, their patches or what their files hold."""
+    origin = kernel.source.public.model_dump(exclude={"ref", "edition"})
+    return entry_path("build-trees", digest(purpose, origin, [str(file) for file in kernel.config]))
+
+
+def _compile(
+    kernel: Kernel,
+    purpose: str,
+    settings: list[object],
+    packages: tuple[str, ...],
+    build: Callable[[BuildTree, Path], None],
+    donor_options: dict[str, kconfig.Option] | None = None,
+) -> Path:
+    """With `donor_options`, a first build starts from another build tree whose config has them."""
+    what = f"the kernel {kernel.name}" + " as a .deb" * (purpose == "lab")
+    _require(packages)
+    compiler = subprocess.run(
+        [program("gcc"), "--version"], capture_output=True, text=True, check=True
+    ).stdout
+    with snapshot(kernel.source) as source:
+        key = digest(FORMAT, purpose, source.files, kernel.patches, settings, compiler)
+
+        def fill(into: Path, shell: Shell) -> None:
+            build_tree = BuildTree(tree_path(kernel, purpose), shell, stamp=key[:12])
+            with locked(build_tree.folder, what):
+                if donor_options:
+                    clone(build_tree, source.folder, donor_options)
+                with build_tree.guarded(), blaming_the_source():
+                    build_tree.update_source(source, kernel.patches)
+                    build(build_tree, into)
+
+        return cached("debs" if purpose == "lab" else "kernels", key, what, fill)
+
+
+def _configure(build_tree: BuildTree, wanted: dict[str, kconfig.Option]) -> None:
+    kconfig.merge(build_tree.config, wanted)
+    build_tree.make("olddefconfig")
+    kconfig.verify(build_tree.config, wanted)
+
+
+def _values(options: dict[str, kconfig.Option]) -> dict[str, str]:
+    return {name: option.value for name, option in options.items()}
+
+
+def _require(packages: tuple[str, ...]) -> None:
+    query = [program("dpkg-query"), "--show", "--showformat=${db:Status-Status} ${Package}\n", *packages]
+    installed = subprocess.run(query, capture_output=True, text=True, check=False).stdout.splitlines()
+    if missing := [package for package in packages if f"installed {package}" not in installed]:
+        raise CannotRun(f"compiling a kernel needs more packages: sudo apt-get install {' '.join(missing)}")

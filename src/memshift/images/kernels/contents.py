@@ -1,0 +1,108 @@
+"""What a kernel is known to lack before it boots. What is not known is left to the node's probes."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from memshift.images.cache import entry_path
+from memshift.images.kernels import bootable, compiled, kconfig, packaged
+from memshift.spec.kernel import Kernel
+
+# Only memshift's patches add these.
+OWN_OPTIONS = ("MEMCG_VICTIM", "DOUBLEDECKER")
+# A kernel from before such an option has the feature without it.
+LATER_OPTIONS = ("MEMCG_V1",)
+# For each of a guest's drivers: its option, and a name that is in the image only if it is built in.
+DRIVERS = {
+    "nfit": ("ACPI_NFIT", b"nfit.force_enable_dimms"),
+    "nd_pmem": ("BLK_DEV_PMEM", b"nd_pmem"),
+    "ext4": ("EXT4_FS", b"ext4_inode_cache"),
+    "nbd": ("BLK_DEV_NBD", b"nbd.nbds_max"),
+}
+# The size of `name` in the kernel's struct cftype, which defines a cgroup's file.
+CFTYPE_NAME = 64
+
+
+@dataclass
+class Contents:
+    kernel: Kernel
+    options: dict[str, str]
+    is_whole: bool  # `options` is a whole config, so what it does not name is off
+    image: Path | None = None
+
+    @classmethod
+    def of(cls, kernel: Kernel, in_guests: bool) -> "Contents":
+        """From its definition, and from the cache where that has Debian's package. Nothing is built."""
+        source = kernel.source
+        if source.image:
+            options = _options(Path(source.config)) if source.config else {}
+            return cls(kernel, options, bool(source.config), Path(source.image))
+        if source.needs_compiling:
+            base = [compiled.FRAGMENTS / "guest.config"] if in_guests else []
+            return cls(kernel, _options(*base, *kernel.config), is_whole=False)
+        fetched = entry_path("kernels", packaged.key(kernel))
+        return cls.built(kernel, fetched) if in_guests else cls(kernel, {}, is_whole=False)
+
+    @classmethod
+    def built(cls, kernel: Kernel, entry: Path) -> "Contents":
+        """From its entry in the cache, if that is there."""
+        if not (entry / "config").is_file() or not (entry / "image").is_file():
+            return cls(kernel, {}, is_whole=False)
+        return cls(kernel, _options(entry / "config"), True, entry / "image")
+
+    def lacks_option(self, option: str) -> bool:
+        if option in self.options:
+            return self.options[option] == "n"
+        if self.is_whole:
+            return option not in LATER_OPTIONS
+        # A tree or an archive may hold the patches already, and Debian's packages do not.
+        return option in OWN_OPTIONS and bool(self.kernel.source.package) and not self._patches_add(option)
+
+    def lacks_knob(self, knob: str) -> bool:
+        """Whether the memory controller has no such file. Every kernel with cgroup v2 has the usual four."""
+        controller, _, name = knob.partition(".")
+        if controller != "memory" or name in ("low", "min", "high", "max") or not self.image:
+            return False
+        # The core of cgroup defines memory.pressure, under its whole name.
+        return not any(each.encode().ljust(CFTYPE_NAME, b"\0") in self._code for each in (name, knob))
+
+    @property
+    def lru(self) -> str | None:
+        """The one that trials would run on."""
+        settings = self.kernel.settings
+        if settings.lru or not self.is_whole or any("lru_gen" in file for file in settings.files):
+            return settings.lru
+        return "mglru" if self.options.get("LRU_GEN_ENABLED") == "y" else "classic"
+
+    def lacks_driver(self, driver: str) -> str | None:
+        """Why a guest could not use it."""
+        option, sign = DRIVERS[driver]
+        source = self.kernel.source
+        if self.lacks_option(option):
+            return f"it is built without CONFIG_{option}"
+        if not source.image:
+            return None
+        if self.options[option] == "y" if self.is_whole else sign in self._code:
+            return None
+        if not source.modules:
+            return f"CONFIG_{option} is not built in, and its source names no `modules` folder"
+        return bootable.why_unloadable(Path(source.modules), driver, self._release)
+
+    @cached_property
+    def _code(self) -> bytes:
+        assert self.image
+        return bootable.unpacked(self.image)
+
+    @cached_property
+    def _release(self) -> str:
+        assert self.image
+        return bootable.banner(self._code, self.image)[0]
+
+    def _patches_add(self, option: str) -> bool:
+        added = re.compile(rf"^\+(?:menu)?config {option}\s*$".encode(), re.MULTILINE)
+        return any(added.search(patch.read_bytes()) for patch in self.kernel.patches)
+
+
+def _options(*files: Path) -> dict[str, str]:
+    return {name.removeprefix("CONFIG_"): each.value for name, each in kconfig.read_options(*files).items()}

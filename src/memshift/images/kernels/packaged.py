@@ -1,0 +1,43 @@
+"""A kernel that Debian has built."""
+
+import shutil
+from pathlib import Path
+
+from memshift.errors import BadInput
+from memshift.images import debian
+from memshift.images.cache import cached
+from memshift.images.commands import Shell
+from memshift.images.kernels.bootable import FORMAT, BootableKernel, assemble
+from memshift.spec.digest import digest
+from memshift.spec.kernel import Kernel
+
+# From Linux 7 on, Debian splits an image package into these.
+PARTS = "linux-(image|binary|modules|base)-[0-9][^ ]*"
+
+
+def key(kernel: Kernel) -> str:
+    return digest(FORMAT, kernel.source.package, kernel.source.suite, *filter(None, [kernel.source.edition]))
+
+
+def for_guests(kernel: Kernel) -> BootableKernel:
+    def build(folder: Path, shell: Shell) -> None:
+        unpacked = folder / "unpacked"
+        debian.unpack(shell, str(kernel.source.suite), str(kernel.source.package), unpacked, PARTS)
+        assemble(folder, _part(unpacked, kernel, "vmlinuz"), _part(unpacked, kernel, "config"), unpacked)
+        shutil.rmtree(unpacked)
+
+    return BootableKernel(cached("kernels", key(kernel), f"the kernel {kernel.name}", build))
+
+
+def for_lab(kernel: Kernel) -> Path:
+    def build(folder: Path, shell: Shell) -> None:
+        debian.download(shell, str(kernel.source.suite), str(kernel.source.package), folder, PARTS)
+
+    return cached("debs", key(kernel), f"the packages of {kernel.name}", build)
+
+
+def _part(unpacked: Path, kernel: Kernel, part: str) -> Path:
+    for file in [*unpacked.glob(f"boot/{part}-*"), *unpacked.glob(f"usr/lib/modules/*/{part}*")]:
+        if file.is_file():
+            return file
+    raise BadInput(f"the package {kernel.source.package} holds no kernel: it has no {part}")

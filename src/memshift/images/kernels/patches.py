@@ -1,0 +1,56 @@
+"""Applies patches to copies of the files that they touch."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from memshift.errors import BadInput
+from memshift.images.commands import program
+from memshift.images.kernels.sources import Snapshot
+
+_TOUCHED = re.compile(
+    r"^(?:(?:---|\+\+\+) [^/\s]+/|(?:rename|copy) (?:from|to) |diff --git \S+ b/)(\S+)", re.M
+)
+_HUNK = re.compile(r"^@@ .*", re.M)
+
+
+def apply_patches(source: Snapshot, patches: list[Path], scratch: Path) -> set[str]:
+    """Fill `scratch` with the patched files. Returns all names touched, those of deleted files included."""
+    touched = {name for patch in patches for name in _TOUCHED.findall(patch.read_text(errors="replace"))}
+    touched &= set(source.files)
+    for name in touched:
+        (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(source.folder / name, scratch / name)
+    for patch in patches:
+        # No fuzz: a hunk in the wrong place would still compile, and measure something else.
+        options = ["-p1", "--fuzz=0", "--forward", "--batch", "--no-backup-if-mismatch", "--reject-file=-"]
+        done = subprocess.run(
+            [program("patch"), *options, "--input", patch],
+            cwd=scratch,
+            env={"LC_ALL": "C"},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            check=False,
+        )
+        if done.returncode or "patching" not in done.stdout:
+            raise BadInput(f"the patch {patch} does not apply: {_refusal(patch, done.stdout)}")
+    return touched | {str(file.relative_to(scratch)) for file in scratch.rglob("*") if not file.is_dir()}
+
+
+def _refusal(patch: Path, output: str) -> str:
+    file = "a file"
+    for line in output.splitlines():
+        if line.startswith("patching file "):
+            file = line.removeprefix("patching file ")
+        elif failed := re.match(r"Hunk #(\d+) FAILED", line):
+            section = patch.read_text(errors="replace").partition(f"/{file}")[2]
+            header = _HUNK.findall(section)[int(failed[1]) - 1 :][:1]
+            return f"hunk #{failed[1]} of {file} does not match the source ({''.join(header)})"
+        elif line.startswith("Reversed"):
+            return f"hunk #1 of {file} is in the source already"
+        elif missing := re.match(r"\|\+\+\+ [^/\s]+/(\S+)", line):
+            return f"hunk #1 of {missing[1]} has no file to go into"
+    return output.strip() or "it holds no change"

@@ -1,0 +1,177 @@
+"""A kernel's source as a list of files, wherever it comes from. A user's own tree is only ever read."""
+
+import hashlib
+import http.client
+import json
+import os
+import shutil
+import subprocess
+import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from memshift.errors import BadInput, CannotRun
+from memshift.images import debian, fetching
+from memshift.images.cache import cached, entry_path, locked, note_use
+from memshift.images.commands import Shell, program
+from memshift.images.unpacking import plain_tar
+from memshift.logins import without_logins
+from memshift.spec.contents import why_private
+from memshift.spec.digest import digest, file_digest
+from memshift.spec.kernel import Source, is_remote
+
+DOWNLOAD_TIMEOUT = 120
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    folder: Path
+    files: dict[str, str]  # a mark for each file that changes when its content does
+    frozen: bool  # nothing will write to the folder, so its files can be linked instead of copied
+
+
+@contextmanager
+def snapshot(source: Source) -> Iterator[Snapshot]:
+    if source.tree:
+        yield _living_tree(Path(source.tree))
+    elif source.git:
+        checkout = entry_path("checkouts", digest(source.public.git))
+        with locked(checkout, f"a kernel from {source.public.git}"):
+            _check_out(source.git, str(source.ref), checkout)
+            note_use(checkout)
+            yield _living_tree(checkout)
+    else:
+        entry = cached(
+            "sources", archive_key(source), "the kernel's source", lambda f, s: _unpack(source, f, s)
+        )
+        names = json.loads((entry / "files.json").read_text())
+        yield Snapshot(entry / "tree", dict.fromkeys(names, (entry / "sha256").read_text()[:16]), frozen=True)
+
+
+def archive_key(source: Source) -> str:
+    if source.tarball:
+        return digest(source.sha256 if is_remote(source.tarball) else (Path(source.tarball), source.sha256))
+    return digest(source.package, source.suite, *filter(None, [source.edition]))
+
+
+def _unpack(source: Source, folder: Path, shell: Shell) -> None:
+    downloads, tree = folder / "downloads", folder / "tree"
+    if source.package:
+        debian.unpack(shell, str(source.suite), source.package, downloads)
+        archive = next(downloads.glob("usr/src/linux-source-*.tar.*"))
+    else:
+        downloads.mkdir()
+        archive = _fetch(str(source.tarball), downloads / "source.tar")
+    found, origin = file_digest(archive), source.public.tarball or source.package
+    if source.sha256 not in (None, found):
+        raise BadInput(f"{origin} has the sha256 {found}, not {source.sha256}")
+    archive = plain_tar(archive, downloads / "plain.tar", origin)
+    tree.mkdir()
+    shell.run("tar", "--extract", "--no-same-owner", "--strip-components=1", "-f", archive, "-C", tree)
+    _require_kernel(tree, origin)
+    (folder / "sha256").write_text(found)
+    (folder / "files.json").write_text(json.dumps(_all_files(tree)))
+    shutil.rmtree(downloads)
+
+
+def _fetch(location: str, target: Path) -> Path:
+    if not is_remote(location):
+        return Path(location)
+    try:
+        with (
+            urllib.request.urlopen(fetching.request(location), timeout=DOWNLOAD_TIMEOUT) as reply,
+            target.open("wb") as file,
+        ):
+            shutil.copyfileobj(reply, file)
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        raise CannotRun(without_logins(f"cannot download {location}: {error}")) from None
+    return target
+
+
+def _check_out(repository: str, ref: str, checkout: Path) -> None:
+    shell = Shell(checkout.with_suffix(".log"), f"a checkout of {ref}")
+    shell.run("git", "init", "--quiet", checkout)
+    for stale in (checkout / ".git").rglob("*.lock"):  # left by a kill; our own lock keeps others out
+        stale.unlink()
+    if is_remote(repository):
+        # With a ref to show what is here already, the next fetch brings only what has changed.
+        commit = "refs/fetched"
+        url, login = fetching.for_git(repository)
+        shell.run(
+            "git", "fetch", "--depth=1", "--no-tags", "--", url, f"+{ref}:{commit}", cwd=checkout, env=login
+        )
+    else:
+        commit = resolve(Path(repository), ref)
+        objects = git(Path(repository), "rev-parse", "--path-format=absolute", "--git-path", "objects")
+        (checkout / ".git/objects/info/alternates").write_text(objects)
+    shell.run("git", "read-tree", "--reset", "-u", commit, cwd=checkout)
+    shell.run("git", "clean", "-qfdx", cwd=checkout)
+
+
+def resolve(repository: Path, ref: str) -> str:
+    """The full hash of a commit."""
+    found = git(repository, "rev-parse", "--verify", "-q", "--end-of-options", f"{ref}^{{commit}}").strip()
+    if not found:
+        raise BadInput(f"{repository} has no commit {ref!r}")
+    return found
+
+
+def _living_tree(tree: Path) -> Snapshot:
+    """Tracked and new files, as they are now. A file is hashed again only when its status has changed."""
+    _require_kernel(tree, tree)
+    memo = entry_path("hashes", digest(str(tree)))
+    with locked(memo, f"the file list of {tree}"):
+        try:
+            known = json.loads(memo.read_text())
+        except (FileNotFoundError, ValueError):
+            known = {}
+        hashes = {}
+        for name in _source_files(tree):
+            path = f"{tree}/{name}"
+            status = os.lstat(path)
+            stamp = f"{status.st_ino} {status.st_size} {status.st_ctime_ns}"
+            hashes[name] = known[name] if known.get(name, [None])[0] == stamp else [stamp, mark(Path(path))]
+        memo.write_text(json.dumps(hashes))
+    return Snapshot(tree, {name: content for name, (_, content) in hashes.items()}, frozen=False)
+
+
+def mark(file: Path) -> str:
+    if file.is_symlink():
+        return f"-> {file.readlink()}"
+    return hashlib.sha256(file.read_bytes()).hexdigest()[:16] + "x" * os.access(file, os.X_OK)
+
+
+def _source_files(tree: Path) -> list[str]:
+    if (tree / ".git").exists():
+        listed = git(tree, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
+        deleted = git(tree, "ls-files", "-z", "--deleted").split("\0")
+        return sorted(name for name in set(listed) - set(deleted) if name and not name.endswith("/"))
+    if (tree / "include/config").exists():
+        raise BadInput(
+            f"{tree} holds a build, and without git its source cannot be told apart: use a clean copy"
+        )
+    names = (name for name in _all_files(tree) if name != ".config")
+    return [
+        name for name in names if not any(why_private(part) for part in name.split("/") if part[0] == ".")
+    ]
+
+
+def _all_files(tree: Path) -> list[str]:
+    paths = (path for path in tree.rglob("*") if path.is_symlink() or not path.is_dir())
+    return sorted(str(path.relative_to(tree)) for path in paths)
+
+
+def _require_kernel(tree: Path, origin: object) -> None:
+    if not (tree / "Kconfig").is_file() or not (tree / "Makefile").is_file():
+        raise BadInput(f"{origin} is not a kernel's source: it has no Kconfig and Makefile at its top")
+
+
+def git(repository: Path, *arguments: str) -> str:
+    """The output of a command that only reads."""
+    command = [program("git"), "--no-optional-locks", "-C", str(repository), *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, errors="surrogateescape", check=False)
+    if done.returncode and done.stderr:
+        raise BadInput(f"git cannot read {repository}: {done.stderr.strip()}")
+    return done.stdout

@@ -1,0 +1,83 @@
+"""The life of a tenant's container and of the server in it: starts, stops and failures."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from memshift.node.containers import Container
+from memshift.node.hierarchy import Hierarchy
+from memshift.node.launcher import Launcher
+from memshift.node.outcomes import Failed
+from memshift.node.policy_process import PolicyProcess
+from memshift.node.record import Record
+from memshift.node.server import RunningServer
+from memshift.node.spec import Tenant
+
+# The share of its time that a tenant must have waited for memory, for that to explain a failure.
+STARVED = 0.1
+
+
+class ContainerLifecycle:
+    def __init__(
+        self, tenant: Tenant, data: Path, groups: Hierarchy, policy: PolicyProcess, record: Record
+    ) -> None:
+        self.name = tenant.name
+        self.program = tenant.program
+        self.groups = groups
+        self.policy = policy
+        self.record = record
+        root = Path(self.program.root) if self.program.root else None
+        self.container = Container(tenant.slot, data / tenant.slot, groups.tenants[tenant.name], root)
+        self.launcher = Launcher(self.program, self.container, groups.clients)
+        self._server: RunningServer | None = None
+        self._kills_at_start = 0
+
+    def start(self) -> None:
+        self.stop()
+        self._kills_at_start = self.groups.oom_kills(self.name)
+        try:
+            self.container.start()
+        except Failed as error:
+            self.excuse(str(error), self._kills_at_start)
+            return
+        if spec := self.program.server:
+            self._server = RunningServer(spec, self.name, self.container, self.groups.clients, self.record)
+
+    def stop(self) -> None:
+        self.container.stop()
+        self.launcher.reap()
+        if self._server:
+            self._server.reap()
+            self._server = None
+
+    def ready(self, patience: float | None = None) -> bool:
+        """Whether it can take a load, once its server has had this many seconds to get there."""
+        if self._server:
+            self._server.wait(patience)
+        return self.survives() and (self._server is None or self._server.ready)
+
+    def survives(self) -> bool:
+        if self._server and self._server.wrong_setting:
+            raise Failed(f"tenant {self.name!r}: its server {self._server.wrong_setting}")
+        failure = self._server.failure() if self._server else None
+        if failure:
+            self.excuse(f"its server {failure}", self._kills_at_start)
+            self.stop()
+        return self.container.alive
+
+    def excuse(self, failure: str, kills_before: int) -> str:
+        """Count a tenant's death against the policy, so that it is not ranked on its survivors.
+
+        Returns the cause: `oom`, `stall`, or else `died`. Raises where the policy cannot be to blame.
+        """
+        failure = " ".join(failure.split())
+        if self.groups.oom_kills(self.name) > kills_before:
+            cause = "oom"
+        elif self.container.group.recent_stall() >= STARVED:
+            cause = "stall"
+        elif self.policy.answers_for_deaths():
+            cause = "died"
+        else:
+            raise Failed(f"tenant {self.name!r}: {failure}")
+        self.record.event(cause, self.name, failure)
+        return cause

@@ -1,0 +1,101 @@
+"""Adds trials to two kernels in turn, until their comparison is decided or the time is up."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import replace
+
+from memshift.analysis.comparison import Comparison, Key, compare
+from memshift.analysis.comparison.metrics import LOSSES
+from memshift.analysis.statistics import FEWEST_TRIALS
+from memshift.regression.bench import MAX_REPEATS, Series
+
+log = logging.getLogger(__name__)
+
+# The repeats at which the data are judged, each with its share of the errors. The shares add up to 1,
+# so stopping at the first answer errs no more often than one comparison does.
+LOOKS = {4: 0.2, 6: 0.2, 10: 0.3, 16: 0.15, 25: 0.1, MAX_REPEATS: 0.05}
+# So many trials in a row show that a policy cannot run, where it always ran on the other side.
+ENOUGH_LOSSES = {"unsupported": 2, "crashes": FEWEST_TRIALS}
+
+Rule = Callable[[Comparison], bool]
+
+
+def until_sure(sought: Collection[str] = ("regressed",), watched: Collection[Key] = ()) -> Rule:
+    """Stop at a finding, or once a drop is ruled out and no watched row is in doubt."""
+
+    def decided(comparison: Comparison) -> bool:
+        doubts = any(change.key in watched for change in comparison.found("inconclusive"))
+        return any(map(comparison.found, sought)) or (comparison.drop_ruled_out and not doubts)
+
+    return decided
+
+
+def unsettled(comparison: Comparison, rows: Collection[Key]) -> list[Key]:
+    """Those of these suspect rows that are not cleared, and whose policy has not been shown to regress."""
+    guilty = {change.key.group for change in comparison.found("regressed")}
+    cleared = {change.key for change in comparison.found("unchanged") + comparison.found("improved")}
+    return [key for key in rows if key.group not in guilty and key not in cleared]
+
+
+def rounds(
+    sides: list[Series], until: int, deadline: float, pace: list[float] | None = None
+) -> Iterator[None]:
+    """Yields after each round. One that would end after the deadline is not begun, unless it is the first."""
+    pace = [] if pace is None else pace
+    while (done := sides[0].repeats) < until:
+        began = time.monotonic()
+        if done and began + (pace[-1] if pace else 0) > deadline:
+            return
+        # Each goes first in turn, so that a machine's drift favours neither.
+        for side in sides[:: -1 if len(pace) % 2 else 1]:
+            side.extend(min(until, done + side.stride))
+        pace.append(time.monotonic() - began)
+        yield
+
+
+def sequential_test(
+    base: Series,
+    new: Series,
+    thresholds: Mapping[str, float],
+    deadline: float,
+    rule: Rule,
+    insist: bool = False,
+) -> Comparison:
+    """`deadline` is on the monotonic clock. With `insist`, the first look is reached even after it."""
+    pace: list[float] = []
+    for repeats, share in LOOKS.items():
+        limit = math.inf if insist and repeats == min(LOOKS) else deadline
+        for _ in rounds([base, new], repeats, limit, pace):
+            if _lost_outright(base, new, rule):
+                break
+            if base.repeats >= FEWEST_TRIALS:
+                base.require_life()
+        # Where time ran out, this look comes early. The clock knows no results, so that is no peeking.
+        comparison = compare(base.side(), new.side(), thresholds, share=share)
+        log.info("After %d trials a side: %s", base.repeats, comparison.verdict)
+        if rule(comparison):
+            return comparison
+        if base.repeats < repeats:
+            return _stopped(comparison, "The time budget ended before the comparison was decided.")
+    return _stopped(comparison, f"{MAX_REPEATS} trials a side did not decide the comparison.")
+
+
+def _lost_outright(base: Series, new: Series, rule: Rule) -> bool:
+    """Whether a policy runs on one side only, and that alone decides. It takes no statistics to see."""
+    if all(set(series.side().trials["status"]) == {"ok"} for series in (base, new)):
+        return False
+
+    def losses() -> Comparison:
+        whole = compare(base.side(), new.side())
+        lost = [each for each in whole.changes if each.key.metric in LOSSES and abs(each.change) == 1]
+        return replace(whole, changes=lost)
+
+    for change in losses().changes:
+        (new if change.change > 0 else base).run_ahead(change.key, ENOUGH_LOSSES[change.key.metric])
+    return rule(losses())
+
+
+def _stopped(comparison: Comparison, why: str) -> Comparison:
+    return replace(comparison, warnings=[why, *comparison.warnings])

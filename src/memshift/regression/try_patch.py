@@ -1,0 +1,94 @@
+"""Tries a patch or a working tree against its base."""
+
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from memshift.analysis.comparison import Comparison
+from memshift.errors import BadInput
+from memshift.images.kernels.sources import git, resolve
+from memshift.regression.bench import Bench
+from memshift.regression.folders import claimed
+from memshift.regression.patches import read_patches
+from memshift.regression.sequential_test import sequential_test, until_sure
+from memshift.report.comparison.files import check_every_form, remove_every_form, write_every_form
+from memshift.results.folder import INDEX
+from memshift.results.locks import LOCK
+from memshift.spec.kernel import Kernel, Source
+from memshift.spec.trial import derive_seed
+
+
+def attempt(
+    bench: Bench, change: Path, kernel: Kernel, against: str | None, out: Path, seed: int, budget: float
+) -> Comparison:
+    """`budget` is the seconds for trials. The base's are kept in `out`, and serve the next change too."""
+    if not change.exists():
+        raise BadInput(f"there is no file or folder {str(change)!r}")
+    if not kernel.source.needs_compiling:
+        raise BadInput(f"{kernel.name} is built already: name a base that has a source, such as lean-6.12")
+    with tempfile.TemporaryDirectory(prefix="memshift-") as scratch:
+        if (change / "Kconfig").is_file():
+            before, after = _trees(change.resolve(), kernel, against, out)
+        elif against:
+            raise BadInput("--against goes with a tree; a patch is tried against --base")
+        else:
+            before, after = kernel, _patched(kernel, change, Path(scratch))
+        bench.require_either(before, after)
+        check_every_form([out / "comparison"])
+        for side, own in (("new", after), ("base", before)):
+            bench.check(own, out / side)
+        with claimed(out, f"new/{LOCK}", f"new/{INDEX}"):
+            remove_every_form(out / "comparison")  # an earlier change's verdict must not pass for this one's
+            comparison = _compared(bench, before, after, out, seed, budget)
+            write_every_form(comparison, out / "comparison")
+    return comparison
+
+
+def _compared(bench: Bench, before: Kernel, after: Kernel, out: Path, seed: int, budget: float) -> Comparison:
+    # The change is built first, since it is the one that may not apply or compile.
+    with bench.series(after, out / "new", derive_seed(seed, "new")) as new:
+        # A real machine changes from day to day, so there the base runs beside each change.
+        occasion = new.build if bench.target.options.clock == "wall" else ""
+        with bench.series(before, out / "base", derive_seed(seed, "base", occasion)) as base:
+            return sequential_test(base, new, bench.thresholds, time.monotonic() + budget, until_sure())
+
+
+def _patched(kernel: Kernel, change: Path, scratch: Path) -> Kernel:
+    patches = read_patches(change)
+    name = change.resolve().name
+    files = [
+        scratch / (f"{name}, part {n}" if len(patches) > 1 else name) for n in range(1, len(patches) + 1)
+    ]
+    for file, patch in zip(files, patches, strict=True):
+        file.write_bytes(patch)
+    return replace(kernel, name=f"{kernel.name} + {name}", patches=kernel.patches + files)
+
+
+def _trees(tree: Path, kernel: Kernel, against: str | None, out: Path) -> tuple[Kernel, Kernel]:
+    """A tree is taken as it is: the base lends it a config and settings, but no patches."""
+    if out.resolve().is_relative_to(tree):
+        raise BadInput(f"{out} is inside the tree, which is never written to: choose another --out")
+    after = replace(kernel, name=f"the tree {tree.name}", source=Source(tree=str(tree)), patches=[])
+    if not (tree / ".git").exists():
+        if against:
+            raise BadInput(f"--against needs git, and {tree} is no repository")
+        return kernel, after
+    commit = resolve(tree, against) if against else _starting_point(tree)
+    return replace(after, name=commit[:12], source=Source(git=str(tree), ref=commit)), after
+
+
+def _starting_point(tree: Path) -> str:
+    """HEAD for uncommitted work; otherwise where the branch left its upstream."""
+    head = resolve(tree, "HEAD")
+    if git(tree, "status", "--porcelain", "--untracked-files=no"):
+        return head
+    try:
+        fork = git(tree, "merge-base", "HEAD", "@{upstream}").strip()
+    except BadInput:  # it has none
+        fork = head
+    if fork in (head, ""):
+        raise BadInput(
+            f"{tree} has no uncommitted change: say what to compare it with, as in --against HEAD~1"
+        )
+    return fork

@@ -1,0 +1,164 @@
+"""What a node is sent, packed on this machine: the guests' own image and data, and a kernel's packages."""
+
+import io
+import json
+import shutil
+import zipfile
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from memshift.errors import BadInput
+from memshift.images.cache import cached
+from memshift.images.commands import Shell, program
+from memshift.images.datasets import dataset
+from memshift.images.image import Image, build_image
+from memshift.images.kernels import build_debs
+from memshift.images.kernels.bootable import BootableKernel, assemble
+from memshift.spec.digest import digest, file_digest
+from memshift.spec.kernel import Kernel, load_kernel
+from memshift.spec.schedule import Schedule, load_schedule
+
+# Part of every bundle's cache key. Raise it when their content changes.
+FORMAT = 1
+KEEPER = Path(__file__).with_name("keeper")
+_PACK = ("tar", "--create", "--zstd", "--sort=name", "--owner=0", "--group=0", "--numeric-owner")
+
+
+@dataclass(frozen=True)
+class Bundle:
+    folder: Path
+
+    @property
+    def file(self) -> Path:
+        return self.folder / "bundle.tar.zst"
+
+    @property
+    def name(self) -> str:
+        """Its kind, and the start of its file's hash."""
+        return (self.folder / "name").read_text()
+
+
+@dataclass(frozen=True)
+class KernelBundle(Bundle):
+    @property
+    def identity(self) -> dict[str, str]:
+        identity: dict[str, str] = json.loads((self.folder / "identity.json").read_text())
+        return identity
+
+
+@dataclass(frozen=True)
+class Software:
+    """All that one schedule needs on a node, but for the agent."""
+
+    image: Image
+    root: Bundle
+    data: dict[str, Bundle]  # by slot
+
+    @property
+    def bundles(self) -> list[Bundle]:
+        return [self.root, *self.data.values()]
+
+
+def software(schedule: Schedule) -> Software:
+    image = build_image(schedule.workloads)
+    root = _of_folder("image", image.tree, image.manifest["sha256"], f"the image for {schedule.name}")
+    data = {}
+    for tenant in schedule.tenants:
+        made = dataset(tenant, image)
+        # A data set that is made again has the same key, and may have other bytes.
+        key = digest(made.parent.name, made.parent.stat().st_mtime_ns)
+        data[tenant.slot] = _of_folder("data", made, key, f"the data for {tenant.workload.name}")
+    return Software(image, root, data)
+
+
+def kernel_bundle(kernel: Kernel) -> KernelBundle:
+    """The files of its packages, to be installed beside the node's own kernels and not among them."""
+    program("depmod")
+    debs = build_debs(kernel)
+
+    def build(folder: Path, shell: Shell) -> None:
+        unpacked = folder / "unpacked"
+        for deb in debs:
+            shell.run("dpkg-deb", "--extract", deb, unpacked)
+        pack_kernel(unpacked, folder, shell)
+        shutil.rmtree(unpacked)
+
+    return KernelBundle(cached("bundles", digest(FORMAT, debs), f"the bundle of {kernel.name}", build))
+
+
+def pack_kernel(unpacked: Path, folder: Path, shell: Shell) -> None:
+    content = unpacked / "bundle"
+    content.mkdir()
+    for part in ("vmlinuz", "config"):
+        places = [*unpacked.glob(f"boot/{part}-*"), *unpacked.glob(f"usr/lib/modules/*/{part}*")]
+        if not (found := [file for file in places if file.is_file()]):
+            raise BadInput(f"{shell.what} cannot be made: the kernel's packages hold no {part}")
+        shutil.copyfile(found[0], content / part)
+    (content / "config").rename(content / "config.in")
+    assemble(content, content / "vmlinuz", content / "config.in", None)
+    release = BootableKernel(content).identity["release"]
+    (content / "identity.json").rename(folder / "identity.json")
+    for for_guests in ("image", "modules.cpio", "config.in"):
+        (content / for_guests).unlink()
+    (content / "release").write_text(release)
+
+    base = unpacked / "usr" if (unpacked / "usr/lib/modules").exists() else unpacked
+    modules = base / "lib/modules" / release
+    modules.mkdir(parents=True, exist_ok=True)
+    shell.run("depmod", "--basedir", base, release)
+    modules.rename(content / "modules")
+    _pack("kernel", content, folder, shell, "--mtime=@0")
+
+
+def by_names(schedules: list[str], kernels: list[str]) -> list[Bundle]:
+    loaded, candidates = list(map(load_schedule, schedules)), list(map(load_kernel, kernels))
+    return [
+        *(bundle for each in loaded for bundle in software(each).bundles),
+        *map(kernel_bundle, candidates),
+    ]
+
+
+@cache
+def keeper_code() -> bytes:
+    """A zip that Python can import, or run."""
+    packed = io.BytesIO()
+    sources = {f"keeper/{file.name}": file.read_text() for file in sorted(KEEPER.glob("*.py"))}
+    sources["__main__.py"] = "import sys\nfrom keeper.serve import for_ansible\nfor_ansible(*sys.argv[1:])\n"
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, source in sources.items():
+            archive.writestr(zipfile.ZipInfo(name), source)
+    return packed.getvalue()
+
+
+def keeper() -> Path:
+    def build(folder: Path, _: Shell) -> None:
+        (folder / "keeper.pyz").write_bytes(keeper_code())
+
+    return cached("bundles", digest(keeper_code().hex()), "the keeper", build) / "keeper.pyz"
+
+
+def _of_folder(kind: str, content: Path, key: str, what: str) -> Bundle:
+    def build(folder: Path, shell: Shell) -> None:
+        _pack(kind, content, folder, shell)
+
+    return Bundle(cached("bundles", digest(FORMAT, kind, key), f"the bundle of {what}", build))
+
+
+def of_file(name: str, file: Path) -> Bundle:
+    """A file of the build cache, for guests that the node hosts. It goes on the node's data disk."""
+
+    def build(folder: Path, shell: Shell) -> None:
+        (folder / "content").mkdir()
+        (folder / "content" / name).symlink_to(file.absolute())
+        _pack("data", folder / "content", folder, shell, "--dereference", "--sparse")
+        shutil.rmtree(folder / "content")
+
+    key = digest(FORMAT, name, file.parent.name, file.stat().st_mtime_ns)
+    return Bundle(cached("bundles", key, f"the bundle of the guests' {name}", build))
+
+
+def _pack(kind: str, content: Path, folder: Path, shell: Shell, *options: str) -> None:
+    file = Bundle(folder).file
+    shell.run(*_PACK, *options, "--file", file, ".", cwd=content)
+    (folder / "name").write_text(f"{kind}-{file_digest(file)[:32]}")

@@ -1,0 +1,79 @@
+"""The manual hangs together, and says what the product has."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import typer
+from ruamel.yaml import YAML
+
+import memshift
+from memshift.cli import app
+from memshift.images.commands import PACKAGES
+from memshift.papers.verdicts import VERDICTS
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+
+
+def links(page):
+    for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose(page)):
+        file, _, anchor = link.partition("#")
+        yield (page.parent / file).resolve() if file else page, anchor
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_every_link_leads_somewhere(page):
+    for file, anchor in links(page):
+        assert file.exists()
+        assert not anchor or anchor in anchors(file)
+
+
+def test_every_page_can_be_reached_from_the_readme():
+    reached = [PAGES[0]]
+    for page in reached:
+        reached += {file for file, _ in links(page) if file in PAGES and file not in reached}
+    assert set(reached) == set(PAGES)
+
+
+def test_the_table_of_commands_is_whole():
+    table = (ROOT / "docs/running.md").read_text().partition("## Commands")[2].partition("\n\n| Option")[0]
+    assert set(typer.main.get_command(app).commands) <= set(re.findall(r"`([a-z]+)", table))
+
+
+def test_the_citation_names_this_release_and_every_paper():
+    citation = YAML(typ="safe").load(ROOT / "CITATION.cff")
+    assert citation["version"] == memshift.__version__
+    cites = [YAML(typ="safe").load(file)["cite"] for file in sorted(ROOT.glob("analysis/*/paper.yml"))]
+    for reference, cite in zip(citation["references"], cites, strict=True):
+        assert reference["title"] in cite and str(reference["year"]) in cite
+        assert all(" ".join(author.values()) in cite for author in reference["authors"])
+
+
+def test_the_readme_gives_the_reference_results():
+    readme, reference = (ROOT / "README.md").read_text(), ROOT / "results/reference"
+    verdicts = pd.read_csv(reference / "claims.csv")["verdict"].value_counts()
+    counts = re.search(
+        r"claims, (\d+) are reproduced, (\d+) are not, (\d+) are inconclusive and (\d+) ", readme
+    )
+    assert list(map(int, counts.groups())) == [verdicts.get(verdict, 0) for verdict in VERDICTS]
+
+
+def test_the_manual_and_the_makefile_install_all_that_doctor_looks_for():
+    def packages(file, opening):
+        return set(re.search(f"{opening}(.*)", (ROOT / file).read_text().replace("\\\n", ""))[1].split())
+
+    installed = packages("Makefile", "GUEST_PACKAGES :=")
+    assert packages("docs/getting-started.md", "sudo apt-get install") == installed
+    # Every Debian has the first two, and gcc brings the third.
+    assert set(" ".join(PACKAGES.values()).split()) - installed == {"dpkg", "util-linux", "binutils"}
