@@ -31,7 +31,7 @@ class Batch:
         return [self.meter.run, *plays] if plays else []
 
     def wind_down(self) -> None:
-        """The trial is over, so the meter stops, and so does a suspension or resumption that is under way."""
+        """Stop the meter, and any suspension or resumption that is under way, since the trial is over."""
         self.meter.stopped.set()
         for driver in self.drivers.values():
             driver.checkpoint.interrupt()

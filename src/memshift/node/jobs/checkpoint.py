@@ -25,7 +25,7 @@ _OWN_MOUNTS = 'mount --bind "$0" "$0"; [ -w /tmp ] || mount -t tmpfs criu /tmp; 
 
 
 class Checkpoint:
-    """`outside` is the cgroup that moves the image to and from the disk, at the tenants' price."""
+    """One job's image. The cgroup `outside` moves it to and from the disk, under the tenants' cap."""
 
     def __init__(self, container: Container, outside: Cgroup) -> None:
         self.container = container
@@ -36,7 +36,7 @@ class Checkpoint:
         self._given_up = False
 
     def dump(self) -> None:
-        """Ends the container, which frees its memory, and returns once the image is on the disk alone."""
+        """End the container, which frees its memory, and return once the image is only on the disk."""
         container = self.container
         self.discard()
         self.folder.mkdir()
@@ -54,7 +54,7 @@ class Checkpoint:
                 os.posix_fadvise(image.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
     def restore(self, output: int) -> None:
-        """`output` is the pipe that the container wrote to."""
+        """Restore the container. `output` is the pipe that it wrote to."""
         container, pid_file = self.container, self.folder / "init.pid"
         # Read here, or the image's page cache would push the job's own pages out to swap.
         self._run(self.outside, ["cat", *map(str, self.folder.glob("*.img"))])
@@ -67,7 +67,7 @@ class Checkpoint:
         self.discard()
 
     def interrupt(self) -> None:
-        """From any thread: give up the dump or restore that is under way, and any later one."""
+        """Give up the dump or restore that is under way, and any later one. Any thread may call this."""
         self._given_up = True
         if (criu := self._criu) and criu.poll() is None:
             with suppress(ProcessLookupError):

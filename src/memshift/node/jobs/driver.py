@@ -65,7 +65,7 @@ class JobDriver:
         warm(self.tenant, self.container, self.groups)
 
     def order(self, verb: str) -> None:
-        """From any thread: start, suspend or resume. The policy is told when it is done."""
+        """Start, suspend or resume the job, from any thread. The policy is told when it is done."""
         if verb not in self._moves():
             raise ValueError(f"a job can start, suspend or resume, but not {verb!r}")
         self._orders.put(verb)
@@ -170,7 +170,7 @@ class JobDriver:
         return int((file.exists() and file.read_text().strip()) or KILLED)
 
     def _end(self, status: int | None, problem: str = "") -> None:
-        """A status of None means that the trial's time is up."""
+        """Record how the job ended. A status of None means that the trial's time is up."""
         ended = self.clock.now()
         self._unwatch()
         self._drain()

@@ -23,7 +23,7 @@ class JobMeter:
         self._limits: dict[str, int | None] = {}
 
     def usage(self, job: str) -> int | None:
-        """Its anonymous and file pages. None where it has no memory cgroup of its own."""
+        """Return its anonymous and file memory, or None if it has no memory cgroup of its own."""
         return self.groups.tenants[job].resident()
 
     def changed(self, job: str, state: JobState) -> None:
@@ -49,7 +49,7 @@ class JobMeter:
         readings = {}
         for job in jobs:
             limit = self._limit(job)
-            # The room that CRIU is lent is not the job's.
+            # The extra memory that CRIU is lent is not the job's.
             if self._states[job] == "running":
                 self._limits[job] = limit
             readings[job] = (self.usage(job), self._limits.get(job, limit))

@@ -20,13 +20,13 @@ TenantName = NewType("TenantName", str)
 PROTECTIONS = ("memory.min", "memory.low")
 # The parameters by which a short run divides a policy's time constants, and its byte constants.
 SCALE_FACTORS = ("speedup", "shrink")
-# Among a policy's needs, the one that is no option of the kernel's config.
+# A policy can list this among its kernel needs, though it is not a config option.
 CLASSIC_LRU = "the classic LRU"
 
 
 @dataclass
 class Member:
-    """A tenant as production knows it: its contract, its cgroup and its present demand."""
+    """What a policy in production could know of a tenant: its share, its cgroup and its current load."""
 
     name: str
     share: int
@@ -38,7 +38,7 @@ class Member:
     job: JobView | None = None
 
 
-def _nobody_listens(verb: str, *_: object) -> None:
+def _no_agent(verb: str, *_: object) -> None:
     raise NotImplementedError(f"the agent takes no request {verb!r}")
 
 
@@ -52,7 +52,7 @@ class Arena:
     tenants: dict[str, Member]
     record: Record
     # Has the agent do something, such as start a container. It waits for the answer, or raises the error.
-    ask: Callable[..., Any] = _nobody_listens
+    ask: Callable[..., Any] = _no_agent
 
     def set(self, tenant: Member | None, knob: str, value: int | str) -> None:
         """Set a tenant's knob, or the pool's for None."""
@@ -71,8 +71,9 @@ class Arena:
         """Set `memory.low` or `memory.min` for every tenant. One that is stopped or left out gets 0."""
         sizes = {name: sizes.get(name, 0) if member.running else 0 for name, member in self.tenants.items()}
         # Under whole-machine pressure a child has no more protection than its parent.
-        wanted: list[tuple[Member | None, int]] = [(None, sum(sizes.values()))] * (self.pressure == "machine")
-        wanted += [(self.tenants[name], size) for name, size in sizes.items()]
+        wanted: list[tuple[Member | None, int]] = [(self.tenants[name], size) for name, size in sizes.items()]
+        if self.pressure == "machine":
+            wanted.insert(0, (None, sum(sizes.values())))
         for tenant, size in wanted:
             if self.keep(tenant, knob, size):
                 self.acted(tenant, f"protects {size / 2**20:.0f} MiB with {knob}")
@@ -98,11 +99,11 @@ class Policy:
     remedy: ClassVar[str] = "use the kernel debian-6.12"  # for a kernel that lacks or ignores its knobs
 
     def knobs(self) -> set[str]:
-        """The cgroup files that it writes. Each is probed, and two policies cannot share one."""
+        """Return the cgroup files that it writes. Each is probed, and two policies cannot share one."""
         return set()
 
     def kernel_needs(self) -> set[str]:
-        """Options without `CONFIG_`, or `CLASSIC_LRU`. A kernel that is known to lack one never boots."""
+        """Return the config options that it needs, without `CONFIG_`, or `CLASSIC_LRU`."""
         return set()
 
     def evicts(self) -> bool:
@@ -110,14 +111,14 @@ class Policy:
         return bool(self.knobs() & {"memory.high", "memory.max", "memory.reclaim"})
 
     def scaling(self) -> dict[str, float]:
-        """How far it is from its source's constants. The factors are shown with its scores."""
+        """Return the factors by which it departs from its published constants. Reports show them."""
         return {name: getattr(self, name) for name in SCALE_FACTORS if getattr(self, name, 1) != 1}
 
     def check_pool(self, pool: Pool) -> None:
-        """Before anything boots. Raise `ValueError` for a pool in which it could not act."""
+        """Raise `ValueError` if it could not act in this pool. This is called before anything boots."""
 
     def check_weights(self, weights: dict[str, float]) -> None:
-        """Before anything boots. Raise `ValueError` for tenants' weights that it cannot honour."""
+        """Raise `ValueError` if it cannot honour these weights. This is called before anything boots."""
 
     def hears_reports(self) -> bool:
         return type(self).on_report is not Policy.on_report
@@ -126,28 +127,28 @@ class Policy:
         return None
 
     def start(self, arena: Arena) -> None:
-        """Before any container starts. Raise `Unsupported` if the kernel will not do."""
+        """Called before any container starts. Raise `Unsupported` if the kernel will not do."""
 
     def on_tenants(self, arena: Arena) -> None:
-        """A container has stopped or is about to start, or a job has changed its state."""
+        """Called when a container has stopped or is about to start, or a job has changed its state."""
 
     def on_schedule(self, phases: list[Phase]) -> None:
-        """Only with `reads_schedule`, before the first phase."""
+        """Called before the first phase, if the policy has `reads_schedule`."""
 
     def on_phase(self, arena: Arena, phase: Phase, needs: dict[str, int]) -> None:
-        """Only with `reads_schedule`. `needs` holds the memory that serves each tenant's new load."""
+        """Called at each phase, with `reads_schedule`. `needs` is the memory that each new load needs."""
 
     def on_report(self, arena: Arena, tenant: Member, interval: Interval, offered: float | None) -> None:
-        """A load generator has printed new figures. `offered` is its rate, though its phase may be over."""
+        """Called at each report of a load generator. `offered` is the rate of the load that it covers."""
 
     def on_tick(self, arena: Arena) -> None:
-        """Once in each `tick_period`."""
+        """Called once in each `tick_period`."""
 
     def finish(self, arena: Arena) -> None:
-        """After the last phase: the time to log kernel counters."""
+        """Called after the last phase, which is the time to log kernel counters."""
 
     def clean_up(self, arena: Arena) -> None:
-        """Undo what is host-wide. Its processes are killed, and the tenants' knobs reset, without its help.
+        """Undo host-wide changes. The agent itself kills the policy's processes and resets the knobs.
 
         This runs in the agent, on a copy that never started, so that it runs after a crash too.
         """

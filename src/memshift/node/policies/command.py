@@ -74,8 +74,8 @@ class Command(Policy):
             arena.acted(tenant, f"sets {file.name} to {value}")
         for daemon in self._daemons:
             if daemon.poll() is not None:
-                last_words = (arena.record.folder / OUTPUT).read_text(errors="replace").strip()[-400:]
-                raise Crashed(f"the policy's command ended with status {daemon.returncode}: {last_words}")
+                tail = (arena.record.folder / OUTPUT).read_text(errors="replace").strip()[-400:]
+                raise Crashed(f"the policy's command ended with status {daemon.returncode}: {tail}")
 
     def clean_up(self, arena: Arena) -> None:
         if self._folder.is_mount():
@@ -83,7 +83,7 @@ class Command(Policy):
             self._folder.rmdir()
 
     def _unpack(self) -> None:
-        """Into a file system of its own, since a node's /run may forbid programs."""
+        """Unpack the program into a file system of its own, since a node's /run may forbid programs."""
         self._folder.mkdir(parents=True, exist_ok=True)
         subprocess.run(["mount", "-t", "tmpfs", "policy", self._folder], check=True)
         for name, packed in self.files.items():
@@ -93,7 +93,7 @@ class Command(Policy):
             file.chmod(0o755 if packed["executable"] else 0o644)
 
     def _launch(self, arena: Arena) -> None:
-        """With the first phase, when the tenants exist."""
+        """Start the daemon. This waits for the first phase, when the tenants exist."""
         from memshift.node.write_watch import WriteWatch  # ctypes is slow to load in an emulated guest
 
         self._written = WriteWatch(self._owners).written

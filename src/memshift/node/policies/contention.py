@@ -26,7 +26,7 @@ MAX_THREADS = 256
 
 @dataclass(frozen=True)
 class Totals:
-    """Of the tenants together. Sizes are bytes."""
+    """The sums of the tenants' counters. Sizes are bytes."""
 
     rss: int = 0
     inactive: int = 0
@@ -53,7 +53,7 @@ class Stress(Action):
 
 
 def zone_total(zoneinfo: str, name: str) -> int:
-    """A figure of /proc/zoneinfo, summed over the zones, in bytes. `high:` with a colon is another one."""
+    """Sum a field of /proc/zoneinfo over the zones, in bytes. `high:` with a colon is another field."""
     return sum(map(int, re.findall(rf"^\s+{name}\s+(\d+)$", zoneinfo, re.MULTILINE))) * mmap.PAGESIZE
 
 
@@ -100,8 +100,9 @@ class Contention(daemon.Daemon, Controller):
 
     def start(self, arena: Arena) -> None:
         super().start(arena)
-        for tenant in arena.tenants.values() if self.high else ():
-            arena.set(tenant, "memory.high", tenant.share)
+        if self.high:
+            for tenant in arena.tenants.values():
+                arena.set(tenant, "memory.high", tenant.share)
 
     def observe(self, arena: Arena) -> Totals:
         if self._stresser and self._stresser.poll() is not None:
@@ -119,7 +120,7 @@ class Contention(daemon.Daemon, Controller):
         )
 
     def decide(self, seen: Totals, state: State | None) -> tuple[list[Action], State]:
-        """One cycle of Algorithms 5.1 and 5.3."""
+        """Run one cycle of Algorithms 5.1 and 5.3."""
         state = state or State()
         before = state.previous
         inputs = asdict(seen) | {"previous": asdict(before)}

@@ -71,7 +71,7 @@ class Observation:
 
 @dataclass(frozen=True)
 class Action:
-    """What a rule has decided for a tenant, or for the pool with None. `inputs` are the figures behind it."""
+    """What a rule has decided for a tenant, or for the pool with None. `inputs` are the values behind it."""
 
     tenant: str | None
     why: str = field(default="", kw_only=True)
@@ -142,7 +142,7 @@ class Reclaim(Action):
 
 @dataclass(frozen=True)
 class Note(Action):
-    """Logged with its inputs, but no decision: a monitor's reading, or a reason to hold still."""
+    """A log entry that changes nothing, such as a monitor's reading or a reason to wait."""
 
     event = "note"
 
@@ -160,12 +160,12 @@ class Controller(Policy):
     _throughputs: dict[str, float] = field(default_factory=dict, init=False, repr=False)
 
     def observe(self, arena: Arena) -> Any:
-        """Plain data, for `decide`. Override it to read more, or less."""
+        """Read the plain data that `decide` gets. Override it to read more, or less."""
         tenants = {name: read(each, self._throughputs.get(name)) for name, each in arena.tenants.items()}
         return Observation(arena.record.clock.now(), arena.memory, tenants)
 
     def decide(self, seen: Any, state: Any) -> tuple[Iterable[Action], Any]:
-        """The actions to take, and the state for the next call. The first call's state is None."""
+        """Return the actions to take, and the state for the next call. The first call's state is None."""
         raise NotImplementedError(f"{type(self).__name__} has no method decide")
 
     def act(self, arena: Arena, action: Action, seen: Any = None) -> None:
@@ -188,7 +188,7 @@ class Controller(Policy):
         return period
 
     def start(self, arena: Arena) -> None:
-        """An override calls this too."""
+        """Check that the kernel has the knobs. An override must call this too."""
         for knob in sorted(self.knobs()):
             if knob.startswith(("memory.", "cgroup.", "io.")) and not arena.pool.file(knob).exists():
                 raise Unsupported(f"the kernel has no {knob}")
@@ -224,7 +224,7 @@ def read(tenant: Member, throughput: float | None = None) -> Reading:
 
 
 def _inputs(tenant: str | None, seen: Any) -> dict[str, Any]:
-    """What a rule that does not name its inputs could see of this tenant, less the long memory.stat."""
+    """Return the default inputs of an action: the tenant's reading, without the long memory.stat."""
     if not isinstance(seen, Observation):
         return {}
     if tenant is None:
@@ -246,12 +246,12 @@ def checked(answer: object) -> tuple[list[Action], Any]:
 
 
 class Hung(BaseException):
-    """Not an `Exception`, which a rule's own loop might catch."""
+    """A rule took too long. It is not an `Exception`, since the rule's own loop might catch that."""
 
 
 @contextmanager
 def _deadline(seconds: int) -> Iterator[None]:
-    """A rule only computes, so it can be held to a far shorter deadline than a write to a knob."""
+    """Interrupt a rule that hangs. It only computes, so its deadline is far shorter than a write's."""
 
     def interrupt(*_: object) -> None:
         raise Hung(f"it took over {seconds} s to decide")

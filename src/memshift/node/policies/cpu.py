@@ -15,7 +15,7 @@ DEFAULT_WEIGHT = 100
 
 
 def deal(cpus: list[int], counts: list[int]) -> list[list[int]]:
-    """That many CPUs for each taker, and none to two of them."""
+    """Split the CPUs into disjoint sets of the given sizes."""
     if sum(counts) > len(cpus):
         raise Unsupported(f"the cores asked for come to {sum(counts)}, but the node has {len(cpus)}")
     return [cpus[sum(counts[:index]) :][:count] for index, count in enumerate(counts)]

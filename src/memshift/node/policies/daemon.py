@@ -15,12 +15,12 @@ DAEMON = Cgroup(UNIFIED / "memshift-daemon")
 
 
 def cpu_seconds() -> float:
-    """It counts as the policy's own."""
+    """Return the daemon's CPU time, which counts as the policy's own."""
     return DAEMON.cpu_seconds() if DAEMON.path.exists() else 0.0
 
 
 def enter(oom_score_adj: int) -> None:
-    """In a forked process, which would otherwise keep the agent's immunity to the OOM killer."""
+    """Move a forked process into the daemon's cgroup, and end its immunity to the OOM killer."""
     DAEMON.join()
     Path("/proc/self/oom_score_adj").write_text(str(oom_score_adj))
 

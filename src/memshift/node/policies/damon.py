@@ -49,7 +49,7 @@ def filters(outsiders: list[str]) -> Settings:
 
 
 def stop_kdamond() -> None:
-    """Only one that a trial started, which its cgroup tells."""
+    """Stop the kdamond if a trial started it, which its cgroup shows."""
     ours = DAEMON.read("cgroup.procs").split() if DAEMON.path.exists() else []
     if (KDAMONDS / PID).exists() and _read(PID) in ours:
         _command("off")
@@ -91,7 +91,7 @@ class Damon(Daemon):
         return 1.0 if self._running else SHORTEST_PERIOD
 
     def settings(self, ram: list[tuple[int, int]]) -> Settings:
-        """Both quotas follow the work that a second holds: more when sped up, and less when shrunk."""
+        """Return the sysfs values. The quotas grow with `speedup` and fall with `shrink`."""
         work = self.speedup / self.shrink
         context: Settings = {
             "operations": "paddr",
@@ -112,7 +112,7 @@ class Damon(Daemon):
             "access_pattern/nr_accesses/max": 0,
             "access_pattern/age/min": round(self.min_age / self.speedup / self.aggregate),
             "access_pattern/age/max": 2**32 - 1,
-            # To the kernel, a quota of 0 is none.
+            # The kernel takes a quota of 0 to mean no quota.
             "quotas/ms": max(1, round(min(1.0, self.quota_time * work) * RESET_INTERVAL_MS)),
             "quotas/bytes": max(mmap.PAGESIZE, round(self.quota_size * work)),
             "quotas/reset_interval_ms": RESET_INTERVAL_MS,

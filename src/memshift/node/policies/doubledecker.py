@@ -75,7 +75,7 @@ class DoubleDecker(Policy):
             self._search.note(tenant, interval, offered)
 
     def finish(self, arena: Arena) -> None:
-        """The store learns of a stall only if the guest gets through to it again."""
+        """Log a stall here, since the store only learns of it if the guest reaches it again."""
         if cache_client.state() == "stalled":
             arena.record.event(FAULT, None, "a guest ended without an answer from the store")
 

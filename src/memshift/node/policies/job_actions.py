@@ -18,7 +18,7 @@ FREEZE_DEADLINE = 60
 
 
 def state_of(job: Member) -> str:
-    """The agent's word for it, or `paused`."""
+    """Return the job's state as the agent has it, or `paused` if its cgroup is frozen."""
     assert job.job
     frozen = job.job.state == "running" and job.cgroup.read("cgroup.freeze") == "1"
     return "paused" if frozen else job.job.state
@@ -26,7 +26,7 @@ def state_of(job: Member) -> str:
 
 @dataclass(frozen=True)
 class _Order(Action):
-    """The agent carries it out in the job's own thread, and the policy goes on meanwhile."""
+    """An action that the agent carries out in the job's own thread, while the policy goes on."""
 
     tenant: str
     verb: ClassVar[str]

@@ -14,7 +14,7 @@ from memshift.node.spec import HOLDING
 
 @dataclass(frozen=True)
 class Claim:
-    """A tenant that is no job has the state `service`, and its share as both sizes."""
+    """A tenant's claim on memory. One that is not a job has the state `service`, and claims its share."""
 
     name: str
     state: str

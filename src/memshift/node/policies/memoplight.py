@@ -24,7 +24,7 @@ SILENT_TICKS = 2
 
 
 def colour(interval: Interval, slo: Slo | None, offered: float | None, tolerance: float) -> Colour:
-    """`offered` is None for an unpaced load, which always has requests waiting."""
+    """Colour a tenant by its last report. `offered` is None for an unpaced load."""
     rate = interval.operations / interval.seconds
 
     def short_of(wanted: float | None) -> bool:
@@ -50,7 +50,7 @@ def _too_slow(interval: Interval, slo: Slo) -> bool:
 
 @dataclass
 class Silence:
-    """For how many ticks a tenant has reported nothing, and all that time been idle, or all that time not."""
+    """Counts the ticks without a report. The count restarts when the tenant goes idle or wakes."""
 
     idle: bool = False
     ticks: int = 0

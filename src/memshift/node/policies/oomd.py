@@ -26,7 +26,7 @@ class Sample:
     swap_room: int = 0  # 0 too at swappiness 0
     protected: int = 0
     high: int | None = None
-    most: float = math.inf  # the lesser of memory.max and the machine's memory
+    ceiling: float = math.inf  # the lesser of memory.max and the machine's memory
     stall_us: int = 0
     io_stall_us: int = 0
 
@@ -117,7 +117,7 @@ class Oomd(SenpaiLaw):
                 return [], replace(past, countdown=past.countdown - 1)
             else:
                 factor, why = self.probe(self.target_us // max(stalled, 1)), "it stalled less than the target"
-            ceiling = min(now.most, now.usage + self.headroom / self.shrink)
+            ceiling = min(now.ceiling, now.usage + self.headroom / self.shrink)
             limit = whole_pages(max(floor, min(ceiling, past.limit * (1 + factor))))
         inputs = {"usage": now.usage, "high": now.high, "floor": round(floor)}
         action = Set(

@@ -8,7 +8,7 @@ from memshift.node.spec import Phase
 
 
 def grants(needs: dict[str, int], shares: dict[str, int], pool: int) -> dict[str, int]:
-    """Each tenant gets its need up to its share. The rest meets whole needs, the smallest lack first.
+    """Give each tenant its need, up to its share. Then meet whole needs, the smallest shortfall first.
 
     A need that cannot be met gets no more than the share: with the whole pool protected, reclaim would
     fall back on everyone.

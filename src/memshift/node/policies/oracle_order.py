@@ -17,7 +17,7 @@ from memshift.node.spec import Load, Phase
 
 
 def latest_to_wake_first(now: Phase, schedule: list[Phase]) -> list[str]:
-    """The tenants that have no load now."""
+    """Return the tenants that have no load now, starting with the one that wakes last."""
 
     def wakes(name: str) -> float:
         active = (phase.start for phase in schedule if phase.load[name].state == "active")
@@ -28,7 +28,7 @@ def latest_to_wake_first(now: Phase, schedule: list[Phase]) -> list[str]:
 
 
 def only_the_heaviest(phase: Phase) -> Phase:
-    """With every lighter load taken for none: one on less data, or else at a lower rate."""
+    """Treat every load but the heaviest as idle. A lighter load has less data, or else a lower rate."""
 
     def weight(load: Load) -> tuple[bool, float, float]:
         return load.state == "active", load.working_set, load.rate or math.inf

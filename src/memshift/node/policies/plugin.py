@@ -1,4 +1,4 @@
-"""Stands in for a user's Python policy, whose code is loaded in the policy's process alone."""
+"""Wraps a user's Python policy, so that its code is loaded only in the policy's process."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ CLEAN_UP_DEADLINE = 60
 
 
 def policy_class(source: str, file: str) -> type[Policy]:
-    """Run a plug-in's source, and give the one policy that it defines."""
+    """Run a plug-in's source, and return the one policy that it defines."""
     module = types.ModuleType(f"memshift_plugin_{len(sys.modules)}")
     sys.modules[module.__name__] = module  # dataclasses look up their annotations there
     linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)  # for tracebacks

@@ -1,4 +1,4 @@
-"""What Senpai and its heirs share: each tenant is steered on its own, by its pressure stall information."""
+"""The base of Senpai, oomd and TMO, which steer each tenant by its pressure stall information."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class Files:
             raise Unsupported(f"the kernel has no {name} ({error.strerror}){hint}") from None
 
     def size(self, name: str) -> int | None:
-        """None is `max`."""
+        """Read a size in bytes, or None for `max`."""
         text = self.read(name)
         return None if text.startswith(b"max") else int(text)
 
@@ -58,7 +58,7 @@ PROC = Files(Path("/proc"))
 
 @dataclass
 class PressureController(Controller):
-    """A subclass gives `read` and `step`, which see one tenant. One found stopped starts afresh."""
+    """A subclass gives `read` and `step`, which see one tenant. A stopped tenant loses its state."""
 
     remedy = "use the kernel debian-6.12"
     speedup: float = 1.0
@@ -76,7 +76,7 @@ class PressureController(Controller):
         raise NotImplementedError
 
     def step(self, tenant: str, now: Any, past: Any) -> tuple[list[Action], Any]:
-        """One tick of the rule. `past` is None at a tenant's first."""
+        """Run one tick of the rule. `past` is None at a tenant's first tick."""
         raise NotImplementedError
 
     def start(self, arena: Arena) -> None:

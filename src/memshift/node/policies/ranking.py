@@ -36,7 +36,7 @@ class State:
 
 @dataclass(frozen=True)
 class Rank(Action):
-    """The first in the order loses its pages first."""
+    """Set the order of reclaim. The first tenant loses its pages first."""
 
     order: tuple[str, ...]
 
@@ -63,7 +63,7 @@ class Ranking(daemon.Daemon, Controller):
     """A subclass gives `measure`. The rounds run in a forked process, at the lowest priority."""
 
     remedy = VictimStack.remedy
-    metric: ClassVar[str]  # the figure to rank by; the highest goes first
+    metric: ClassVar[str]  # the value to rank by; the highest goes first
     period: Seconds = Seconds(SHORTEST_PERIOD)
     cpu: Fraction | None = None
     rank: bool = True
@@ -79,7 +79,7 @@ class Ranking(daemon.Daemon, Controller):
         self.decides = self.rank
 
     def measure(self, arena: Arena) -> dict[str, Figures]:
-        """One round. A long one calls `keep_to_budget` as it goes."""
+        """Measure every tenant once. A long round calls `keep_to_budget` as it goes."""
         raise NotImplementedError
 
     def observe(self, arena: Arena) -> Round:

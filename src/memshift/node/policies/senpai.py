@@ -47,7 +47,7 @@ class SenpaiLaw(PressureController):
 
     @property
     def target_us(self) -> float:
-        """It shrinks with the interval, so that the share of time stalled stays the same."""
+        """The target shrinks with the interval, so that the share of time stalled stays the same."""
         return self.pressure * 1e6 / self.speedup
 
     def backoff(self, times_over: float) -> float:

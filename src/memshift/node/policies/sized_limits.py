@@ -10,7 +10,7 @@ from memshift.node.policies.base import Arena, Fraction, Policy, Seconds
 
 
 def limits(fixed: dict[str, int], file: dict[str, int], pool: int) -> dict[str, int]:
-    """What the fixed needs leave of the pool follows the use of files. Where they exceed it, all shrink."""
+    """Meet the fixed needs, and split the rest by use of files. If they exceed the pool, all shrink."""
     spare = pool - sum(fixed.values())
     if spare <= 0:
         return {name: whole_pages(need * pool / sum(fixed.values())) for name, need in fixed.items()}

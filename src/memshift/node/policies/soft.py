@@ -13,9 +13,9 @@ MAX_DIRTY = 1 << 20
 
 
 def pages_taken_by_cgroup(vmstat: dict[str, int]) -> int:
-    """The kernel counts all reclaimed pages by kind, but by reclaimer only those of whole-machine reclaim.
+    """Count the pages that soft limit reclaim took, for which the kernel has no counter.
 
-    With no hard limit set, the rest were taken by soft limit reclaim, which has no counter of its own.
+    With no hard limit set, they are all reclaimed pages less those of whole-machine reclaim.
     """
     whole_machine = sum(vmstat.get(f"pgsteal_{by}", 0) for by in ("kswapd", "direct", "khugepaged"))
     return vmstat["pgsteal_anon"] + vmstat["pgsteal_file"] - whole_machine

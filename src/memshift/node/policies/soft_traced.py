@@ -61,8 +61,9 @@ class SoftTraced(Soft):
         for name, tenant in arena.tenants.items():
             uncharged = keyed(tenant.cgroup.read("memory.stat"))["pgpgout"]
             rows[name] = {"uncharged_pages": self._growth(f"tenant {name}", uncharged)}
-        for who, figures in rows.items() if log else ():
-            arena.record.event("note", who, "reclaim in the last second", inputs=figures)
+        if log:
+            for who, counts in rows.items():
+                arena.record.event("note", who, "reclaim in the last second", inputs=counts)
 
     def _growth(self, key: str, total: int) -> int:
         before, self.totals[key] = self.totals.get(key, 0), total

@@ -20,7 +20,7 @@ def victim_stat(cgroup: Cgroup) -> dict[str, int]:
 
 
 def keep_soft_limits(arena: Arena, sizes: dict[str, int]) -> None:
-    """A tenant that is stopped or left out has no claim on what it still holds."""
+    """Set the soft limits. A tenant that is stopped or left out gets 0."""
     for name, tenant in arena.tenants.items():
         arena.keep(tenant, SOFT_LIMIT, sizes.get(name, 0) if tenant.running else 0)
 
@@ -31,14 +31,14 @@ def shares(arena: Arena) -> dict[str, int]:
 
 @dataclass
 class VictimStack(Policy):
-    """The kernel decides, so only its counters show that the policy acted."""
+    """A policy that runs in the kernel, so only the kernel's counters show that it acted."""
 
     remedy = "use the kernel memshift-6.12"
     tenant_knobs: ClassVar[tuple[str, ...]] = ()
     taken: dict[str, int] = field(default_factory=dict, init=False)
 
     def stack(self) -> str:
-        """The kernel's policies, first to last."""
+        """Return the names of the kernel's policies, in the order in which they apply."""
         raise NotImplementedError
 
     def knobs(self) -> set[str]:

@@ -124,7 +124,7 @@ def test_oomds_floor_is_100_mib_above_what_cannot_be_reclaimed(figures, mib):
 
 def test_oomds_limit_stays_between_the_floor_and_the_ceiling():
     assert run_oomd([0] * 7, file=0)[7] == 1100 * MIB
-    assert run_oomd([10**6], most=1500 * MIB)[1] == 1500 * MIB
+    assert run_oomd([10**6], ceiling=1500 * MIB)[1] == 1500 * MIB
     assert run_oomd([10**6], usage=30 * GIB, file=30 * GIB)[1] == 40 * GIB
 
 

@@ -82,7 +82,7 @@ class Vemoc(Controller):
         threshold = self.hmut or max(HMUT, memory / pages - (HOST_PAGES - HMUT))
         return Constants(
             period=self.period / self.speedup,
-            most_usable=self.max_mu,
+            max_usable=self.max_mu,
             usable_until=threshold * pages,
             scarce=2**18 * pages,
             usable_slope=20e9 / THESIS_PAGE * pages,
@@ -91,10 +91,10 @@ class Vemoc(Controller):
             swap_out_rate=self.swap_out_rt * rate,
             rate_noise=self.pg_var * rate,
             rate_step=64 * rate,
-            most_faults=self.mtmpf,  # it excuses a program's own few hot pages, which do not shrink
+            max_faults=self.mtmpf,  # it excuses a program's own few hot pages, which do not shrink
             probe=self.mem_test * pages,
             rest_cycles=self.repo_int,
-            least_theft=self.min_repo_thd * pages,
+            min_theft=self.min_repo_thd * pages,
             quick_suspension=self.susp_thd * pages,
         )
 
@@ -114,7 +114,7 @@ class Vemoc(Controller):
 
     def act(self, arena: Arena, action: Action, seen: Any = None) -> None:
         super().act(arena, action, seen)
-        # Remembered and not read again, since the agent raises a limit while CRIU is at work.
+        # The limit is remembered and not read again, since the agent raises a limit while CRIU is at work.
         if isinstance(action, Set) and action.tenant:
             self._limits[action.tenant] = int(action.value) // mmap.PAGESIZE
 
@@ -158,7 +158,7 @@ class Vemoc(Controller):
     def _container(self, member: Member, memory: int, now: float) -> Container:
         name, job = member.name, member.job
         state = state_of(member) if job else "running"
-        if state == "paused":  # its stillness says nothing of what it will need
+        if state == "paused":  # Its lack of paging says nothing of what it will need.
             self._samples.pop(name, None)
         least, most = (
             (job.least, job.most) if job else (min(member.share, self.service_min / self.shrink), memory)

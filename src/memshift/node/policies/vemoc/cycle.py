@@ -50,12 +50,12 @@ class Cycle:
         leaving = sum(each.usage for each in host.containers if each.state == "suspending")
         available = host.memory - leaving - sum(each.usage for each in self.active)
         allocated = sum(each.limit for each in self.active)
-        usable = constants.most_usable
+        usable = constants.max_usable
         if available < constants.scarce:
             usable -= max(0.0, available + allocated - constants.usable_until) / constants.usable_slope
         spare = constants.write_rate * (constants.period + host.latency)
         # The slope is a fit over the last twentieth of the thesis's host, and holds nothing beyond it.
-        return host.memory - leaving - allocated, max(usable, constants.most_usable / 2), spare
+        return host.memory - leaving - allocated, max(usable, constants.max_usable / 2), spare
 
     def _predict(self, container: Container) -> None:
         """Phase 2, Algorithm 4."""
@@ -123,7 +123,7 @@ class Cycle:
             rested = stable_for > history.last_gave + constants.period * constants.rest_cycles
             if history.blocked or container.usage <= floor:
                 history.blocked &= not rested
-            elif container.inactive > constants.least_theft:
+            elif container.inactive > constants.min_theft:
                 theft = int(min(container.inactive, constants.swap_out_rate * constants.period, shortfall))
                 self._lower(
                     container, max(self.limits[container.name] - theft, self._limit_for(floor)), "steal"
@@ -200,7 +200,7 @@ class Cycle:
         return sum(self.histories[name].need for name, kind in self.short.items() if kind in (kinds or NEEDS))
 
     def _short_of(self, kind: str) -> list[Container]:
-        """Longest running first, as the likeliest to end soon."""
+        """Sort the longest running first, since they are the likeliest to end soon."""
         found = (self.containers[name] for name in self.short if self.short[name] == kind)
         return sorted(found, key=lambda each: -each.run_time)
 

@@ -10,10 +10,10 @@ Trend = Literal["rising", "stable", "falling"]
 
 @dataclass(frozen=True)
 class Constants:
-    """As scaled for this run."""
+    """The thesis's constants, scaled for this run."""
 
     period: float  # SchedInt
-    most_usable: float  # MaxMU
+    max_usable: float  # MaxMU
     usable_until: float  # HMUT
     scarce: float  # the HAM under which MUE falls
     usable_slope: float
@@ -22,16 +22,16 @@ class Constants:
     swap_out_rate: float  # SwapOutRt
     rate_noise: float  # PgVar
     rate_step: float  # the shift by 6 bits
-    most_faults: float  # MTMPF
+    max_faults: float  # MTMPF
     probe: float  # MemTest
     rest_cycles: int  # RepoInt
-    least_theft: float  # MinRepoThd
+    min_theft: float  # MinRepoThd
     quick_suspension: float  # SuspThd
 
 
 @dataclass(frozen=True)
 class Paging:
-    """Over the last cycle. Rates are for each second."""
+    """A container's paging over the last cycle. Rates are pages a second."""
 
     page_in: float = 0.0  # PgIn
     recent_page_in: float = 0.0  # PIS, over the last half

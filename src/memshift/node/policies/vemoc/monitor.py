@@ -21,7 +21,7 @@ LONGEST_FILE = 1 << 14
 
 
 class Reading(NamedTuple):
-    """In pages."""
+    """One reading of a container's counters, in pages."""
 
     resident: int
     kernel: int
@@ -68,7 +68,7 @@ class _Sample(NamedTuple):
 
 
 class Samples:
-    """One container's, since it last began to run."""
+    """One container's samples since it last began to run."""
 
     def __init__(self, window: float) -> None:
         self.window = window

@@ -6,14 +6,14 @@ from memshift.node.policies.vemoc.model import Constants, History, Paging, Trend
 
 
 def consumption(paging: Paging, constants: Constants) -> float:
-    """Pages a second. A rise is followed at once, and a fall only halfway."""
+    """Return the rate in pages a second. A rise is followed at once, and a fall only halfway."""
     if paging.page_in <= 0:
         return 0.0
     return max(paging.recent_page_in, (paging.recent_page_in + paging.page_in) / 2) + constants.rate_noise
 
 
 def is_faulting(paging: Paging, constants: Constants) -> bool:
-    return paging.major_faults > constants.most_faults
+    return paging.major_faults > constants.max_faults
 
 
 def classify(history: History, paging: Paging, constants: Constants, now: float) -> None:
