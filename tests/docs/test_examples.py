@@ -39,15 +39,25 @@ def examples(*languages):
     ]
 
 
-def commands(page, program):
-    """The words after `program`, wherever a block of code runs it."""
-    indented = re.findall(r"^    (\S.*)", FENCE.sub("", page.read_text()), re.MULTILINE)
-    prompts = re.findall(r"^\$ (.*)", "".join(blocks(page, "console")).replace("\\\n", ""), re.MULTILINE)
-    scripts = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
-    for line in [*prompts, *scripts, *indented]:
+def commands_in(language, text, program):
+    """Yield the words after `program`, wherever this block of code runs it."""
+    text = text.replace("\\\n", "")
+    lines = {"console": re.findall(r"^\$ (.*)", text, re.MULTILINE), "sh": text.splitlines()}
+    for line in lines.get(language, []):
         for command in re.split(r" && | \| ", line):
             if re.match(rf"(\S*/)?{program} ", command):
                 yield shlex.split(command, comments=True)[1:]
+
+
+def steps(page):
+    """Return the language and text of each block of code in turn. Indented lines count as a last script."""
+    fenced = [(language, textwrap.dedent(text)) for _, language, text in FENCE.findall(page.read_text())]
+    indented = re.findall(r"^    (\S.*)", FENCE.sub("", page.read_text()), re.MULTILINE)
+    return [*fenced, ("sh", "\n".join(indented))]
+
+
+def commands(page, program):
+    return [words for step in steps(page) for words in commands_in(*step, program)]
 
 
 def memshift(*words):
@@ -80,20 +90,25 @@ def reader(tmp_path, monkeypatch, write):
     "page", [page for page in PAGES if any(commands(page, "memshift"))], ids=lambda p: p.stem
 )
 def test_commands(page, reader, write):
-    own = [text for text in blocks(page, "yaml") if is_schedule(text) or "source:" in text]
-    if own or page.parent.name == "policies":
-        write("mine.yml", own[0] if own else (ROOT / "schedules/wake-up.yml").read_text())
-    for words in commands(page, "memshift"):
-        if words[0].startswith("--"):
-            assert any(words[0] in option.opts for option in typer.main.get_command(app).params)
-        elif words[0] == "plan":
-            memshift(*words, *FRESH_FOLDER)
-        elif words[0] in WITHOUT_A_GUEST or "--plan" in words:
-            memshift(*words)
-        elif words[0] == "run":
-            _plan(_parsed(words))
-        else:
-            _parsed(words)
+    write("mine.yml", (ROOT / "schedules/wake-up.yml").read_text())
+    for language, text in steps(page):
+        if language == "yaml" and (is_schedule(text) or "source:" in text):
+            write("mine.yml", text)
+        for words in commands_in(language, text, "memshift"):
+            _follow(words)
+
+
+def _follow(words):
+    if words[0].startswith("--"):
+        assert any(words[0] in option.opts for option in typer.main.get_command(app).params)
+    elif words[0] == "plan":
+        memshift(*words, *FRESH_FOLDER)
+    elif words[0] in WITHOUT_A_GUEST or "--plan" in words:
+        memshift(*words)
+    elif words[0] == "run":
+        _plan(_parsed(words))
+    else:
+        _parsed(words)
 
 
 def _parsed(words):

@@ -74,6 +74,6 @@ def test_the_manual_and_the_makefile_install_all_that_doctor_looks_for():
         return set(re.search(f"{opening}(.*)", (ROOT / file).read_text().replace("\\\n", ""))[1].split())
 
     installed = packages("Makefile", "GUEST_PACKAGES :=")
-    assert packages("docs/getting-started.md", "sudo apt-get install") == installed
+    assert packages("docs/running.md", "sudo apt-get install") == installed
     # Every Debian has the first two, and gcc brings the third.
     assert set(" ".join(PACKAGES.values()).split()) - installed == {"dpkg", "util-linux", "binutils"}

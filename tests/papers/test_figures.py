@@ -92,7 +92,7 @@ def test_a_figure_that_has_lost_its_trials_is_removed(tmp_path):
 
 
 def test_the_manual_lists_every_measure():
-    section = (ROOT / "docs/figures.md").read_text().partition("## Measures")[2].partition("Each is")[0]
+    section = (ROOT / "docs/papers.md").read_text().partition("## Measures")[2].partition("Each is")[0]
     rows = [line.split("|")[2] for line in section.splitlines() if line.startswith("|")]
     assert set(re.findall(r"`(\w+)`", " ".join(rows))) == set(MEASURES)
 

@@ -1,4 +1,4 @@
-"""Input beyond a limit is refused, in little memory. docs/limits.md states the limits."""
+"""Input beyond a limit is refused, in little memory. docs/running.md states the limits."""
 
 import gzip
 import lzma

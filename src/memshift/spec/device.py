@@ -12,7 +12,7 @@ from memshift.spec.units import Bandwidth, Count
 NONE = "none"
 # The network block device has no more requests under way.
 MAX_DEPTH = 128
-# docs/disk.md cites the data sheets.
+# docs/guests.md cites the data sheets.
 PRESETS: dict[str, dict[str, Any]] = {
     "nvme": {"latency": "0.085ms", "bandwidth": "600MB/s", "depth": 128},
     "ssd": {"latency": "0.11ms", "bandwidth": "500MB/s", "write_bandwidth": "490MB/s", "iops": 72_000},

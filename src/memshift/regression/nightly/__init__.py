@@ -1,4 +1,4 @@
-"""Follows a branch or a package series night after night. docs/nightly.md gives the rules."""
+"""Follows a branch or a package series night after night. docs/compare.md gives the rules."""
 
 from dataclasses import asdict
 from datetime import UTC, datetime

@@ -18,7 +18,7 @@ from memshift.spec.policy import load_policy
 from memshift.spec.starter import STARTERS
 from memshift.spec.sweep import expand
 
-MANUAL = Path(__file__).parents[4] / "docs/own-policies.md"
+MANUAL = Path(__file__).parents[4] / "docs/extending.md"
 EXAMPLE = (STARTERS / "policy.py.txt").read_text()
 PLUGIN = """
     from memshift.node.policies.controller import *
