@@ -32,7 +32,7 @@ def write_campaign(path: Path, repeats: int, cases: list[str] = CASES) -> Path:
     plan = make_plan(cases, POLICIES, ["memshift-6.12"], repeats, seed=1)
     folder, entries = CampaignFolder(path), []
     drawn: dict[int, tuple[Path, str]] = {}
-    for planned in plan.trials():
+    for planned in plan.trials:
         entry: dict[str, Any] = {"trial": digest(planned.labels)[:16], **planned.labels, "inputs": {}}
         trial = folder.trial(entry["trial"])
         (trial / "raw").mkdir(parents=True)

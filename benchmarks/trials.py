@@ -41,7 +41,7 @@ class Sampler:
 
 def _prepare(schedule: str, policy: str) -> tuple[GuestStage, TrialSpec]:
     plan = make_plan([schedule], [policy], ["debian-6.12"], repeats=1, seed=1)
-    trial = plan.trials()[0]
+    trial = plan.trials[0]
     stage = cast(GuestStage, open_target("guest", Options()).prepare(trial.schedule, trial.kernel))
     return stage, trial_spec(trial.schedule, trial.policy, stage.kernel, trial.seed)
 

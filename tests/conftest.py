@@ -53,7 +53,7 @@ def trials(tmp_path_factory):
             (folder / "test.yml").write_text(textwrap.dedent(schedule))
             schedule = folder / "test.yml"
         plan = make_plan([str(schedule)], policies, [str(kernel)], repeats, seed)
-        plan = replace(plan, policies=plan.policies[: len(policies)])
+        plan = replace(plan, trials=plan.trials[: len(policies) * repeats])
         target = open_target("guest", Options(**options))
         with open_campaign(plan, target, "guest", folder / "out", replace=False) as campaign:
             # Boot even what is known to be unfit, so that the node's own probes are tested.

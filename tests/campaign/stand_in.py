@@ -4,7 +4,7 @@ import itertools
 import json
 
 from memshift.node.spec import Kernel
-from memshift.targets.base import Estimate, Options, Stage
+from memshift.targets.base import Estimate, Options, Stage, Target
 
 SCHEDULE = """\
 pool: {memory: 64MiB}
@@ -17,7 +17,7 @@ phases:
 RUN = {"start": 0, "end": 3, "ended": 3, "origin": 0, "lasted": True, "cut_short_by": None, "status": 0}
 
 
-class StandIn(Stage):
+class StandIn(Stage, Target):
     """Both the target and its stage. It misses the sample of second 2."""
 
     kernel = Kernel("1.0", None, None, "", None, {})
@@ -37,8 +37,8 @@ class StandIn(Stage):
     def default_jobs(self, schedules):
         return 1
 
-    def runs_alone(self, schedule):
-        return False
+    def checks(self):
+        return []
 
     def trial_seconds(self, schedule):
         return self.seconds

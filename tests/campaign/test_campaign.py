@@ -23,7 +23,9 @@ def test_controls_are_added_and_every_trial_has_its_own_seed(run):
 def test_the_seed_decides_the_order():
     def order(seed):
         plan = make_plan(["wake-up"], ["stock", "low", "min"], ["debian-6.12"], 3, seed)
-        return [(trial.repeat, trial.policy.name) for trial in sorted(plan.trials(), key=plan.turn)]
+        return [
+            (trial.repeat, trial.policy.name) for trial in sorted(plan.trials, key=lambda trial: trial.order)
+        ]
 
     assert order(1) == order(1) != order(2)
     assert [repeat for repeat, _ in order(1)] == [1] * 5 + [2] * 5 + [3] * 5

@@ -1,35 +1,25 @@
 """No command boots a trial that its kernel is known to be unfit for."""
 
 import json
-from contextlib import nullcontext
 
 import pytest
 
 import memshift
-from memshift.campaign.plan import make_plan
+from memshift.campaign.plan import load_suite
 from memshift.cli import options
 from memshift.errors import BadInput
 from memshift.regression.bench import Bench, DoesNotBoot
 from memshift.spec.kernel import load_kernel
-from memshift.targets.base import Target
 
 from .stand_in import SCHEDULE, StandIn
 
 LACK = "'dc' cannot run on the kernel lean-6.12, which lacks CONFIG_MEMCG_VICTIM"
 
 
-class Node(StandIn, Target):
-    """A whole target, since only those are asked about their kernels."""
-
+class Node(StandIn):
     def __init__(self):
-        StandIn.__init__(self)
+        super().__init__()
         self.booted = []
-
-    def checks(self):
-        return []
-
-    def session(self, booking):
-        return nullcontext()
 
     def fate(self, spec):
         self.booted.append(spec.machines[0].policy[0].name)
@@ -94,7 +84,7 @@ def test_try_refuses_what_neither_kernel_has(node, command, write, tmp_path):
 
 
 def test_a_night_or_a_commit_that_lacks_a_policy_is_measured_without_it(node, tmp_path, caplog):
-    bench = Bench(node, "guest", make_plan(["mine.yml"], ["dc"], [], 1, 0))
+    bench = Bench(node, "guest", load_suite(["mine.yml"], ["dc"]))
     bench.require_either(load_kernel("lean-6.12"), load_kernel("memshift-6.12"))
     with bench.series(load_kernel("lean-6.12"), tmp_path / "night", seed=1, most=2) as series:
         assert LACK in caplog.text and not node.booted
@@ -105,7 +95,7 @@ def test_a_night_or_a_commit_that_lacks_a_policy_is_measured_without_it(node, tm
 
 def test_a_night_or_a_commit_that_can_run_nothing_does_not_boot(node, write, tmp_path):
     kernel = load_kernel(str(write("mglru.yml", "extends: ./plain.yml\nsettings: {lru: mglru}\n")))
-    bench = Bench(node, "guest", make_plan(["mine.yml"], ["stock"], [], 1, 0))
+    bench = Bench(node, "guest", load_suite(["mine.yml"], ["stock"]))
     with pytest.raises(DoesNotBoot, match="CONFIG_LRU_GEN"), bench.series(kernel, tmp_path / "night", 1, 1):
         pass
     assert not node.booted

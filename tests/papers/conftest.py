@@ -60,7 +60,7 @@ class MadeUp(Measured):
 
 def made_up_results(chosen):
     tables = {name: [] for name in ("trials", "samples", "jobs", "timings", "job_memory", "events")}
-    for number, trial in enumerate(chosen.trials()):
+    for number, trial in enumerate(chosen.trials):
         rng, labels = np.random.default_rng(number), trial.labels | {"trial": str(number)}
         facts = {"status": "ok", "reason": "", "actions": 1, "oom_kills": 0, "cpu_busy": 0.5}
         samples = _samples(trial, rng)

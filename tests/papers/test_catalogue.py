@@ -28,7 +28,7 @@ def planned(name, profile, experiments=None):
 def test_the_quick_profile_is_planned_to_fit_its_time_on_two_cores(name):
     chosen, _ = planned(name, "quick")
     minutes = forecast(chosen, open_target("guest", Options()), jobs=2).trials.seconds / 60
-    print(f"{name}: {len(chosen.trials())} trials, {minutes:.0f} min")
+    print(f"{name}: {len(chosen.trials)} trials, {minutes:.0f} min")
     assert minutes <= MINUTES[name]
 
 
@@ -55,7 +55,7 @@ def test_plan_takes_a_profile(cli):
 def test_experiments_share_trials():
     chosen, setups = planned("laniel2020", "quick", ["table-6", "no-yellow"])
     assert list(setups) == ["table-6", "no-yellow", "table-7"]
-    assert len(chosen.trials()) == 5 * 5
+    assert len(chosen.trials) == 5 * 5
     assert {"setting": "workload", "paper": "mysql", "quick": "toucher", "factor": ""} in setups["table-6"][
         "scaling"
     ]

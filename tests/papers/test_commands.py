@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 
 from memshift.cli import app, options
 from memshift.errors import BadInput
+from memshift.leaderboard import plan_contest
 from memshift.papers.evidence import Reproduction
-from memshift.papers.leaderboard import plan_contest
 from memshift.spec.catalogue import ROOT
 from memshift.targets.base import Ending
 from tests.campaign.stand_in import StandIn

@@ -14,7 +14,7 @@ from memshift.cli import app
 from memshift.errors import MemshiftError
 from memshift.images.kernels import build_kernel, compiled
 from memshift.node import spec as node
-from memshift.targets.base import Options
+from memshift.targets.base import Estimate, Options, Target
 
 MAKEFILE = """\
 tinyconfig olddefconfig:
@@ -95,7 +95,7 @@ class Linux:
         return self.git("rev-parse", "HEAD")
 
 
-class Simulator:
+class Simulator(Target):
     """A target that builds kernels for real, and draws each trial's figures from its seed."""
 
     def __init__(self):
@@ -107,6 +107,15 @@ class Simulator:
 
     def default_jobs(self, schedules):
         return 1
+
+    def checks(self):
+        return []
+
+    def trial_seconds(self, schedule):
+        return 1
+
+    def estimate_builds(self, schedules, kernels):
+        return Estimate(0, 0)
 
     def prepare(self, schedule, kernel):
         built = build_kernel(kernel)

@@ -38,7 +38,7 @@ def test_each_variant_changes_one_thing_and_has_its_own_controls(design):
         "order=reversed": ("mine:order=reversed", "debian-6.12"),
         "lru=classic": ("mine", "debian-6.12:lru=classic"),
     }
-    assert len(made.plans()["guest"].trials()) == 5 * 3 * 2
+    assert len(made.plans()["guest"].trials) == 5 * 3 * 2
     assert not made.left_out
 
 
@@ -68,7 +68,7 @@ def test_a_path_may_have_a_colon(design):
 def test_a_kernel_that_names_its_lru_gets_only_the_other(design, tmp_path):
     made = design("lru", kernel="debian-6.12-classic")
     assert list(stored_as(made)) == ["baseline", "lru=mglru"]
-    keep_sources(tmp_path, made.plans()["guest"])
+    keep_sources(tmp_path, [], made.plans()["guest"].kernels)
     kept = source_file(tmp_path, Kind.KERNELS, made.variants[1].labels["kernel"])
     assert load_kernel(str(kept)).settings.lru == "mglru"
 

@@ -10,7 +10,7 @@ import tarfile
 import pytest
 
 from memshift.analysis.phase_table import read_phase_table
-from memshift.campaign.plan import make_plan
+from memshift.campaign.plan import load_suite, make_plan
 from memshift.errors import BadInput
 from memshift.images import unpacking
 from memshift.images.kernels.sources import snapshot
@@ -137,9 +137,10 @@ def test_a_day_of_minutes_is_well_within_the_limits(write):
     ids=["repeats", "sweep", "both"],
 )
 def test_a_million_trials_are_refused(policy, repeats, said):
-    for kernels in (["debian-6.12"], []):  # a suite of `try` has its kernels later
-        with pytest.raises(BadInput, match=said):
-            make_plan(["wake-up"], [policy], kernels, repeats, 1)
+    with pytest.raises(BadInput, match=said):
+        make_plan(["wake-up"], [policy], ["debian-6.12"], repeats, 1)
+    with pytest.raises(BadInput, match=said):  # The suite of `try` gets its kernels later.
+        load_suite(["wake-up"], [policy], repeats)
 
 
 def test_a_paper_cannot_multiply_without_bound(write, tmp_path):

@@ -4,7 +4,7 @@ from typing import get_args, get_origin, get_type_hints
 import pytest
 
 from memshift.campaign.artifacts.sources import keep_sources, source_file
-from memshift.campaign.plan import make_plan
+from memshift.campaign.plan import load_suite
 from memshift.errors import BadInput
 from memshift.spec.catalogue import Kind, entries
 from memshift.spec.device import PRESETS
@@ -156,9 +156,9 @@ def test_an_input_cannot_be_scaled(load):
 
 
 def test_the_copy_that_export_takes_is_the_variant(write, tmp_path):
-    plan = make_plan([f"{write('mine.yml', PLAIN)}:scale=2:order=reversed"], [], [], 1, 1)
-    keep_sources(tmp_path, plan)
-    (schedule,) = plan.schedules
+    suite = load_suite([f"{write('mine.yml', PLAIN)}:scale=2:order=reversed"], [])
+    keep_sources(tmp_path, suite.schedules, [])
+    (schedule,) = suite.schedules
     kept = load_schedule(str(source_file(tmp_path, Kind.SCHEDULES, schedule.name)))
     assert json.dumps(kept.describe()) == json.dumps(schedule.describe())
 

@@ -45,7 +45,7 @@ def unfit_trials(plan: Plan, target: Target, built: Built | None = None) -> dict
 def announce_unfit(plan: Plan, target: Target) -> None:
     """For a study that goes on without what its kernel lacks. One with no contestant left is refused."""
     unfit = unfit_trials(plan, target)
-    left = (trial for trial in plan.trials() if trial.names not in unfit)
+    left = (trial for trial in plan.trials if trial.names not in unfit)
     if unfit and all(trial.policy.name in CONTROLS for trial in left):
         raise BadInput(next(iter(unfit.values())))
     announce(unfit.values())
@@ -57,10 +57,8 @@ def announce(reasons: Iterable[str]) -> None:
 
 
 def _unfit(plan: Plan, target: Target, built: Built | None) -> Iterator[tuple[Names, str]]:
-    if not isinstance(target, Target):  # any object with `options` and `prepare` serves as one
-        return
     kernels: dict[tuple[str, bool], Contents] = {}
-    for trial in (trial for trial in plan.trials() if trial.repeat == 1):
+    for trial in (trial for trial in plan.trials if trial.repeat == 1):
         in_guests, kernel = isinstance(target, Guest) or trial.schedule.needs_host, trial.kernel
         if (key := (kernel.name, in_guests)) not in kernels:
             entry = built(kernel) if built and in_guests and not kernel.source.image else None

@@ -24,7 +24,7 @@ def unstored(plan: Plan, out: Path | None, outdated: Collection[str] = ()) -> li
     """Going by names, since ids are known only after the builds."""
     kept = CampaignFolder(out).finished_labels(but=outdated) if out else []
     stored = {frozenset(labels.items()) for labels in kept}
-    trials = sorted(plan.trials(), key=plan.turn)
+    trials = sorted(plan.trials, key=lambda trial: trial.order)
     return [trial for trial in trials if frozenset(trial.labels.items()) not in stored]
 
 

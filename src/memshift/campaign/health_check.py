@@ -27,13 +27,13 @@ class HealthCheck:
         }
         self._last_full = -math.inf
 
-    def look(self) -> None:
+    def sample_disk(self) -> None:
         """Every `POLL` seconds, since a trial's scratch files go with it, and then there is room again."""
         if disk_space.is_full(self.out):
             self._last_full = time.monotonic()
 
-    def require_room_since(self, began: float) -> None:
-        self.look()
+    def require_space_since(self, began: float) -> None:
+        self.sample_disk()
         if self._last_full >= began:
             raise disk_space.full(self.out)
 

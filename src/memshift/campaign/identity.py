@@ -45,7 +45,7 @@ def identify(plan: Plan, target: Target) -> list[Trial]:
     schedules = {each.name: _schedule_inputs(each) for each in plan.schedules}
     policies = {each.name: _policy_inputs(each) for each in plan.policies}
     trials = []
-    for planned in plan.trials():
+    for planned in plan.trials:
         names = (planned.schedule.name, planned.kernel.name)
         inputs = common | schedules[names[0]] | _stage_inputs(stages[names], *names)
         trials.append(Trial(planned, stages[names], inputs | policies[planned.policy.name]))
@@ -64,13 +64,13 @@ def foreseen_inputs(plan: Plan, target: Target) -> dict[str, str]:
                 inputs |= _stage_inputs(target.prepare(*pair), *names)
     for schedule in plan.schedules:
         inputs |= _schedule_inputs(schedule)
-        if isinstance(target, Target) and not entry_path("images", image_key(schedule.workloads)).exists():
+        if target.boots_images and not entry_path("images", image_key(schedule.workloads)).exists():
             inputs[_software(schedule.name)] = "new"  # no two builds of an image are the same
     return inputs
 
 
 def _pairs(plan: Plan) -> dict[tuple[str, str], tuple[Schedule, Kernel]]:
-    return {(each.schedule.name, each.kernel.name): (each.schedule, each.kernel) for each in plan.trials()}
+    return {(each.schedule.name, each.kernel.name): (each.schedule, each.kernel) for each in plan.trials}
 
 
 def _common_inputs(plan: Plan, target: Target) -> dict[str, str]:

@@ -24,7 +24,7 @@ def set_damage_aside(folder: CampaignFolder, plan: Plan) -> None:
         entries = {}
     stored = {name: entries.get(name, {"trial": name}) for name in folder.stored_ids()}
     faults = {name: fault for name, entry in stored.items() if (fault := trial_fault(folder, entry))}
-    asked = {_labels(trial.labels) for trial in plan.trials()} if faults else set()
+    asked = {_labels(trial.labels) for trial in plan.trials} if faults else set()
     for trial_id, fault in faults.items():
         folder.drop_derived()
         folder.set_aside(trial_id)
@@ -75,7 +75,7 @@ def outdated_in(folder: CampaignFolder, plan: Plan, inputs: dict[str, str], repl
     try:
         earlier = _index(folder)
     except Damaged:
-        asked = {_labels(trial.labels)[:3] for trial in plan.trials()}
+        asked = {_labels(trial.labels)[:3] for trial in plan.trials}
         earlier = {"trials": [entry for entry in folder.salvaged_entries() if _labels(entry)[:3] in asked]}
     # A damaged trial runs again, whatever it rested on.
     outdated = {

@@ -1,7 +1,8 @@
-"""Which trials a command asks for, and in what order they run."""
+"""A plan is the list of trials that a command asks for. Every command that runs trials makes one."""
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache, cached_property
 from itertools import product
 
 from memshift.errors import BadInput
@@ -28,7 +29,7 @@ class PlannedTrial:
 
     @classmethod
     def of(cls, schedule: Schedule, kernel: Kernel, policy: Policy, repeat: int, seed: int) -> "PlannedTrial":
-        """From the campaign's seed. Kernels share their trials' seeds."""
+        """Derive the trial's seed from the campaign's. It is the same on every kernel."""
         return cls(schedule, kernel, policy, repeat, derive_seed(seed, schedule.name, policy.name, repeat))
 
     @property
@@ -40,69 +41,96 @@ class PlannedTrial:
         names = {"schedule": self.schedule.name, "kernel": self.kernel.name, "policy": self.policy.name}
         return {**names, "repeat": self.repeat, "seed": self.seed}
 
+    @property
+    def order(self) -> tuple[int, str]:
+        """Shuffle trials within a repeat, so that drift favours no policy and a cut-short run is balanced."""
+        return self.repeat, digest("order", self.seed, self.kernel.name)
+
 
 @dataclass(frozen=True)
 class Plan:
-    schedules: list[Schedule]
-    kernels: list[Kernel]
-    policies: list[Policy]
-    repeats: int
+    trials: list[PlannedTrial]
     seed: int
 
-    def trials(self) -> list[PlannedTrial]:
-        combinations = product(self.schedules, self.kernels, self.policies, range(1, self.repeats + 1))
-        return [PlannedTrial.of(*combination, self.seed) for combination in combinations]
+    def __post_init__(self) -> None:
+        _refuse_too_many(len(self.trials))
 
-    def turn(self, trial: PlannedTrial) -> tuple[int, str]:
-        """Shuffled within each repeat: drift favours no policy, and a campaign cut short stays balanced."""
-        return trial.repeat, digest("order", trial.seed, trial.kernel.name)
+    @cached_property
+    def schedules(self) -> list[Schedule]:
+        return list({trial.schedule.name: trial.schedule for trial in self.trials}.values())
+
+    @cached_property
+    def kernels(self) -> list[Kernel]:
+        return list({trial.kernel.name: trial.kernel for trial in self.trials}.values())
+
+    @cached_property
+    def policies(self) -> list[Policy]:
+        return list({trial.policy.name: trial.policy for trial in self.trials}.values())
 
 
 @dataclass(frozen=True)
-class ChosenTrials(Plan):
-    """Not every policy runs on every schedule and kernel."""
+class Suite:
+    """Schedules, and the policies that run on each of them."""
 
-    chosen: list[PlannedTrial]
+    schedules: list[Schedule]
+    policies: list[Policy]
 
-    @classmethod
-    def of(cls, trials: list[PlannedTrial], seed: int) -> "ChosenTrials":
-        _refuse_too_many(len(trials))
-        return cls(
-            list({trial.schedule.name: trial.schedule for trial in trials}.values()),
-            list({trial.kernel.name: trial.kernel for trial in trials}.values()),
-            list({trial.policy.name: trial.policy for trial in trials}.values()),
-            max(trial.repeat for trial in trials),
-            seed,
-            trials,
-        )
+    def plan(self, kernels: list[Kernel], repeats: int, seed: int) -> Plan:
+        _refuse_duplicates("kernel", [kernel.name for kernel in kernels])
+        combinations = product(self.schedules, kernels, self.policies, range(1, repeats + 1))
+        return Plan([PlannedTrial.of(*combination, seed) for combination in combinations], seed)
 
-    def trials(self) -> list[PlannedTrial]:
-        return self.chosen
+
+class Planner:
+    """Collects trials by their references, where not every policy runs on every schedule and kernel."""
+
+    def __init__(self, seed: int) -> None:
+        self.seed = seed
+        self.schedule = cache(_checked_schedule)
+        self.policy = cache(load_policy)
+        self.kernel = cache(load_kernel)
+        self._trials: dict[tuple[Names, int], PlannedTrial] = {}
+
+    def add(self, schedule: str, policy: str, kernel: str, repeats: int) -> dict[str, str]:
+        """Add the repeats that the plan lacks, and return the names that they will be stored under."""
+        on, under, by = self.schedule(schedule), self.kernel(kernel), self.policy(policy)
+        by.check_fits(on)
+        _refuse_too_many(len(self._trials) + repeats)
+        for repeat in range(1, repeats + 1):
+            trial = PlannedTrial.of(on, under, by, repeat, self.seed)
+            self._trials[trial.names, repeat] = trial
+        return {"schedule": on.name, "kernel": under.name, "policy": by.name}
+
+    def plan(self) -> Plan:
+        return Plan(list(self._trials.values()), self.seed)
 
 
 def make_plan(schedules: list[str], policies: list[str], kernels: list[str], repeats: int, seed: int) -> Plan:
-    """Load and check all that is named, and add the controls that the scores need."""
+    """Plan every policy, and the controls, on every schedule and kernel."""
+    suite = load_suite(schedules, policies, len(kernels) * repeats)
+    return suite.plan(list(map(load_kernel, kernels)), repeats, seed)
+
+
+def load_suite(schedules: list[str], policies: list[str], trials_each: int = 1) -> Suite:
+    """Load and check the named schedules and policies, and add the controls that the scores need."""
     schedules, policies = expand_all(schedules), expand_all(policies)
-    # Before loading them, which for a vast sweep would take minutes.
-    _refuse_too_many(len(schedules) * max(1, len(kernels)) * len({*policies, *CONTROLS}) * repeats)
+    # Count first, since loading a vast sweep would take minutes.
+    _refuse_too_many(len(schedules) * len({*policies, *CONTROLS}) * trials_each)
     asked = [load_policy(name) for name in policies]
     if all(map(is_paper_scale, schedules)):
         asked = [policy.unscaled for policy in asked]
     elif any(map(is_paper_scale, schedules)):
         refuse_scaled(asked)
     controls = [load_policy(name) for name in CONTROLS if name not in (policy.name for policy in asked)]
-    loaded = list(map(load_schedule, schedules))
+    loaded = list(map(_checked_schedule, schedules))
     if any(policy.host_cache for policy in asked):
         loaded = [schedule if schedule.has_cache else schedule.with_default_cache() for schedule in loaded]
-    plan = Plan(loaded, list(map(load_kernel, kernels)), asked + controls, repeats, seed)
-    _refuse_twins("schedule", [schedule.name for schedule in plan.schedules])
-    _refuse_twins("kernel", [kernel.name for kernel in plan.kernels])
-    _refuse_twins("policy", [policy.name for policy in plan.policies])
-    for schedule in plan.schedules:
-        check_commands(schedule)
-        for policy in plan.policies:
-            policy.check_fits(schedule)
-    return plan
+    suite = Suite(loaded, asked + controls)
+    _refuse_duplicates("schedule", [schedule.name for schedule in suite.schedules])
+    _refuse_duplicates("policy", [policy.name for policy in suite.policies])
+    for schedule, policy in product(suite.schedules, suite.policies):
+        policy.check_fits(schedule)
+    return suite
 
 
 def is_paper_scale(schedule: str) -> bool:
@@ -110,10 +138,17 @@ def is_paper_scale(schedule: str) -> bool:
 
 
 def refuse_scaled(policies: list[Policy]) -> None:
-    for scaled in (policy for policy in policies if policy.unscaled != policy):
-        raise BadInput(
-            f"{scaled.name} is scaled for the profile quick: run the profile paper apart, or set its factors"
-        )
+    for policy in policies:
+        if policy.unscaled != policy:
+            raise BadInput(
+                f"{policy.name} is scaled for the profile quick: "
+                "run the profile paper apart, or set its factors"
+            )
+
+
+def _checked_schedule(reference: str) -> Schedule:
+    check_commands(schedule := load_schedule(reference))
+    return schedule
 
 
 def _refuse_too_many(count: int) -> None:
@@ -121,7 +156,7 @@ def _refuse_too_many(count: int) -> None:
         raise BadInput(f"that makes {count:,} trials, and a campaign holds at most {MAX_TRIALS:,}")
 
 
-def _refuse_twins(kind: str, names: list[str]) -> None:
+def _refuse_duplicates(kind: str, names: list[str]) -> None:
     for name, count in Counter(names).items():
         if count > 1:
             raise BadInput(

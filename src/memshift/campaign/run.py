@@ -1,11 +1,11 @@
-"""Runs the trials that are not yet stored, side by side, and saves each as it ends."""
+"""Runs the trials of a plan that are not yet stored, side by side, and stores each as it ends."""
 
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -27,45 +27,41 @@ from memshift.results.checksums import CHECKSUMS
 from memshift.results.folder import CampaignFolder
 from memshift.results.tables import Record, stored_records, write_tables
 from memshift.spec.trial import trial_spec
-from memshift.targets.base import Assignment, Booking, Lane, Postponed, Stage, Target, Unfinished, in_turn
+from memshift.targets.base import Assignment, Booking, Lane, Postponed, Stage, Target, Unfinished
 from memshift.targets.guest.stage import GuestStage
 
 
+@dataclass
 class Campaign:
-    def __init__(
-        self,
-        folder: CampaignFolder,
-        index: dict[str, Any],
-        trials: list[Trial],
-        target: Target | None = None,
-        ground: HealthCheck | None = None,
-        unfit: dict[Names, str] | None = None,
+    """A plan whose folder and machines are claimed, and whose kernels and images are built."""
+
+    folder: CampaignFolder
+    index: dict[str, Any]
+    trials: list[Trial]  # in the order in which they run
+    target: Target
+    health: HealthCheck
+    unfit: dict[Names, str]  # why these are stored as unsupported without a boot
+
+    def pending(self, among: list[Trial] | None = None) -> list[Trial]:
+        trials = self.trials if among is None else among
+        return [trial for trial in trials if not self.folder.finished(trial.id)]
+
+    def run(
+        self, jobs: int, on_finished: Callable[[Trial, Record], None], only: list[Trial] | None = None
     ) -> None:
-        """`unfit` holds the reasons of the trials that are stored as unsupported without a boot."""
-        self.unfit = unfit or {}
-        self.folder = folder
-        self.index = index
-        self.trials = trials
-        self._lanes = target.lanes if target else in_turn
-        self._health = ground or HealthCheck(folder.path)
-
-    def pending(self) -> list[Trial]:
-        return [trial for trial in self.trials if not self.folder.finished(trial.id)]
-
-    def run(self, jobs: int, on_finished: Callable[[Trial, Record], None]) -> None:
-        """Raises `Unfinished` where the target ran out of time or of nodes."""
+        """Run the trials and write the tables. A target that runs out of time raises `Unfinished`."""
         with noting_entries() as used:
             try:
-                self._run(jobs, on_finished)
+                self._run(self.trials if only is None else only, jobs, on_finished)
             finally:
                 try:
                     write_tables(self.folder, stored_records(self.folder, self.index))
                 finally:
                     note_entries(self.folder.path, used)
 
-    def _run(self, jobs: int, on_finished: Callable[[Trial, Record], None]) -> None:
+    def _run(self, trials: list[Trial], jobs: int, on_finished: Callable[[Trial, Record], None]) -> None:
         cancel = threading.Event()
-        by_id = {trial.id: trial for trial in self.trials}
+        by_id = {trial.id: trial for trial in trials}
         news: SimpleQueue[tuple[Trial, Record] | Future[None]] = SimpleQueue()
 
         def follow(lane: Lane) -> None:
@@ -75,10 +71,10 @@ class Campaign:
                         trial = by_id[assigned.id]
                         news.put((trial, self._run_one(trial, assigned.stage, cancel)))
 
-        for trial in self.pending():
+        for trial in self.pending(trials):
             if trial.planned.names in self.unfit:
                 on_finished(trial, self._run_one(trial, trial.stage, cancel))
-        lanes = self._lanes(list(map(self._assignment, self.trials)), jobs, cancel)
+        lanes = self.target.lanes(list(map(self._assignment, trials)), jobs, cancel)
         workers = ThreadPoolExecutor(max(1, len(lanes)))
         try:
             running = {workers.submit(follow, lane) for lane in lanes}
@@ -89,7 +85,7 @@ class Campaign:
                 try:
                     item = news.get(timeout=POLL)
                 except Empty:
-                    self._health.look()
+                    self.health.sample_disk()
                     continue
                 if isinstance(item, tuple):
                     on_finished(*item)
@@ -116,7 +112,7 @@ class Campaign:
         facts = trial.entry | stage.hardware | {"tool_versions": stage.tool_versions, "checksums": CHECKSUMS}
         facts["started"] = datetime.now(UTC).isoformat(timespec="seconds")
         began = time.monotonic()
-        self._health.require_room_since(began)
+        self.health.require_space_since(began)
         with disk_space.writing_in(self.folder.path), self.folder.new_trial(trial.id) as draft:
             if reason := self.unfit.get(planned.names):
                 (draft / "raw").mkdir()
@@ -124,9 +120,9 @@ class Campaign:
                     draft, spec, facts | asdict(Ending("unsupported", reason)) | {"wall_s": 0.0}
                 )
             ending = stage.run(spec, draft / "raw", cancel)
-            self._health.require_same_cache()
+            self.health.require_same_cache()
             if ending:
-                self._health.require_room_since(began)
+                self.health.require_space_since(began)
             facts["wall_s"] = round(time.monotonic() - began, 1)
             return complete_trial(draft, spec, facts | stage.remarks() | (asdict(ending) if ending else {}))
 
@@ -143,25 +139,21 @@ def open_campaign(
 ) -> Iterator[Campaign]:
     """Claim the folder and the machines, build what is needed, and take over the trials already stored."""
     folder = CampaignFolder(out)
-    # Any object with `options` and `prepare` serves as a target.
-    whole = target if isinstance(target, Target) else None
     check_folder(out, plan)
     with folder.claimed():
         set_damage_aside(folder, plan)  # first, so that machines are booked for those trials too
         with ExitStack() as stack:
             with noting_entries() as used:
-                if whole:
-                    stack.enter_context(whole.session(booking(plan, out)))
+                stack.enter_context(target.session(booking(plan, out)))
                 trials = identify(plan, target)
             settings = {"target": target_name, "clock": target.options.clock}
             with disk_space.writing_in(out):
                 index = update_index(folder, plan, trials, settings, replace)
                 take_over_tables(folder)
-                keep_sources(out, plan)
+                keep_sources(out, plan.schedules, plan.kernels)
                 note_entries(out, used)
-            if whole:
-                whole.begin(booking(plan, out))
-            trials.sort(key=lambda trial: plan.turn(trial.planned))
+            target.begin(booking(plan, out))
+            trials.sort(key=lambda trial: trial.planned.order)
             # The stages' own builds, since a source tree may have been edited since it was read.
             entries = {
                 trial.planned.kernel.name: trial.stage.bootable.folder
@@ -169,4 +161,4 @@ def open_campaign(
                 if isinstance(trial.stage, GuestStage)
             }
             unfit = unfit_trials(plan, target, lambda kernel: entries.get(kernel.name))
-            yield Campaign(folder, index, trials, whole, HealthCheck(out, used), unfit)
+            yield Campaign(folder, index, trials, target, HealthCheck(out, used), unfit)

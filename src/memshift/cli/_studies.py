@@ -24,7 +24,7 @@ PlanOnly = Annotated[bool, typer.Option("--plan", help="Show what it would take,
 
 def needs(name: str, plan: "Plan", ahead: "Forecast") -> dict[str, Any]:
     return {
-        **{"name": name, "trials": len(plan.trials()), "to_run": len(ahead.left), "jobs": ahead.jobs},
+        **{"name": name, "trials": len(plan.trials), "to_run": len(ahead.left), "jobs": ahead.jobs},
         **{"seconds": round(ahead.trials.seconds), "build_seconds": round(ahead.builds.seconds)},
         **{"disk_bytes": ahead.trials.disk_bytes, "cache_bytes": ahead.builds.disk_bytes},
     }

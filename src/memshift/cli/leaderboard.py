@@ -30,12 +30,12 @@ def leaderboard(
     machines: Machines,
 ) -> None:
     """Run every policy that applies on the general schedules, and rank them. The same command resumes."""
+    from memshift import leaderboard as contest
     from memshift.campaign.fitness import announce_unfit
     from memshift.campaign.folder_check import check_folder
     from memshift.campaign.forecast import forecast
     from memshift.campaign.preflight import check_resume
     from memshift.errors import CannotRun
-    from memshift.papers import leaderboard as contest
     from memshift.spec.sweep import expand
 
     policies = [each for name in options.names(policy, "") for each in expand(name)] if policy else []

@@ -35,7 +35,7 @@ def plan(
     out = out or Path("results", wanted.schedules[0].name)
     runner = machines.open(target)
     outdated = check_campaign(wanted, runner, out, replace)
-    trials, ahead = wanted.trials(), forecast(wanted, runner, jobs, out, outdated)
+    trials, ahead = wanted.trials, forecast(wanted, runner, jobs, out, outdated)
     left, jobs, builds = ahead.left, ahead.jobs, ahead.builds
     seconds, size = ahead.trials.seconds, ahead.trials.disk_bytes
     if as_json:

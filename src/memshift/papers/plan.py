@@ -1,20 +1,15 @@
 """The trials of some experiments, each once however many need it, and the record of what they stand for."""
 
 from collections.abc import Iterable
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from memshift.campaign.plan import MAX_TRIALS, ChosenTrials, PlannedTrial
+from memshift.campaign.plan import Plan, Planner
 from memshift.errors import BadInput
 from memshift.files import read_json, write_json
 from memshift.papers import definition, design
 from memshift.papers.definition import Paper
 from memshift.papers.parts import parts
-from memshift.spec.kernel import load_kernel
-from memshift.spec.policy import load_policy
-from memshift.spec.schedule import Schedule, load_schedule
-from memshift.spec.trial import check_commands
 
 RECORD = "experiments.json"
 NAMES = ("schedule", "kernel", "policy")
@@ -22,36 +17,9 @@ NAMES = ("schedule", "kernel", "policy")
 Setup = dict[str, Any]
 
 
-def _checked(reference: str) -> Schedule:
-    check_commands(schedule := load_schedule(reference))
-    return schedule
-
-
-class Planner:
-    def __init__(self, seed: int) -> None:
-        self.seed = seed
-        self.schedule, self.policy, self.kernel = cache(_checked), cache(load_policy), cache(load_kernel)
-        self._trials: dict[tuple[str, str, str, int], PlannedTrial] = {}
-
-    def add(self, schedule: str, policy: str, kernel: str, repeats: int) -> dict[str, str]:
-        """Returns the names that its trials will be stored under."""
-        on, under, by = self.schedule(schedule), self.kernel(kernel), self.policy(policy)
-        by.check_fits(on)
-        if len(self._trials) + repeats > MAX_TRIALS:
-            raise BadInput(f"a campaign holds at most {MAX_TRIALS:,} trials")
-        for repeat in range(1, repeats + 1):
-            self._trials[on.name, under.name, by.name, repeat] = PlannedTrial.of(
-                on, under, by, repeat, self.seed
-            )
-        return {"schedule": on.name, "kernel": under.name, "policy": by.name}
-
-    def plan(self) -> ChosenTrials:
-        return ChosenTrials.of(list(self._trials.values()), self.seed)
-
-
 def plan_experiments(
     paper: Paper, names: Iterable[str], profile: str, seed: int = 1, repeats: int | None = None
-) -> tuple[ChosenTrials, dict[str, Setup]]:
+) -> tuple[Plan, dict[str, Setup]]:
     """The set-ups also cover the other experiments that these trials serve in full."""
     for claim in paper.claims:  # A mistake in one must show now, and not after hours of trials.
         parts(paper, claim)
@@ -59,7 +27,7 @@ def plan_experiments(
     for name in names:
         setups[name] = _setup(paper, name, profile, planner, repeats)
     covered = {_key(arm) for setup in setups.values() for arm in setup["arms"]}
-    schedules = {planned.schedule.file for planned in planner.plan().chosen}
+    schedules = {planned.schedule.file for planned in planner.plan().trials}
     for name in (name for name in paper.full.experiments if name not in setups):
         if all(design.file_of(arm) in schedules for arm in design.arms(paper, name, profile)):
             other = _setup(paper, name, profile, Planner(seed), repeats)

@@ -5,9 +5,9 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from memshift import leaderboard
 from memshift.errors import BadInput
 from memshift.outputs import Content, Output, begins_with, recorded_names
-from memshift.papers import leaderboard
 from memshift.papers.merging import merge
 from memshift.papers.outputs import has_claims
 from memshift.report.study import from_results

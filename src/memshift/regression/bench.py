@@ -1,6 +1,5 @@
 """A suite on a target, and one kernel's trials on it, which grow a repeat at a time."""
 
-import copy
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -11,10 +10,11 @@ from typing import Self
 from memshift.analysis.comparison import Key, Side
 from memshift.analysis.comparison.comparability import renamed
 from memshift.analysis.comparison.metrics import NEED_CONTROLS
+from memshift.campaign import plan
 from memshift.campaign.fitness import announce, unfit_trials
 from memshift.campaign.folder_check import check_folder
 from memshift.campaign.identity import Trial
-from memshift.campaign.plan import Plan, make_plan
+from memshift.campaign.plan import Suite
 from memshift.campaign.run import Campaign, open_campaign
 from memshift.errors import BadInput, CannotRun
 from memshift.results.tables import Record
@@ -59,10 +59,10 @@ class Series:
 
     def extend(self, repeats: int) -> None:
         """Run up to this repeat. What is stored is not run again."""
-        part = self._run(self._trials(self.repeats + 1, repeats))
+        self._run(trials := self._trials(self.repeats + 1, repeats))
         self.repeats = repeats
-        if len(part.pending()) == len(part.trials) > 0:
-            record = self._records(part.trials)[0]
+        if len(self.campaign.pending(trials)) == len(trials) > 0:
+            record = self._records(trials)[0]
             if record.get("boot_failed") or "Kernel panic" in record["reason"]:
                 raise DoesNotBoot(f"{self.name} does not boot: {self._fate(record)}")
             raise CannotRun(f"every trial of {self.name} failed: {self._fate(record)}")
@@ -88,14 +88,11 @@ class Series:
         # The kernel's name in the campaign is only the folder's, and a comparison's rows have none.
         return replace(renamed(side, "kernel", ""), records=[each | {"kernel": ""} for each in side.records])
 
-    def _run(self, trials: list[Trial]) -> Campaign:
-        part = copy.copy(self.campaign)
-        part.trials = trials
-        for _ in range(2):  # the second time, only what failed
-            if part.pending():
-                part.run(self.jobs, self._show)
+    def _run(self, trials: list[Trial]) -> None:
+        for _ in range(2):  # The second pass runs only what failed.
+            if self.campaign.pending(trials):
+                self.campaign.run(self.jobs, self._show, trials)
         self._asked.update(trial.id for trial in trials)
-        return part
 
     def _trials(self, first: int, last: int) -> list[Trial]:
         return [trial for trial in self.campaign.trials if first <= trial.planned.repeat <= last]
@@ -116,8 +113,7 @@ class Series:
 class Bench:
     target: Target
     target_name: str
-    suite: Plan
-    """Only its schedules and policies count."""
+    suite: Suite
     jobs: int | None = None
     thresholds: Mapping[str, float] = field(default_factory=dict)
 
@@ -135,7 +131,7 @@ class Bench:
 
     def check(self, kernel: Kernel, folder: Path) -> None:
         """Raise if a file in the folder is in the way of `series`."""
-        check_folder(folder, replace(self.suite, kernels=[replace(kernel, name=folder.name)]))
+        check_folder(folder, self.suite.plan([replace(kernel, name=folder.name)], 1, 0))
 
     def require_either(self, base: Kernel, new: Kernel) -> None:
         """Refuse what both kernels are known to lack. What only one lacks is a finding."""
@@ -144,7 +140,7 @@ class Bench:
             raise BadInput(reasons[0])
 
     def _lacks(self, kernel: Kernel) -> dict[tuple[str, str], str]:
-        unfit = unfit_trials(replace(self.suite, kernels=[kernel], repeats=1), self.target)
+        unfit = unfit_trials(self.suite.plan([kernel], 1, 0), self.target)
         return {(schedule, policy): reason for (schedule, _, policy), reason in unfit.items()}
 
     @contextmanager
@@ -152,18 +148,18 @@ class Bench:
         """Builds the kernel once, so that later edits to its source change nothing."""
         announce(self._lacks(kernel).values())
         # Under one name, a changed kernel supersedes the folder's trials instead of joining them.
-        plan = replace(self.suite, kernels=[replace(kernel, name=folder.name)], repeats=most, seed=seed)
-        with open_campaign(plan, self.target, self.target_name, folder, replace=True) as campaign:
+        trials = self.suite.plan([replace(kernel, name=folder.name)], most, seed)
+        with open_campaign(trials, self.target, self.target_name, folder, replace=True) as campaign:
             try:
                 if all(trial.planned.names in campaign.unfit for trial in campaign.trials):
                     raise DoesNotBoot(
                         f"{kernel.name} can run no trial: {next(iter(campaign.unfit.values()))}"
                     )
-                yield Series(campaign, kernel.name, self.jobs or self.target.default_jobs(plan.schedules))
+                yield Series(campaign, kernel.name, self.jobs or self.target.default_jobs(trials.schedules))
             finally:  # trials that were never needed are not missing
                 ran = [e for e in campaign.index["trials"] if campaign.folder.trial(e["trial"]).exists()]
                 campaign.folder.write(campaign.index | {"trials": ran})
 
 
-def load_suite(schedules: list[str], policies: list[str]) -> Plan:
-    return make_plan(schedules or DEFAULT_SCHEDULES, policies or DEFAULT_POLICIES, [], MAX_REPEATS, seed=0)
+def load_suite(schedules: list[str], policies: list[str]) -> Suite:
+    return plan.load_suite(schedules or DEFAULT_SCHEDULES, policies or DEFAULT_POLICIES, MAX_REPEATS)

@@ -1,10 +1,10 @@
 """The variants of a baseline, and the trials of each."""
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from memshift.campaign.plan import ChosenTrials, Plan, make_plan
+from memshift.campaign.plan import Plan, load_suite
 from memshift.errors import BadInput
 from memshift.sensitivity.dimensions import DIMENSIONS, CannotApply, Setup
 from memshift.spec.controls import CONTROLS
@@ -55,8 +55,8 @@ class Design:
         """A campaign has one target, so there is a plan for each."""
         targets = dict.fromkeys(variant.target for variant in self.variants)
         return {
-            target: ChosenTrials.of(
-                [trial for each in self.variants if each.target == target for trial in each.plan.trials()],
+            target: Plan(
+                [trial for each in self.variants if each.target == target for trial in each.plan.trials],
                 self.baseline.plan.seed,
             )
             for target in targets
@@ -70,8 +70,8 @@ def make_design(baseline: Setup, vary: list[str], policies: list[str], repeats: 
     """Each of `vary` is `DIMENSION` or `DIMENSION=LEVEL|LEVEL`."""
 
     def planned(dimension: str, level: str, setup: Setup) -> Variant:
-        plan = make_plan([setup.schedule], policies, [], repeats, seed)
-        return Variant(dimension, level, setup.target, replace(plan, kernels=[setup.kernel]))
+        plan = load_suite([setup.schedule], policies, repeats).plan([setup.kernel], repeats, seed)
+        return Variant(dimension, level, setup.target, plan)
 
     if len(expand(baseline.schedule)) > 1:
         raise BadInput(f"{baseline.schedule!r} is a sweep, and the baseline is one schedule")

@@ -114,6 +114,7 @@ class Target(ABC):
     clocks: ClassVar[tuple[str, ...]] = ("virtual", "wall")  # the first is the default
     takes: ClassVar[tuple[str, ...]] = ("cpus",)  # of the options that only some targets have
     models_disk: ClassVar[bool] = False  # whether `pool.device` takes effect
+    boots_images: ClassVar[bool] = False  # whether its nodes run an image from the build cache
 
     def __init__(self, options: Options) -> None:
         self.options = options

@@ -8,7 +8,6 @@ from memshift.campaign.artifacts.original import PolicyEntry
 from memshift.campaign.artifacts.sources import keep_sources, source_file
 from memshift.campaign.artifacts.trust_check import in_kernel, in_policy, in_schedule
 from memshift.campaign.identity import _schedule_digest
-from memshift.campaign.plan import Plan
 from memshift.spec.catalogue import ROOT, Kind, entries
 from memshift.spec.digest import digest
 from memshift.spec.kernel import load_kernel
@@ -17,7 +16,7 @@ from memshift.spec.schedule import load_schedule
 
 
 def kept(folder, schedules=(), kernels=()):
-    keep_sources(folder, Plan(list(schedules), list(kernels), [], 1, 1))
+    keep_sources(folder, list(schedules), list(kernels))
     return [
         source_file(folder, Kind.SCHEDULES if schedules else Kind.KERNELS, each.name)
         for each in [*schedules, *kernels]

@@ -38,7 +38,7 @@ def records(out):
 def run_only(inventory, out, policy, kernel):
     """One trial, without the controls."""
     plan = make_plan([str(SCHEDULE)], [policy], [str(kernel)], 1, 1)
-    plan = replace(plan, policies=plan.policies[:1])
+    plan = replace(plan, trials=plan.trials[:1])
     with open_campaign(
         plan, options.target("lab", inventory=inventory, silence=PATIENCE), "lab", out, False
     ) as campaign:

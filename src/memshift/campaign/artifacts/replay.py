@@ -9,7 +9,7 @@ from typing import TypeVar
 from memshift.campaign.artifacts import trust_check
 from memshift.campaign.artifacts.original import Original, PolicyEntry
 from memshift.campaign.artifacts.sources import source_file
-from memshift.campaign.plan import ChosenTrials, Plan, PlannedTrial
+from memshift.campaign.plan import Plan, PlannedTrial
 from memshift.errors import BadInput
 from memshift.node.policies import mechanism, mechanism_names
 from memshift.spec import catalogue
@@ -61,8 +61,7 @@ def replay(
         PlannedTrial(schedules[e.schedule], kernels[e.kernel], policies[e.policy], e.repeat, e.seed)
         for e in entries
     ]
-    parts = (list(schedules.values()), list(kernels.values()), list(policies.values()))
-    return ChosenTrials(*parts, max(entry.repeat for entry in entries), original.index.seed, trials)
+    return Plan(trials, original.index.seed)
 
 
 def _sources(

@@ -45,12 +45,12 @@ def check_sources(campaign: Path, plan: Plan) -> None:
     COPY.check(source_file(campaign, kind, name).parent for kind, name in named)
 
 
-def keep_sources(campaign: Path, plan: Plan) -> None:
-    for schedule in plan.schedules:
+def keep_sources(campaign: Path, schedules: list[Schedule], kernels: list[Kernel]) -> None:
+    for schedule in schedules:
         if schedule.written:  # one that a program put together has no file
             kept = _Copy(source_file(campaign, Kind.SCHEDULES, schedule.name))
             kept.finish(_schedule(kept, schedule, copy.deepcopy(schedule.written)))
-    for kernel in plan.kernels:
+    for kernel in kernels:
         kept = _Copy(source_file(campaign, Kind.KERNELS, kernel.name))
         kept.finish(_kernel(kept, kernel))
 

@@ -63,6 +63,7 @@ def hosted_cpus(schedule: Schedule, cores: int, most: int = 4) -> int:
 
 
 class Guest(Target):
+    boots_images = True
     models_disk = True
 
     def __init__(self, options: Options) -> None:

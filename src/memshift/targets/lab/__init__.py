@@ -42,6 +42,7 @@ GUESTS_ONLY = ("qemu-system-x86_64", "gcc", "nm", "KVM")
 
 
 class Lab(Target):
+    boots_images = True
     clocks = ("wall",)
     takes: ClassVar[tuple[str, ...]] = ("inventory", "limit")
 

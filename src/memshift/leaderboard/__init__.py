@@ -9,12 +9,10 @@ import pandas as pd
 
 from memshift.analysis.ranking import standings
 from memshift.analysis.scores import SCORES
-from memshift.campaign.plan import ChosenTrials, is_paper_scale, refuse_scaled
+from memshift.campaign.plan import Plan, Planner, is_paper_scale, refuse_scaled
 from memshift.errors import BadInput
 from memshift.files import csv_text, json_text, read_json
 from memshift.outputs import Output, begins_with
-from memshift.papers.definition import FOLDER
-from memshift.papers.plan import Planner
 from memshift.report import reading, text
 from memshift.report.figures.tables import escape_markdown, latex, markdown
 from memshift.report.study import Group, from_results
@@ -52,9 +50,9 @@ class Rules(Model):
 
 def plan_contest(
     schedules: list[str], policies: list[str], kernel: str | None, repeats: int | None, seed: int
-) -> tuple[ChosenTrials, dict[str, Any]]:
+) -> tuple[Plan, dict[str, Any]]:
     """The trials, and the record of who takes part in what, and who cannot."""
-    rules, planner = Document(FOLDER / f"{NAME}.yml").as_model(Rules), Planner(seed)
+    rules, planner = Document(catalogue.ROOT / "analysis" / f"{NAME}.yml").as_model(Rules), Planner(seed)
     contests: dict[str, Any] = {}
     for reference in schedules or rules.general(Kind.SCHEDULES):
         schedule = planner.schedule(reference)
