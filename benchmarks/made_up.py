@@ -42,7 +42,7 @@ def write_campaign(path: Path, repeats: int, cases: list[str] = CASES) -> Path:
         if planned.repeat > DRAWS:
             os.link(samples, trial / SAMPLES)
         (trial / RECORD).write_text(json.dumps(entry).removesuffix("}") + "," + rest.removeprefix("{"))
-        # As `seal` does, but without waiting for the disk.
+        # As `write_checksums` does, but without waiting for the disk.
         sums = (f"{file_digest(trial / name)}  {name}\n" for name in (SAMPLES, RECORD))
         (trial / CHECKSUMS).write_text("".join(sums))
         entries.append(entry)

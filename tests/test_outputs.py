@@ -83,9 +83,9 @@ def test_an_earlier_releases_output_is_kept_when_it_is_renewed(tmp_path):
 @pytest.mark.parametrize("writes", [0, 1, 2])
 def test_an_output_can_be_renewed_after_a_kill_at_any_step(tmp_path, monkeypatch, writes):
     PAGE.write({tmp_path / "page": "one"})
-    steps = [outputs._write_whole] * writes
+    steps = [outputs.write_whole] * writes
     with monkeypatch.context() as patch, pytest.raises(IndexError):
-        patch.setattr(outputs, "_write_whole", lambda *given: steps.pop()(*given))
+        patch.setattr(outputs, "write_whole", lambda *given: steps.pop()(*given))
         PAGE.write({tmp_path / "page": "two"})
     PAGE.write({tmp_path / "page": "three"})
     assert (tmp_path / "page").read_text() == "three"

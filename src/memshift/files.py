@@ -1,14 +1,15 @@
-"""Writing files so that they appear whole, and tables so that names stay text."""
+"""Writes files atomically, and tables so that a spreadsheet keeps names as text."""
 
 import json
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from memshift.errors import BadInput
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
 _RISKY_STARTS = tuple("=+-@'\t\r")
@@ -22,17 +23,20 @@ def flush(path: Path) -> None:
         os.close(descriptor)
 
 
-def write_whole(path: Path, text: str) -> None:
-    """For memshift's own state, in a folder that it has claimed. All else goes through `memshift.outputs`."""
-    partial = path.with_name(f".{path.name}.partial")
+def write_whole(path: Path, content: str | bytes, draft_name: str = "") -> None:
+    """Replace a file atomically. This is for memshift's own state; a user's outputs go through `outputs`."""
+    draft = path.with_name(draft_name or f".{path.name}.partial")
     try:
-        partial.write_text(text, encoding="utf-8")
-        flush(partial)
-        partial.replace(path)
-    except OSError as error:  # a failed write names no file
-        with suppress(OSError):
-            partial.unlink()
+        draft.unlink(missing_ok=True)  # A killed command may have left it.
+        with draft.open("xb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+        flush(draft)
+        draft.replace(path)
+    except OSError as error:  # The error of a failed write names no file.
         raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
 
 
 def json_text(content: object) -> str:
@@ -53,7 +57,7 @@ def read_json(path: Path) -> dict[str, Any]:
     return content
 
 
-def csv_text(table: pd.DataFrame) -> str:
+def csv_text(table: "pd.DataFrame") -> str:
     def as_text(cell: object) -> object:
         return f"'{cell}" if isinstance(cell, str) and cell.startswith(_RISKY_STARTS) else cell
 

@@ -17,7 +17,7 @@ class Login(NamedTuple):
 
 
 def without_logins(text: str) -> str:
-    """An SSH user stays, since it is no secret and the URL does not work without it."""
+    """Remove the logins and tokens from the URLs in a text. An SSH user stays, since the URL needs it."""
 
     def public(login: re.Match[str]) -> str:
         by_ssh = text.endswith("ssh://", 0, login.start())

@@ -1,11 +1,10 @@
 """Writes the files that a command makes for its user, and replaces or deletes only those that it wrote.
 
-The proof is a record in each folder, which gives the kind and the hash of every output there. The kind keeps
-one command from writing over another's output. A command that runs for long calls `check` before it starts.
+A record in each folder gives the kind and the hash of every output there. The kind keeps one command from
+overwriting another's output. A command that runs for long calls `check` before it starts.
 """
 
 import errno
-import fcntl
 import hashlib
 import itertools
 import logging
@@ -19,9 +18,12 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from memshift.errors import BadInput
+from memshift.files import write_whole
+from memshift.locks import try_lock
 
 RECORD = ".memshift-outputs"
 SHELF = "superseded"
+_DRAFT = ".memshift-draft"
 _HEADING = "# memshift replaces a file here only while the file has the hash that is listed for it.\n"
 _LINE = re.compile(r"^([0-9a-f]{64}) (\S+) (\S+)$", re.MULTILINE)
 
@@ -68,7 +70,7 @@ class Output(NamedTuple):
         for path, new in wanted.items():
             with _explained(path):
                 path.parent.mkdir(parents=True, exist_ok=True)
-                with _locked(path.parent):
+                with try_lock(path.parent):
                     self._put(path, new)
 
     def publish(self, draft: Path, out: Path, stale: Iterable[Path] = ()) -> None:
@@ -78,12 +80,12 @@ class Output(NamedTuple):
         self.write(new | {path: None for path in stale if path not in new})
 
     def owns(self, path: Path) -> bool:
-        """Whether the record proves that it is an output of this kind, as it was written."""
+        """Return whether the record lists the file as an output of this kind, and it is unchanged."""
         listed = _listed(path)
         return bool(listed) and _is_plain(path) and _Entry(path.name, self.kind, _hash(path)) in listed
 
     def listed_under(self, folder: Path) -> list[Path]:
-        """The outputs of this kind that the records list, at any depth."""
+        """Return the outputs of this kind that the records list, at any depth."""
         folders = (record.parent for record in sorted(folder.rglob(RECORD)))
         return [each / entry.name for each in folders for entry in _read(each) if entry.kind == self.kind]
 
@@ -99,11 +101,11 @@ class Output(NamedTuple):
                 return f"{path}: cannot write it, because {above} is not a folder"
             if not os.access(above, os.W_OK):
                 return f"{path}: cannot write it, because {above} is read-only"
-            if path.name == RECORD or not _has_room_for_record(path.parent):
+            if path.name == RECORD or not _can_write_record(path.parent):
                 return f"{path.parent / RECORD} is the name of memshift's record of its outputs"
             if not os.path.lexists(path) or self.owns(path):
                 return None
-            with _locked(above):  # another command may be renewing the same output
+            with try_lock(above):  # another command may be renewing the same output
                 return self._in_the_way(path, new) if os.path.lexists(path) else None
 
     def _in_the_way(self, path: Path, new: bytes | Path | None) -> str | None:
@@ -136,7 +138,7 @@ class Output(NamedTuple):
         if path.is_dir():
             _remove_folder(path)
         if isinstance(new, bytes):
-            _write_whole(path, new)
+            write_whole(path, new, _DRAFT)
         elif new:
             new.replace(path)
         else:
@@ -145,7 +147,7 @@ class Output(NamedTuple):
 
 
 def recorded_names(folder: Path) -> set[str]:
-    """The folder's outputs of every kind, edited or not."""
+    """Return the names of the folder's outputs of every kind, edited or not."""
     return {entry.name for entry in _read(folder)}
 
 
@@ -187,7 +189,7 @@ def _hash(content: bytes | Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _has_room_for_record(folder: Path) -> bool:
+def _can_write_record(folder: Path) -> bool:
     record = folder / RECORD
     if not os.path.lexists(record):
         return True
@@ -210,39 +212,16 @@ def _save(folder: Path, entries: list[_Entry]) -> None:
         return
     lines = (f"{sha256} {kind} {quote(os.fsencode(name))}\n" for name, kind, sha256 in sorted(set(entries)))
     if entries:
-        _write_whole(folder / RECORD, "".join([_HEADING, *lines]).encode())
+        write_whole(folder / RECORD, "".join([_HEADING, *lines]), _DRAFT)
     else:
         (folder / RECORD).unlink()
 
 
-def _write_whole(path: Path, content: bytes) -> None:
-    draft = path.with_name(".memshift-draft")
-    draft.unlink(missing_ok=True)  # left by a kill, since the folder's lock keeps other commands out
-    try:
-        with draft.open("xb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def _remove_folder(path: Path) -> None:
-    """It goes in one step, since half a folder would look like an edited one."""
+    """Rename a folder and then delete it, since a half-deleted one would look edited."""
     gone = path.with_name(".memshift-removed")
     shutil.rmtree(gone, ignore_errors=True)
     shutil.rmtree(path.rename(gone))
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 @contextmanager

@@ -54,9 +54,9 @@ def rot(file):
     """As a disk does it: the file's status does not show it."""
     with file.open("r+b") as opened:
         opened.write(b"X")
-    known = json.loads((seal := file.with_name(manifests.MANIFEST)).read_text())
+    known = json.loads((manifest := file.with_name(manifests.MANIFEST)).read_text())
     known[file.name][0] = manifests._stamp(file)
-    seal.write_text(json.dumps(known))
+    manifest.write_text(json.dumps(known))
 
 
 @pytest.mark.parametrize(

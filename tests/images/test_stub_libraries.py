@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from memshift.errors import BadInput
-from memshift.images.stub_libraries import stand_in
+from memshift.images.stub_libraries import build_stub
 
 LIBRARY = """
 int plain(void) { return 1; }
@@ -33,7 +33,7 @@ def test_a_program_starts_with_a_stand_in_and_ends_if_it_calls_it(tmp_path, writ
     for words in (library, ["-Wl,-z,now", "-o", "program", write("program.c", PROGRAM), "-L.", "-lsome"]):
         subprocess.run(["gcc", *words], cwd=tmp_path, check=True)
     (empty := tmp_path / "empty").mkdir()
-    (empty / "libsome.so").symlink_to(stand_in(tmp_path / "libsome.so"))
+    (empty / "libsome.so").symlink_to(build_stub(tmp_path / "libsome.so"))
 
     assert run("./program", "call") == (4, "")
     assert run("./program", libraries=empty) == (0, "")
@@ -43,4 +43,4 @@ def test_a_program_starts_with_a_stand_in_and_ends_if_it_calls_it(tmp_path, writ
 
 def test_what_is_no_library_is_refused(write):
     with pytest.raises(BadInput, match="is not a library"):
-        stand_in(write("libtext.so", "words"))
+        build_stub(write("libtext.so", "words"))

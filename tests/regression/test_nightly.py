@@ -16,7 +16,7 @@ from memshift.images.kernels.bootable import BootableKernel, assemble
 from memshift.regression.folders import claimed
 from memshift.regression.nightly import history
 from memshift.regression.nightly.config import Config
-from memshift.results.checksums import seal
+from memshift.results.checksums import write_checksums
 
 SHIPPED = Path(__file__).parents[2] / "nightly"
 CONFIG = """
@@ -96,7 +96,7 @@ def test_luck_in_the_stored_trials_or_another_image_is_no_alarm(night, simulator
         record = json.loads(file.read_text())
         record["phases"] = [row | {"achieved": row["achieved"] * 1.2} for row in record["phases"]]
         file.write_text(json.dumps(record))
-        seal(file.parent)
+        write_checksums(file.parent)
     assert night() == ("quiet", 0)
     assert [made["verdict"] for made in nights(tmp_path)[1]["comparisons"].values()].count("regressed") == 2
     simulator.image = "slower"
@@ -113,7 +113,7 @@ def test_a_cleared_suspicion_does_not_vouch_for_the_other_rows(night, tmp_path):
         for row in record["phases"] if record["policy"] == "low" else ():
             row["achieved"] *= luck[row["tenant"]]
         file.write_text(json.dumps(record))
-        seal(file.parent)
+        write_checksums(file.parent)
     assert night() == ("inconclusive", 0)
     assert "fresh trials cleared what looked worse" in json.dumps(nights(tmp_path)[1])
 
@@ -229,7 +229,7 @@ def old_night(tmp_path):
 def test_a_pruned_night_is_still_a_sound_campaign_and_keeps_a_users_notes(tmp_path):
     kept, folder = old_night(tmp_path)
     for trial in folder.glob("trials/*"):
-        seal(trial)
+        write_checksums(trial)
     events = memshift.load(folder).events
     (trial / "raw/notes.txt").write_text("mine")
     kept.prune(1)

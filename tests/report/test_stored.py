@@ -10,7 +10,7 @@ import memshift
 from memshift.errors import BadInput
 from memshift.report.html import render
 from memshift.report.study import from_results
-from memshift.results.checksums import seal
+from memshift.results.checksums import write_checksums
 
 CAMPAIGN = Path(__file__).parents[1] / "store/format-1"
 
@@ -35,7 +35,7 @@ def test_the_page_is_the_same_without_the_whole_table():
 def test_altered_samples_reach_no_page(tmp_path):
     results = memshift.load(shutil.copytree(CAMPAIGN, tmp_path / "campaign"))
     first, second, _ = sorted(results.folder.glob("trials/*"))
-    seal(first)
+    write_checksums(first)
     shutil.copy(second / "samples.parquet", first)
     with pytest.raises(BadInput, match="altered"):
         render(from_results(results))

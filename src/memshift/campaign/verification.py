@@ -7,10 +7,10 @@ from typing import NamedTuple
 from memshift.campaign.health_check import cached_entries, noted_entries
 from memshift.campaign.index_update import described
 from memshift.images import pruning
+from memshift.locks import LOCK, is_held
 from memshift.results import checksums
 from memshift.results.damage import table_faults, trial_fault
 from memshift.results.folder import INDEX, CampaignFolder, Damaged
-from memshift.results.locks import LOCK, is_held
 from memshift.results.tables import stored_records
 
 
@@ -58,7 +58,7 @@ def verify(path: Path, checked: set[Path] | None = None) -> Verification:
             found.not_run += not gone
         elif fault := trial_fault(folder, entry):
             found.faults.append(Fault(trial, fault + name))
-        elif checksums.is_sealed(trial):
+        elif checksums.has_checksums(trial):
             found.whole += 1
         else:
             found.without_checksums += 1

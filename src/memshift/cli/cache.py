@@ -29,23 +29,27 @@ def show(as_json: options.Json = False) -> None:
     from memshift.spec.units import format_size
 
     entries = pruning.entries()
-    total, leftovers = sum(each.bytes for each in entries), sum(each.leftover_bytes for each in entries)
+    total, partial = sum(each.bytes for each in entries), sum(each.partial_bytes for each in entries)
     if as_json:
-        rows = [vars(entry) | {"kind": entry.kind} for entry in entries]
-        document = {"folder": cache_folder(), "bytes": total + leftovers, "entries": rows}
+        rows = [
+            {"path": each.path, "bytes": each.bytes, "leftover_bytes": each.partial_bytes}
+            | {"used": each.used, "in_use": each.in_use, "kind": each.kind}
+            for each in entries
+        ]
+        document = {"folder": cache_folder(), "bytes": total + partial, "entries": rows}
         print(json.dumps(document, indent=1, default=str))
         return
-    print(f"{cache_folder()}: {format_size(total + leftovers)}")
+    print(f"{cache_folder()}: {format_size(total + partial)}")
     line = "{:<18}{:>8}{:>10}{:>8}{:>14}  {}"
     if entries:
-        print(line.format("kind", "entries", "size", "in use", "longest idle", "holds"))
+        print(line.format("kind", "entries", "size", "in use", "longest idle", "contents"))
     for kind in sorted({entry.kind for entry in entries}):
         own = [entry for entry in entries if entry.kind == kind]
         size, busy = format_size(sum(each.bytes for each in own)), sum(each.in_use for each in own)
         idle = f"{(time.time() - own[0].used) / pruning.DAY:.0f} d"
         print(line.format(kind, len(own), size, busy, idle, pruning.KINDS.get(kind, "")).rstrip())
-    if leftovers:
-        print(f"Killed builds left {format_size(leftovers)}, which `memshift cache prune` removes.")
+    if partial:
+        print(f"Killed builds left {format_size(partial)}, which `memshift cache prune` removes.")
 
 
 @app.command()
@@ -64,14 +68,16 @@ def prune(
     from memshift.images import pruning
     from memshift.spec.units import format_size
 
-    most = None if max_size is None else _quantities.size("--max-size", max_size)
+    max_bytes = None if max_size is None else _quantities.size("--max-size", max_size)
     spared = {name for folder in keep or () for name in _used_by(folder)}
     verb, freed, kinds = "Would remove" if dry_run else "Removed", 0, set()
-    for entry, size in pruning.prune(0 if everything else days, most, spared, dry_run):
-        leftover = size == entry.leftover_bytes
-        print(f"{verb} {'what a killed build left of ' * leftover}{entry.name}, {format_size(size)}")
+    for entry, size in pruning.prune(0 if everything else days, max_bytes, spared, dry_run):
         freed += size
-        kinds.add("" if leftover else entry.kind)
+        if size == entry.partial_bytes:
+            print(f"{verb} what a killed build left of {entry.name}, {format_size(size)}")
+        else:
+            print(f"{verb} {entry.name}, {format_size(size)}")
+            kinds.add(entry.kind)
     print(f"{verb} {format_size(freed)} in all.")
     if busy := sum(entry.in_use for entry in pruning.entries()):
         print(f"Entries that stay since running commands use them: {busy}.")
@@ -89,7 +95,7 @@ def verify() -> None:
     damaged = [entry / name for entry in entries for name in pruning.damaged(entry)[:1]]
     for file in damaged:
         print(f"{file}: {pruning.FAULT}")
-    advice = " The next command that needs one repairs it." * bool(damaged)
+    advice = " The next command that needs one repairs it." if damaged else ""
     print(f"Entries checked: {len(entries)}. Damaged: {len(damaged)}.{advice}")
     raise typer.Exit(int(bool(damaged)))
 

@@ -27,5 +27,5 @@ def export(
         print("It holds these files of your own. Read the list before you publish it:")
         print(*(f"  {printable(name)}" for name in own), sep="\n")
     print(f"SHA-256: {file_digest(out)}")
-    if (least := archive.least_limit(out)) > archive.DEFAULT_LIMIT:
-        print(f"It is so large that `memshift rerun` needs --max-size {(least >> 30) + 1}GiB")
+    if (needed := archive.min_limit(out)) > archive.DEFAULT_LIMIT:
+        print(f"It is so large that `memshift rerun` needs --max-size {(needed >> 30) + 1}GiB")

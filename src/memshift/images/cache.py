@@ -1,29 +1,27 @@
 """The build cache. An entry appears whole or not at all, and two commands never build the same one.
 
-Whoever builds, checks or removes an entry has its lock. Whoever has used one holds it until the process
-ends, and no other command takes it away before then.
+A command takes an entry's lock to build, check or remove it. An entry that it has used is marked as in use
+until the process ends, and no other command removes it before then.
 """
 
-import fcntl
 import logging
 import os
 import re
 import shutil
-import subprocess
 import threading
-import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
 from memshift.errors import CannotRun
 from memshift.images import disk_space, in_use, manifests
-from memshift.images.commands import Shell, as_root
+from memshift.images.commands import Shell, as_root, capture
+from memshift.locks import try_lock
 
 log = logging.getLogger(__name__)
 
-# The seconds after which a build is worth a line of progress.
+# A build that takes more seconds than this is reported.
 NOTICEABLE = 2.0
 
 # These never change once they are built, so any change is damage.
@@ -44,7 +42,7 @@ IMMUTABLE = {
     "sources": "kernel sources",
     "tools": "workloads' tools",
 }
-# A check takes less than this, so only a build is worth a word.
+# A longer wait for a lock, in seconds, is reported. Checking an entry takes less.
 QUIET_WAIT = 5.0
 
 # These take a second or two to build.
@@ -68,36 +66,26 @@ def entry_path(kind: str, key: str) -> Path:
 
 
 def is_entry(path: Path) -> bool:
-    """By its name and its lock file, so that nothing else in the cache's folder is ever taken for one."""
+    """Recognise an entry by its name and its lock file, so that no other file is mistaken for one."""
     return bool(re.fullmatch("[0-9a-f]{20}", path.name)) and path.with_suffix(".lock").exists()
 
 
 @contextmanager
 def locked(entry: Path, what: str, as_use: bool = True) -> Iterator[None]:
-    """The lock file's time tells when the entry was last used."""
+    """Wait for an entry's lock. The lock file's time records when the entry was last used."""
     entry.parent.mkdir(parents=True, exist_ok=True)
-    with entry.with_suffix(".lock").open("w" if as_use else "a") as lock:
-        deadline = time.monotonic() + QUIET_WAIT
-        while not _take(lock.fileno()):
-            if time.monotonic() > deadline:
-                log.info("Waiting for another command to build %s", what)
-                fcntl.flock(lock, fcntl.LOCK_EX)
-            time.sleep(0.02)
+    with ExitStack() as stack:
+        if not stack.enter_context(try_lock(lock := entry.with_suffix(".lock"), QUIET_WAIT)):
+            log.info("Waiting for another command to build %s", what)
+            stack.enter_context(try_lock(lock))
+        if as_use:
+            lock.touch()
         yield
 
 
-@contextmanager
-def locked_if_free(entry: Path) -> Iterator[bool]:
-    """Does not wait, and does not count as a use."""
-    with entry.with_suffix(".lock").open("a") as lock:
-        yield _take(lock.fileno())
-
-
-def _take(lock: int) -> bool:
-    with suppress(BlockingIOError):
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        return True
-    return False
+def locked_if_free(entry: Path) -> AbstractContextManager[bool]:
+    """Take an entry's lock without waiting. This does not count as a use."""
+    return try_lock(entry.with_suffix(".lock"), timeout=0)
 
 
 def cached(
@@ -105,21 +93,21 @@ def cached(
     key: str,
     what: str,
     build: Callable[[Path, Shell], None],
-    mend: Callable[[Path, list[str]], None] | None = None,
+    restore: Callable[[Path, list[str]], None] | None = None,
 ) -> Path:
-    """The folder for this key, which `build` fills if it is missing or damaged. Its log is kept beside it.
+    """Return the folder for this key, which `build` fills if it is missing or damaged.
 
-    `mend` may first restore the damaged files, where a new build would give other bytes.
+    `restore` may first repair the damaged files, for entries whose new build would have other bytes.
     """
     entry = entry_path(kind, key)
     if _only_quick.get() and kind not in QUICK and not entry.exists():
         raise NotBuilt(f"{what} is not built yet")
     with disk_space.writing_in(cache_folder()), locked(entry, what):
         if entry.exists() and kind in IMMUTABLE and (names := manifests.damaged(entry)):
-            _repair(entry, names, what, mend)
+            _repair(entry, names, what, restore)
         if not entry.exists():
             _build(entry, what, build)
-        in_use.hold(entry)
+        in_use.mark(entry)
     note_use(entry)
     return entry
 
@@ -131,7 +119,7 @@ def note_use(entry: Path) -> None:
 
 @contextmanager
 def only_quick_builds() -> Iterator[None]:
-    """For a command that asks what a run would use, and must not take minutes over it."""
+    """Raise `NotBuilt` instead of starting a slow build, for commands that only ask what a run would use."""
     token = _only_quick.set(True)
     try:
         yield
@@ -141,7 +129,7 @@ def only_quick_builds() -> Iterator[None]:
 
 @contextmanager
 def noting_entries() -> Iterator[set[Path]]:
-    """Gathers the entries that are used within it."""
+    """Yield a set that collects the entries that are used meanwhile."""
     _watchers.append(entries := set[Path]())
     try:
         yield entries
@@ -166,15 +154,17 @@ def _build(entry: Path, what: str, build: Callable[[Path, Shell], None]) -> None
         remove_tree(partial)
 
 
-def _repair(entry: Path, names: list[str], what: str, mend: Callable[[Path, list[str]], None] | None) -> None:
-    """Leaves the entry as it was built, or else removes it."""
+def _repair(
+    entry: Path, names: list[str], what: str, restore: Callable[[Path, list[str]], None] | None
+) -> None:
+    """Restore a damaged entry exactly, or else remove it."""
     log.warning("The cache's copy of %s is damaged: %s", what, entry / names[0])
     # Another command would go on with other bytes under its trials' old ids.
-    if in_use.held_by_another(entry):
+    if in_use.by_another_command(entry):
         raise CannotRun(f"another memshift is using the damaged {entry}: stop it, and run this command again")
-    if mend and manifests.MANIFEST not in names:
+    if restore and manifests.MANIFEST not in names:
         with suppress(CannotRun):
-            mend(entry, names)
+            restore(entry, names)
         if not manifests.damaged(entry):
             log.info("Restored it exactly")
             return
@@ -185,7 +175,7 @@ def forget(kind: str, key: str) -> None:
     entry = entry_path(kind, key)
     with locked(entry, "what is to be forgotten"):
         # A snapshot that is made again gives the same trials.
-        if kind != "snapshots" and in_use.held_by_another(entry):
+        if kind != "snapshots" and in_use.by_another_command(entry):
             raise CannotRun(f"another memshift is using {entry}: try again when it has ended")
         discard(entry)
 
@@ -195,28 +185,27 @@ def keep_latest(kind: str, count: int) -> None:
     ages: dict[Path, float] = {}
     for entry in (cache_folder() / kind).iterdir():
         with suppress(FileNotFoundError):  # another command has just removed it
-            ages |= {entry: entry.stat().st_mtime} if is_entry(entry) else {}
+            if is_entry(entry):
+                ages[entry] = entry.stat().st_mtime
     for entry in sorted(ages, key=ages.__getitem__, reverse=True)[count:]:
         with locked_if_free(entry) as free:
-            if free and not in_use.held_by_another(entry):
+            if free and not in_use.by_another_command(entry):
                 discard(entry)
 
 
-def discard(entry: Path, only_leftovers: bool = False) -> None:
-    """Under the entry's lock. It goes in one step, so a kill leaves no half of it."""
-    partial = entry.with_suffix(".partial")
-    remove_tree(partial)
-    if entry.is_dir() and not only_leftovers:
+def discard(entry: Path) -> None:
+    """Remove an entry whose lock the caller has. It is renamed first, so that a kill leaves no half of it."""
+    remove_tree(partial := entry.with_suffix(".partial"))
+    if entry.is_dir():
         remove_tree(entry.rename(partial))
-    elif not only_leftovers:
+    else:
         entry.unlink(missing_ok=True)
 
 
 def remove_tree(folder: Path) -> None:
-    """Writes no log, since it must work on a full disk."""
+    """Remove a folder. No log is written, since this must work on a full disk."""
     shutil.rmtree(folder, ignore_errors=True)
     if folder.exists():  # a half-built root holds files of other users
-        removal = as_root("rm", "-rf", "--one-file-system", folder)
-        done = subprocess.run(removal, capture_output=True, text=True, errors="replace", check=False)
+        done = capture(*as_root("rm", "-rf", "--one-file-system", folder))
         if done.returncode:
             raise CannotRun(f"{folder} cannot be removed: {done.stderr.strip()[:600]}")

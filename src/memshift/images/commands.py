@@ -1,4 +1,4 @@
-"""Runs a build's programs: logged, ended with memshift, and as root only inside throwaway namespaces."""
+"""Runs a build's programs. They are logged, end with memshift, and are root only in temporary namespaces."""
 
 import os
 import re
@@ -8,6 +8,7 @@ import subprocess
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from memshift.errors import CannotRun
 from memshift.images import disk_space
@@ -16,20 +17,18 @@ from memshift.logins import without_logins
 # An ordinary user's PATH lacks these on Debian.
 SEARCH_PATH = os.pathsep.join([os.environ.get("PATH", os.defpath), "/usr/sbin", "/sbin"])
 
+# The Debian packages of the programs that are not named after theirs.
 PACKAGES = {
     "qemu-system-x86_64": "qemu-system-x86",
-    "mmdebstrap": "mmdebstrap",
     "mke2fs": "e2fsprogs",
     "debugfs": "e2fsprogs",
     "depmod": "kmod",
     "dpkg-deb": "dpkg",
     "gcc": "gcc libc6-dev",
-    "mount": "mount",
     "nm": "binutils",
     "setpriv": "util-linux",
     "ssh": "openssh-client",
     "unshare": "util-linux",
-    "zstd": "zstd",
 }
 
 # Mounts and stray processes end with the namespace, however the build ends.
@@ -47,8 +46,16 @@ def program(name: str) -> str:
     raise CannotRun(f"{name} is missing: install it with `sudo apt-get install {PACKAGES.get(name, name)}`")
 
 
+def capture(
+    *command: str | Path, errors: str = "replace", **options: Any
+) -> subprocess.CompletedProcess[str]:
+    """Run a short command, and return its status and its output as text."""
+    words = [program(str(command[0])), *command[1:]]
+    return subprocess.run(words, capture_output=True, errors=errors, check=False, **options)
+
+
 def dies_with_parent(*command: str | Path, by: str = "KILL") -> list[str]:
-    """The same command, sent a signal when the thread that starts it dies, even of SIGKILL."""
+    """Wrap a command so that it gets a signal when the thread that starts it dies, even of SIGKILL."""
     check = [program("sh"), "-c", _IF_NOT_ORPHANED, str(os.getpid())]
     return [*_dying_with_its_parent(by), *check, program(str(command[0])), *map(str, command[1:])]
 
@@ -59,13 +66,13 @@ def _dying_with_its_parent(by: str) -> list[str]:
 
 @cache
 def root_prefix() -> list[str]:
-    """The command that makes another one root, in namespaces of its own."""
+    """Return the command that runs another one as root, in namespaces of its own."""
     program("mount")  # or a build would miss it only minutes in
     unshare = [program("unshare"), *_NAMESPACES]
     prefix = unshare if os.geteuid() == 0 else [*unshare, "--map-root-user", "--map-auto"]
-    probe = subprocess.run([*prefix, "true"], capture_output=True, text=True, check=False)
+    probe = capture(*prefix, "true")
     if probe.returncode and os.environ.get("MEMSHIFT_SUDO") == "1" and shutil.which("sudo"):
-        probe = subprocess.run(["sudo", *unshare, "true"], capture_output=True, text=True, check=False)
+        probe = capture("sudo", *unshare, "true")
         prefix = ["sudo", "--non-interactive", "--preserve-env", *_dying_with_its_parent("KILL"), *unshare]
     if probe.returncode == 0:
         return prefix
@@ -112,16 +119,13 @@ class Shell:
                 self._strip_logins(begins)
         if status:
             output = self.log.read_bytes()[begins:].decode(errors="replace")
-            if disk_space.says_full(output) or disk_space.is_full(
-                self.log.parent
-            ):  # then the log may not say so
-                raise disk_space.full(self.log.parent)
+            disk_space.raise_if_full(self.log.parent, output)
             lines = output.strip().splitlines()
             cause = next(filter(_ERROR_LINE.search, lines), lines[-1] if lines else f"status {status}")
             raise CannotRun(f"building {self.what} failed: {cause.strip()[:600]}\nThe log is {self.log}")
 
     def _strip_logins(self, begins: int) -> None:
-        """A program may repeat the URL that it was given."""
+        """Remove logins from the log, since a program may repeat the URL that it was given."""
         with self.log.open("r+b") as log:
             log.seek(begins)
             output = log.read().decode(errors="surrogateescape")

@@ -21,7 +21,7 @@ def explained(error: OSError) -> str:
         return str(error)
     disk = f"the disk that holds {error.filename}" if error.filename else "a disk"
     return (
-        f"{disk} is full ({error.strerror}). Make room, for example with `memshift cache prune`, and give "
+        f"{disk} is full ({error.strerror}). Free some space, for example with `memshift cache prune`, and give "
         "the same command again. It keeps all that has finished"
     )
 
@@ -36,13 +36,15 @@ def is_full(folder: Path) -> bool:
     return shutil.disk_usage(folder).free < MIN_FREE
 
 
-def says_full(output: str) -> bool:
-    return any(os.strerror(code) in output for code in FULL)
+def raise_if_full(folder: Path, output: str) -> None:
+    """Raise if a program reports a full disk, or if the disk is too full even for that report."""
+    if any(os.strerror(code) in output for code in FULL) or is_full(folder):
+        raise full(folder)
 
 
 @contextmanager
 def writing_in(folder: Path) -> Iterator[None]:
-    """A failed write names no file, and a draft's name means nothing to the user."""
+    """Name `folder` in the error of a full disk, which otherwise names no file or only a temporary one."""
     try:
         yield
     except OSError as error:

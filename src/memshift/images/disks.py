@@ -1,13 +1,12 @@
 """ext4 disk images, made and read without mounting them."""
 
-import subprocess
 import tempfile
 import uuid
 from pathlib import Path
 
 from memshift.errors import CannotRun
 from memshift.images import disk_space
-from memshift.images.commands import dies_with_parent
+from memshift.images.commands import capture, dies_with_parent
 from memshift.spec.units import MIB
 
 # A disk's bytes steer the guest, so they must not depend on the time or on chance.
@@ -55,19 +54,10 @@ def copy_out(image: Path, folder: str, target: Path) -> None:
 
 
 def _e2fsprogs(name: str, image: Path, *options: str, cwd: Path | None = None, script: str = "") -> None:
-    done = subprocess.run(
-        dies_with_parent(name, *options, image.absolute()),
-        input=script,
-        env={"E2FSPROGS_FAKE_TIME": _EPOCH, "LC_ALL": "C"},
-        cwd=cwd,
-        capture_output=True,
-        text=True,
-        errors="replace",
-        process_group=0,  # Ctrl-C must not cut off a finished trial's files
-        check=False,
-    )
-    # debugfs exits 0 whatever happens.
-    if disk_space.says_full(done.stderr) or disk_space.is_full(image.parent):
-        raise disk_space.full(image.parent)
+    command = dies_with_parent(name, *options, image.absolute())
+    environment = {"E2FSPROGS_FAKE_TIME": _EPOCH, "LC_ALL": "C"}
+    # It gets its own process group, so that Ctrl-C does not cut off a finished trial's files.
+    done = capture(*command, input=script, env=environment, cwd=cwd, process_group=0)
+    disk_space.raise_if_full(image.parent, done.stderr)  # debugfs exits 0 whatever happens.
     if done.returncode:
         raise CannotRun(f"{name} failed: {done.stderr.strip()}")

@@ -98,10 +98,10 @@ def build_image(workloads: list[Workload]) -> Image:
         (folder / "manifest.json").write_text(json.dumps(manifest))
 
     what = f"the guest image for {', '.join(workload.name for workload in workloads)}"
-    return Image(cached("images", image_key(workloads), what, build, _mend))
+    return Image(cached("images", image_key(workloads), what, build, _restore))
 
 
-def _mend(folder: Path, damaged: list[str]) -> None:
+def _restore(folder: Path, damaged: list[str]) -> None:
     """The disk and the tree hold the same files. Another build would differ, and so make new trials."""
     image = Image(folder)
     if image.disk.name in damaged:

@@ -1,7 +1,7 @@
-"""Which cache entries running commands rely on. A hold ends with its process, however that ends.
+"""Records which cache entries running commands use. A mark ends with its process, however that ends.
 
-Each entry is one byte of one file, so a sweep that uses thousands needs only one descriptor. Such locks
-belong to a process, which is why a command is never in its own way.
+Each entry is a POSIX lock on one byte of one file, so a sweep that uses thousands needs only one descriptor.
+Such locks belong to a process, so a command never conflicts with itself.
 """
 
 import fcntl
@@ -10,26 +10,26 @@ import os
 import threading
 from pathlib import Path
 
-_descriptors: dict[Path, int] = {}  # never closed, since that would end all holds
-_held: set[Path] = set()
-_turn = threading.Lock()
+_descriptors: dict[Path, int] = {}  # They stay open, since closing one would release all its locks.
+_marked: set[Path] = set()
+_mutex = threading.Lock()
 
 
-def hold(entry: Path) -> None:
-    with _turn:
+def mark(entry: Path) -> None:
+    with _mutex:
         fcntl.lockf(_descriptor(entry), fcntl.LOCK_SH, 1, _byte(entry))
-        _held.add(entry)
+        _marked.add(entry)
 
 
-def held_by_another(entry: Path) -> bool:
-    """The answer stands while the caller has the entry's lock."""
-    with _turn:
+def by_another_command(entry: Path) -> bool:
+    """Return whether another command uses the entry. The answer stays true while the caller has its lock."""
+    with _mutex:
         descriptor = _descriptor(entry)
         try:
             fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, _byte(entry))
         except (BlockingIOError, PermissionError):
             return True
-        fcntl.lockf(descriptor, fcntl.LOCK_SH if entry in _held else fcntl.LOCK_UN, 1, _byte(entry))
+        fcntl.lockf(descriptor, fcntl.LOCK_SH if entry in _marked else fcntl.LOCK_UN, 1, _byte(entry))
         return False
 
 

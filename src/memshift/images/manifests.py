@@ -1,4 +1,4 @@
-"""A cache entry's record of its own files, by which damage is found.
+"""Keeps a list of each cache entry's files and their hashes, by which damage is found.
 
 A file is hashed again only when its status has changed, unless a thorough check is asked for.
 """
@@ -6,10 +6,10 @@ A file is hashed again only when its status has changed, unless a thorough check
 import json
 import os
 import stat
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from memshift.files import write_json
 from memshift.spec.digest import file_digest, sparse_digest
 
 MANIFEST = ".seal.json"
@@ -17,12 +17,13 @@ SPARSE = "sparse "
 
 
 def write_manifest(entry: Path) -> None:
-    contents = {name: _content(entry / name, sparse=name == "data.img") for name in _files(entry)}
-    _write(entry, {name: [_stamp(entry / name), content] for name, content in contents.items()})
+    names = [name for name in files_under(entry) if name != MANIFEST]
+    contents = {name: _content(entry / name, sparse=name == "data.img") for name in names}
+    write_json(entry / MANIFEST, {name: [_stamp(entry / name), contents[name]] for name in contents})
 
 
 def damaged(entry: Path, thorough: bool = False) -> list[str]:
-    """The files that are missing or altered."""
+    """Return the files that are missing or altered."""
     try:
         known = json.loads((entry / MANIFEST).read_bytes())
         files = {name: [stamp, content] for name, (stamp, content) in known.items()}
@@ -35,23 +36,23 @@ def damaged(entry: Path, thorough: bool = False) -> list[str]:
             whole = _content(entry / name, sparse=str(content).startswith(SPARSE)) == content
             # Without its stamp, the next quick check finds what only this thorough one could.
             files[name][0] = now if whole else None
-            names += [name] * (not whole)
+            if not whole:
+                names.append(name)
     if files != known:
         with suppress(OSError):  # a full disk only makes the next check slower
-            _write(entry, files)
+            write_json(entry / MANIFEST, files)
     return names
 
 
 def outline(entry: Path) -> dict[str, str]:
-    """Changes when a file at the entry's top does. Those are the ones that a trial reads."""
+    """Return the status of the files at the entry's top, which are those that a trial reads."""
     return {file.name: _stamp(file) for file in entry.glob("[!.]*") if file.is_file()}
 
 
-def _files(entry: Path) -> Iterator[str]:
-    for folder, folders, files in os.walk(entry):
-        for path in (Path(folder, name) for name in (*folders, *files)):
-            if (path.is_symlink() or path.is_file()) and not path.name.startswith(MANIFEST):
-                yield str(path.relative_to(entry))
+def files_under(folder: Path) -> list[str]:
+    """Return the relative paths of all files and links in a folder."""
+    paths = (path for path in folder.rglob("*") if path.is_symlink() or path.is_file())
+    return sorted(str(path.relative_to(folder)) for path in paths)
 
 
 def _stamp(file: Path | str) -> str:
@@ -72,12 +73,3 @@ def _content(file: Path, sparse: bool) -> str | None:
         return SPARSE + sparse_digest(file)[:32] if sparse else file_digest(file)[:32]
     except OSError:
         return None
-
-
-def _write(entry: Path, files: dict[str, list[str | None]]) -> None:
-    draft = entry / f"{MANIFEST}.partial"
-    with draft.open("w") as file:
-        json.dump(files, file)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(entry / MANIFEST)

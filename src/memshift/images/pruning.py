@@ -22,7 +22,7 @@ FAULT = "it is missing, cut short or altered"
 class Entry:
     path: Path
     bytes: int
-    leftover_bytes: int  # of a build or a removal that was killed
+    partial_bytes: int  # of a build or a removal that was killed
     used: float
     in_use: bool
 
@@ -42,11 +42,11 @@ def paths() -> list[Path]:
 
 
 def entries() -> list[Entry]:
-    """Those used longest ago come first."""
+    """Return all entries, the least recently used first."""
     found = []
     for path in paths():
         with cache.locked_if_free(path) as free:
-            busy = not free or in_use.held_by_another(path)
+            busy = not free or in_use.by_another_command(path)
         size, draft = _disk_bytes(path), _disk_bytes(path.with_suffix(".partial"))
         sizes = (size, draft) if free else (size + draft, 0)
         found.append(Entry(path, *sizes, path.with_suffix(".lock").stat().st_mtime, busy))
@@ -54,32 +54,34 @@ def entries() -> list[Entry]:
 
 
 def prune(
-    days: float, most_bytes: int | None = None, keep: Collection[str] = (), dry_run: bool = False
+    days: float, max_bytes: int | None = None, keep: Collection[str] = (), dry_run: bool = False
 ) -> Iterator[tuple[Entry, int]]:
-    """Removes leftovers, what was not used for `days`, and then the oldest until the rest fits.
+    """Remove partial builds, entries unused for `days`, and then the oldest until the rest fits.
 
-    Yields each entry that it touches, with the bytes freed.
+    Yield each entry that is touched, with the bytes freed.
     """
     found = entries()
     total = sum(entry.bytes for entry in found)
     for entry in found:
-        due = entry.used <= time.time() - days * DAY or (most_bytes is not None and total > most_bytes)
+        due = entry.used <= time.time() - days * DAY or (max_bytes is not None and total > max_bytes)
         with cache.locked_if_free(entry.path) as free:
             if not free:
                 continue
             unused = entry.path.with_suffix(".lock").stat().st_mtime == entry.used
-            goes = due and unused and entry.name not in keep and not in_use.held_by_another(entry.path)
-            if not dry_run:
-                cache.discard(entry.path, only_leftovers=not goes)
-                if goes:
-                    entry.path.with_suffix(".log").unlink(missing_ok=True)
-        total -= entry.bytes * goes
-        if goes or entry.leftover_bytes:
-            yield entry, entry.bytes * goes + entry.leftover_bytes
+            goes = due and unused and entry.name not in keep and not in_use.by_another_command(entry.path)
+            if goes and not dry_run:
+                cache.discard(entry.path)
+                entry.path.with_suffix(".log").unlink(missing_ok=True)
+            elif not dry_run:
+                cache.remove_tree(entry.path.with_suffix(".partial"))
+        freed = entry.bytes if goes else 0
+        total -= freed
+        if goes or entry.partial_bytes:
+            yield entry, freed + entry.partial_bytes
 
 
 def damaged(entry: Path) -> list[str]:
-    """Hashes all of it. The next command that needs it then repairs it."""
+    """Hash all of an entry, and return its damaged files. The next command that needs it repairs it."""
     if entry.parent.name not in cache.IMMUTABLE or not entry.exists():
         return []
     with cache.locked(entry, str(entry), as_use=False):

@@ -4,12 +4,11 @@ Debian's fio links 63 libraries, most of them for Ceph and Gluster. Loading thos
 a second for each load.
 """
 
-import subprocess
 from pathlib import Path
 
 from memshift.errors import BadInput
 from memshift.images.cache import cached
-from memshift.images.commands import Shell, program
+from memshift.images.commands import Shell, capture
 from memshift.images.image import Image
 from memshift.node.containers import STUB_LIBRARIES
 from memshift.spec.digest import digest
@@ -36,16 +35,17 @@ def stub_libraries(schedule: Schedule, image: Image) -> dict[str, bytes]:
         for name in tenant.workload.definition.unused_libraries:
             if not (library := image.tree / LIBRARIES / name).is_file():
                 raise BadInput(f"{tenant.workload.file}: unused_libraries: there is no /{LIBRARIES}/{name}")
-            files[str(STUB_LIBRARIES.relative_to("/") / tenant.slot / name)] = stand_in(library).read_bytes()
+            files[str(STUB_LIBRARIES.relative_to("/") / tenant.slot / name)] = build_stub(
+                library
+            ).read_bytes()
     return files
 
 
-def stand_in(library: Path) -> Path:
+def build_stub(library: Path) -> Path:
     """It has each function of the library, in each version, and all end the program with a message."""
 
     def build(folder: Path, shell: Shell) -> None:
-        listing = [program("nm"), "--dynamic", "--defined-only", "--with-symbol-versions", str(library)]
-        output = subprocess.run(listing, capture_output=True, text=True, check=False)
+        output = capture("nm", "--dynamic", "--defined-only", "--with-symbol-versions", library)
         if output.returncode:
             raise BadInput(f"unused_libraries: {library.name} is not a library: {output.stderr.strip()}")
         symbols = [line.split()[1:] for line in output.stdout.splitlines()]
@@ -59,7 +59,7 @@ def stand_in(library: Path) -> Path:
         shell.run("gcc", *options, "-o", "library.so", "library.c", cwd=folder)
 
     key = digest(library.name, library, Path(__file__))
-    return cached("stub-libraries", key, f"a stand-in for {library.name}", build) / "library.so"
+    return cached("stub-libraries", key, f"a stub for {library.name}", build) / "library.so"
 
 
 def _alias(function: str, serial: int) -> str:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memshift.errors import BadInput, CannotRun
-from memshift.results.locks import LOCK, exclusive
+from memshift.locks import LOCK, exclusive
 
 
 @contextmanager

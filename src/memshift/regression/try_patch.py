@@ -8,13 +8,13 @@ from pathlib import Path
 from memshift.analysis.comparison import Comparison
 from memshift.errors import BadInput
 from memshift.images.kernels.sources import git, resolve
+from memshift.locks import LOCK
 from memshift.regression.bench import Bench
 from memshift.regression.folders import claimed
 from memshift.regression.patches import read_patches
 from memshift.regression.sequential_test import sequential_test, until_sure
 from memshift.report.comparison.files import check_every_form, remove_every_form, write_every_form
 from memshift.results.folder import INDEX
-from memshift.results.locks import LOCK
 from memshift.spec.kernel import Kernel, Source
 from memshift.spec.trial import derive_seed
 

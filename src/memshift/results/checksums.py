@@ -1,8 +1,8 @@
-"""A stored trial's SHA256SUMS, in the form that `sha256sum -c` reads."""
+"""Writes and checks the SHA256SUMS of a trial or an archive, in the form that `sha256sum -c` reads."""
 
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from memshift.files import flush, write_whole
@@ -10,50 +10,56 @@ from memshift.spec.digest import file_digest
 
 CHECKSUMS = "SHA256SUMS"
 RECORD = "trial.json"
-_LINE = re.compile(r"^([0-9a-f]{64})  (.+)\n", re.MULTILINE)
+_LINE = re.compile(r"^([0-9a-f]+)  (.+)\n", re.MULTILINE)
 
 
-def seal(trial: Path) -> None:
-    """Also brings every file to the disk. A node may leave links, which are not followed."""
+def format_list(sums: Mapping[str, str]) -> str:
+    return "".join(f"{checksum}  {name}\n" for name, checksum in sums.items())
+
+
+def parse_list(text: str) -> dict[str, str]:
+    return {name: checksum for checksum, name in _LINE.findall(text)}
+
+
+def write_checksums(trial: Path) -> None:
+    """List a trial's files, and flush them to the disk. Links that a node left are not followed."""
     paths = [path for path in sorted(trial.rglob("*")) if not path.is_symlink()]
     names = [str(path.relative_to(trial)) for path in paths if path.is_file() and path != trial / CHECKSUMS]
     # The record comes last, so that a list that is cut short lacks it.
     ordered = sorted(filter(str.isprintable, names), key=lambda name: name == RECORD)
-    lines = (f"{file_digest(trial / name)}  {name}\n" for name in ordered)
-    (trial / CHECKSUMS).write_text("".join(lines), encoding="utf-8")
-    for path in (*paths, trial / CHECKSUMS, trial):
+    write_whole(trial / CHECKSUMS, format_list({name: file_digest(trial / name) for name in ordered}))
+    for path in (*paths, trial):
         if path.is_file() or path.is_dir():
             flush(path)
 
 
 def forget(trial: Path, unwanted: Callable[[str], bool]) -> None:
-    """Takes files off the list, so that they can be deleted."""
-    if is_sealed(trial):
-        lines = _LINE.finditer((trial / CHECKSUMS).read_text("utf-8"))
-        write_whole(trial / CHECKSUMS, "".join(line[0] for line in lines if not unwanted(line[2])))
+    """Take files off the list, so that they can be deleted."""
+    if sums := listed(trial):
+        write_whole(trial / CHECKSUMS, format_list({name: sums[name] for name in sums if not unwanted(name)}))
 
 
 def listed(trial: Path) -> dict[str, str]:
-    """Each file's checksum. It is empty where the list cannot be read."""
+    """Return each file's checksum, or nothing if the list cannot be read."""
     try:
-        return {name: checksum for checksum, name in _LINE.findall((trial / CHECKSUMS).read_text("utf-8"))}
+        return parse_list((trial / CHECKSUMS).read_text("utf-8"))
     except (FileNotFoundError, IsADirectoryError, UnicodeError):
         return {}
 
 
-def is_sealed(trial: Path) -> bool:
-    """memshift 0.1.0 stored its trials without checksums."""
+def has_checksums(trial: Path) -> bool:
+    """Return whether the trial has a list. memshift 0.1.0 stored its trials without one."""
     return (trial / CHECKSUMS).exists()
 
 
-def vouches_for_record(trial: Path, content: bytes) -> bool:
-    """A quick `fault`, for the one file that every command reads of every trial."""
-    last_line = f"{hashlib.sha256(content).hexdigest()}  {RECORD}\n".encode()
-    return is_sealed(trial) and (trial / CHECKSUMS).read_bytes().endswith(last_line)
+def record_matches(trial: Path, content: bytes) -> bool:
+    """Check only the trial's record. This is quick, since every command reads that of every trial."""
+    last_line = format_list({RECORD: hashlib.sha256(content).hexdigest()}).encode()
+    return has_checksums(trial) and (trial / CHECKSUMS).read_bytes().endswith(last_line)
 
 
 def fault(trial: Path, only: str | None = None) -> str | None:
-    """What is wrong with a sealed trial's files, or with just one of them."""
+    """Return what is wrong with a trial's files, or with `only` one of them."""
     sums = listed(trial)
     if RECORD not in sums or any(name.startswith("/") or ".." in name.split("/") for name in sums):
         return f"{CHECKSUMS} is missing, cut short or altered"

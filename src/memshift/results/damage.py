@@ -29,7 +29,7 @@ def trial_fault(folder: CampaignFolder, entry: dict[str, Any]) -> str | None:
         return error.fault
     if any(record.get(key) != entry[key] for key in entry.keys() & {"trial", *LABELS}):
         return f"{RECORD} is another trial's"
-    if checksums.is_sealed(trial) or record.get("checksums") == CHECKSUMS:
+    if checksums.has_checksums(trial) or record.get("checksums") == CHECKSUMS:
         return checksums.fault(trial)
     if record.get("status") not in STATUSES or (record["status"] == "ok" and "phases" not in record):
         return f"{RECORD} was altered"

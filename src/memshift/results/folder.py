@@ -11,12 +11,12 @@ from typing import Any
 
 from memshift.errors import BadInput, CannotRun
 from memshift.files import flush, read_json, write_json
+from memshift.locks import LOCK, exclusive
 from memshift.logins import without_logins
 from memshift.outputs import shelve
 from memshift.results import checksums
 from memshift.results.checksums import RECORD
 from memshift.results.derived import PAGE, REPORT, TABLE, TABLES
-from memshift.results.locks import LOCK, exclusive
 from memshift.spec.digest import digest
 
 FORMAT = 1
@@ -93,7 +93,7 @@ class CampaignFolder:
     def checked(self, trial_id: str, name: str) -> Path:
         """One of a stored trial's files, which must match its checksum."""
         trial = self.trial(trial_id)
-        if checksums.is_sealed(trial) and (fault := checksums.fault(trial, name)):
+        if checksums.has_checksums(trial) and (fault := checksums.fault(trial, name)):
             raise Damaged(trial, fault)
         return trial / name
 
@@ -109,7 +109,7 @@ class CampaignFolder:
             record = None
         if not isinstance(record, dict):
             raise Damaged(trial, f"{RECORD} is missing, cut short or altered")
-        if not checksums.vouches_for_record(trial, content):
+        if not checksums.record_matches(trial, content):
             self.checked(trial_id, RECORD)
         return record
 
@@ -173,7 +173,7 @@ class CampaignFolder:
         draft.mkdir(parents=True)
         try:
             yield draft
-            checksums.seal(draft)
+            checksums.write_checksums(draft)
             self.set_aside(trial_id)
             self.trial(trial_id).parent.mkdir(exist_ok=True)
             flush(draft.rename(self.trial(trial_id)).parent)

@@ -15,7 +15,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from memshift.campaign.artifacts import archive as archives
-from memshift.campaign.artifacts.archive import CHECKSUMS, least_limit, open_archive, pack
+from memshift.campaign.artifacts.archive import CHECKSUMS, min_limit, open_archive, pack
 from memshift.errors import BadInput
 
 
@@ -60,7 +60,7 @@ def test_files_come_back_and_ordinary_tools_can_check_them(write, tmp_path):
     members["run"].touch()
     pack(members, tmp_path / "2.zip")
     assert (tmp_path / "1.zip").read_bytes() == (tmp_path / "2.zip").read_bytes()
-    out = unpack(tmp_path / "1.zip", limit=least_limit(tmp_path / "1.zip"))
+    out = unpack(tmp_path / "1.zip", limit=min_limit(tmp_path / "1.zip"))
     assert (out / "a/é b.txt").read_text() == "text" and (out / "empty").is_dir()
     assert stat.S_IMODE((out / "run").stat().st_mode) == 0o755
     subprocess.run(["sha256sum", "--check", "--quiet", CHECKSUMS], cwd=out, check=True)

@@ -18,7 +18,7 @@ from memshift.cli import app
 from memshift.errors import BadInput, CannotRun
 from memshift.images import oci
 from memshift.images.image import image_key
-from memshift.results.checksums import seal
+from memshift.results.checksums import write_checksums
 from memshift.results.derived import REPORT
 from memshift.spec.digest import digest
 from memshift.targets.base import Ending
@@ -135,7 +135,7 @@ def tamper(change):
     Path("forged", CHECKSUMS).unlink()
     change(Path("forged"))
     for trial in Path("forged").glob("trials/*"):
-        seal(trial)
+        write_checksums(trial)
     files = (file for file in Path("forged").rglob("*") if file.is_file())
     pack({str(file.relative_to("forged")): file for file in files}, Path("out.zip"))
 

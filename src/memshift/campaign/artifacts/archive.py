@@ -1,4 +1,4 @@
-"""A checksummed ZIP file of plain files and folders. One that is read may come from anyone.
+"""Writes and reads a ZIP file of plain files and folders with checksums. An archive may come from anyone.
 
 ZIP states every size in its index, so an archive can be refused before a byte of it is unpacked.
 """
@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import IO
 
 from memshift.errors import BadInput, CannotRun
+from memshift.results.checksums import CHECKSUMS, format_list, parse_list
 
-CHECKSUMS = "SHA256SUMS"
 DEFAULT_LIMIT = 4 << 30
 # Each entry takes a block of the disk, and the index may take this part of the limit: some 80,000 files.
 BLOCK, INDEX_SHARE = 4096, 512
@@ -32,11 +32,11 @@ def is_safe(name: str) -> bool:
 
 
 def pack(members: Mapping[str, Path], archive: Path) -> None:
-    """The same files give the same bytes. A folder stands only for itself, and not for what it holds."""
+    """Write an archive whose bytes depend only on the files. A folder's content must be listed separately."""
     for name in members:
         if not is_safe(name):
             raise BadInput(f"{members[name]} has a name that an archive cannot hold: rename it")
-    sums = []
+    sums = {}
     with zipfile.ZipFile(archive, "w") as packed:
         for name, path in sorted(members.items()):
             if path.is_dir():
@@ -45,18 +45,18 @@ def pack(members: Mapping[str, Path], archive: Path) -> None:
             entry = _entry(name, stat.S_IFREG | _mode(path.stat().st_mode))
             entry.file_size = path.stat().st_size  # which tells zipfile when to use 64-bit sizes
             with path.open("rb") as source, packed.open(entry, "w") as target:
-                sums.append(f"{_copy(source, target)}  {name}\n")
-        packed.writestr(_entry(CHECKSUMS, stat.S_IFREG | 0o644), "".join(sums))
+                sums[name] = _copy(source, target)
+        packed.writestr(_entry(CHECKSUMS, stat.S_IFREG | 0o644), format_list(sums))
 
 
-def least_limit(archive: Path) -> int:
-    """The lowest limit under which an archive of ours is accepted."""
+def min_limit(archive: Path) -> int:
+    """Return the lowest size limit under which an archive of ours is accepted."""
     with zipfile.ZipFile(archive) as packed:
         return max(_disk_bytes(packed), (archive.stat().st_size - packed.start_dir) * INDEX_SHARE)
 
 
 class Archive:
-    """Its index has passed every check. Its content is checked as it is unpacked."""
+    """An archive whose index has passed every check. Its content is checked as it is unpacked."""
 
     def __init__(self, path: Path, packed: zipfile.ZipFile, limit: int) -> None:
         self.path = path
@@ -69,30 +69,25 @@ class Archive:
             raise BadInput(f"{path} was not written by `memshift export`: it has no {CHECKSUMS}")
         if self._files[CHECKSUMS].file_size > 2 * _index_limit(limit):
             raise BadInput(f"{path}: its {CHECKSUMS} is too long for the files that it holds")
-        content = io.BytesIO()
-        with packed.open(CHECKSUMS) as source:  # in chunks, since a single read ignores the stated size
-            _copy(source, content)
+        content, self._expected = io.BytesIO(), dict[str, str]()
+        self._extract(CHECKSUMS, content)
         self.checksums = content.getvalue()
-        lines = (line.partition("  ") for line in self.checksums.decode().splitlines())
-        self._expected = {name: checksum for checksum, _, name in lines}
-        for name in sorted((self._expected.keys() ^ self._files.keys()) - {CHECKSUMS}):
-            fault = "is missing" if name in self._expected else "has no checksum"
-            raise BadInput(f"{path} is damaged, or was changed: {name!r} {fault}")
+        self._expected = parse_list(self.checksums.decode())
+        if unmatched := (self._expected.keys() ^ self._files.keys()) - {CHECKSUMS}:
+            fault = "is missing" if min(unmatched) in self._expected else "has no checksum"
+            raise BadInput(f"{path} is damaged, or was changed: {min(unmatched)!r} {fault}")
 
     @property
     def names(self) -> list[str]:
         return list(self._expected)
 
     def is_whole(self) -> bool:
-        """Whether every file passes its checksum."""
-        for name, expected in self._expected.items():
-            with self._packed.open(name) as source, Path(os.devnull).open("wb") as nowhere:
-                if _copy(source, nowhere) != expected:
-                    return False
-        return True
+        """Return whether every file matches its checksum."""
+        with Path(os.devnull).open("wb") as nowhere:
+            return all(self._extract(name, nowhere) for name in self._expected)
 
     def unpack(self, folder: Path) -> None:
-        """`folder` is made here, so it holds no link that a name could lead through."""
+        """Unpack into a new folder, which can hold no link for a name to lead through."""
         if self.size > shutil.disk_usage(folder.parent).free:
             raise CannotRun(f"{self.path} unpacks to {self.size:,} bytes, more than {folder.parent} has free")
         folder.mkdir()
@@ -101,13 +96,16 @@ class Archive:
             (target if entry.is_dir() else target.parent).mkdir(parents=True, exist_ok=True)
             if entry.is_dir():
                 continue
-            with self._packed.open(entry) as source, target.open("xb") as file:
-                found = _copy(source, file)
-            if entry.filename != CHECKSUMS and found != self._expected[entry.filename]:
-                raise BadInput(
-                    f"{self.path} is damaged, or was changed: {entry.filename!r} fails its checksum"
-                )
+            with target.open("xb") as file:
+                if not self._extract(entry.filename, file):
+                    fault = f"{entry.filename!r} fails its checksum"
+                    raise BadInput(f"{self.path} is damaged, or was changed: {fault}")
             target.chmod(_mode(entry.external_attr >> 16))
+
+    def _extract(self, name: str, target: IO[bytes]) -> bool:
+        """Copy a file in chunks, which bounds its size, and return whether its checksum matches."""
+        with self._packed.open(name) as source:
+            return _copy(source, target) == self._expected.get(name) or name == CHECKSUMS
 
     def _plain_files(self) -> dict[str, zipfile.ZipInfo]:
         files: dict[str, zipfile.ZipInfo] = {}
@@ -122,8 +120,8 @@ class Archive:
                 files[name] = entry
             while (name := name.rpartition("/")[0]) and name not in folders:
                 folders.add(name)
-        for name in sorted(folders & files.keys()):
-            raise BadInput(f"{self.path} is refused: {name!r} is both a file and a folder")
+        if both := folders & files.keys():
+            raise BadInput(f"{self.path} is refused: {min(both)!r} is both a file and a folder")
         return files
 
 
@@ -140,7 +138,7 @@ def open_archive(path: Path, limit: int = DEFAULT_LIMIT) -> Iterator[Archive]:
 
 
 class _ShortReads(io.BufferedReader):
-    """zipfile takes the index in one read, and would then spend minutes on one of millions of entries."""
+    """Refuses a huge index. zipfile takes it in one read, and would spend minutes on millions of entries."""
 
     def __init__(self, path: Path, limit: int) -> None:
         super().__init__(io.FileIO(path))
@@ -174,7 +172,7 @@ def _too_large(path: Path, what: str, limit: int) -> BadInput:
 
 
 def _disk_bytes(packed: zipfile.ZipFile) -> int:
-    """Counts each folder too, named or not."""
+    """Return the disk space that the files and all their folders would take."""
     names = (entry.filename for entry in packed.infolist())
     folders = sum(folder.count("/") + 1 for folder in {name.rpartition("/")[0] for name in names})
     return sum(max(entry.file_size, BLOCK) for entry in packed.infolist()) + folders * BLOCK

@@ -114,7 +114,7 @@ def _tree(folder: Path, prefix: str) -> dict[str, Path]:
 def _trial(trial: Path) -> dict[str, Path]:
     """A file that its checksums do not list was put there by someone else."""
     members = _tree(trial, f"trials/{trial.name}/")
-    if not checksums.is_sealed(trial):
+    if not checksums.has_checksums(trial):
         return members
     listed = {trial / name for name in (*checksums.listed(trial), checksums.CHECKSUMS)}
     for place in [place for place, path in members.items() if path.is_file() and path not in listed]:

@@ -14,9 +14,9 @@ from memshift.campaign.artifacts.archive import CHECKSUMS, Archive
 from memshift.campaign.artifacts.export import FORMAT, MANIFEST
 from memshift.errors import BadInput, CannotRun
 from memshift.files import read_json
+from memshift.locks import exclusive
 from memshift.node.spec import Mechanism
 from memshift.results.folder import CampaignFolder
-from memshift.results.locks import exclusive
 from memshift.sides import campaign_side
 from memshift.spec.units import Name
 

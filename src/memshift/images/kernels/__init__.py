@@ -33,7 +33,7 @@ def build_kernel(kernel: Kernel) -> BootableKernel:
 
 
 def build_debs(kernel: Kernel, modules: Path | None = None, base_config: Path | None = None) -> list[Path]:
-    """`modules` holds a node's `lsmod` output: only those are built."""
+    """Build a kernel's packages. If `modules` holds a node's `lsmod` output, only those modules are built."""
     if kernel.source.needs_compiling:
         base_config = base_config or build_kernel(load_kernel(FULL_CONFIG_KERNEL)).folder / "config"
         return sorted(compiled.for_lab(kernel, base_config, modules).glob("*.deb"))
@@ -55,7 +55,7 @@ def refresh(kernel: Kernel) -> None:
 
 
 def kernel_cost(kernel: Kernel) -> tuple[float, int]:
-    """Roughly the seconds and the bytes of disk that `build_kernel` has yet to spend."""
+    """Estimate the seconds and the bytes of disk that `build_kernel` still needs."""
     if kernel.source.needs_compiling:
         return (10, 0) if compiled.tree_path(kernel, "guest").exists() else (600, 2500 * MIB)
     fetched = not kernel.source.package or entry_path("kernels", packaged.key(kernel)).exists()

@@ -1,4 +1,4 @@
-"""What a guest boots: an unpacked kernel, the few modules that reach its disks, and its identity."""
+"""Assembles what a guest boots: the kernel, the few modules that reach its disks, and its identity."""
 
 import json
 import lzma
@@ -36,7 +36,7 @@ class BootableKernel:
 
     @property
     def identity(self) -> dict[str, str]:
-        """`release` and `version` as uname gives them, `config_sha256`, and `sha256` for all that boots."""
+        """Return uname's `release` and `version`, `config_sha256`, and `sha256` of all that boots."""
         identity: dict[str, str] = json.loads((self.folder / "identity.json").read_text())
         return identity
 
@@ -58,13 +58,13 @@ def assemble(folder: Path, image: Path, config: Path | None, modules: Path | Non
 
 
 def unpacked(image: Path) -> bytes:
-    """The vmlinux that a file is or holds."""
+    """Return the vmlinux that a file is or contains."""
     packed = image.read_bytes()
     return packed if packed.startswith(b"\x7fELF") else _payload(packed, image)
 
 
 def banner(vmlinux: bytes, origin: Path) -> tuple[str, str]:
-    """Its release and version."""
+    """Return the kernel's release and version."""
     banners = re.findall(rb"Linux version (\S+) \(.*\) (#\d.*)\n", vmlinux)
     if not banners:
         raise BadInput(f"{origin} is not a Linux kernel: it has no version banner")
@@ -72,7 +72,7 @@ def banner(vmlinux: bytes, origin: Path) -> tuple[str, str]:
 
 
 def why_unloadable(tree: Path, name: str, release: str) -> str | None:
-    """Why that release could not load a module from this folder, with those that it depends on."""
+    """Return why that release could not load a module and its dependencies from this folder, or None."""
     files, wanted = _module_files(tree), [name]
     for each in wanted:
         if each not in files:
@@ -87,7 +87,7 @@ def why_unloadable(tree: Path, name: str, release: str) -> str | None:
 
 
 def _payload(bzimage: bytes, origin: Path) -> bytes:
-    """The vmlinux inside a bzImage, by the header in the kernel's Documentation/arch/x86/boot.rst."""
+    """Extract the vmlinux from a bzImage, by the header in the kernel's Documentation/arch/x86/boot.rst."""
     if bzimage[0x202:0x206] != b"HdrS":
         raise BadInput(f"{origin} is neither a bzImage nor a vmlinux for x86")
     offset, length = struct.unpack_from("<II", bzimage, 0x248)
@@ -96,7 +96,7 @@ def _payload(bzimage: bytes, origin: Path) -> bytes:
 
 
 def _decompress(packed: bytes) -> bytes:
-    """Bytes after the compressed stream are ignored: a kernel's length is appended there."""
+    """Decompress a kernel or a module. Trailing bytes are ignored, since a kernel's length is appended."""
     if packed.startswith(b"\x7fELF"):
         return packed
     if packed.startswith((b"\xfd7zXZ", b"\x5d\0\0")):

@@ -10,9 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memshift.errors import CannotRun, MemshiftError
+from memshift.files import write_json
 from memshift.images.commands import Shell
 from memshift.images.kernels.patches import apply_patches
-from memshift.images.kernels.sources import Snapshot, mark
+from memshift.images.kernels.sources import Snapshot, fingerprint
 
 
 class BuildTree:
@@ -40,7 +41,7 @@ class BuildTree:
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
-        """A killed compiler leaves half a file that looks new, so all that a killed build wrote must go."""
+        """Delete all that a killed build wrote, since a killed compiler leaves half a file that looks new."""
         flag = self.folder / "building"
         self.objects.mkdir(parents=True, exist_ok=True)
         if flag.exists():
@@ -61,34 +62,29 @@ class BuildTree:
             patched = Path(name)
             touched = apply_patches(snapshot, patches, patched)
             wanted = {name: content for name, content in snapshot.files.items() if name not in touched}
-            wanted |= {name: mark(patched / name) for name in touched if (patched / name).exists()}
+            wanted |= {name: fingerprint(patched / name) for name in touched if (patched / name).exists()}
             # A linked file keeps its old time, so make would overlook it in a tree that it has built.
             link = snapshot.frozen and not self.config.exists()
             for name in self._forget_outdated(wanted):
                 _place((patched if name in touched else snapshot.folder) / name, self.source / name, link)
-                if not snapshot.frozen and mark(self.source / name) != wanted[name]:
+                if not snapshot.frozen and fingerprint(self.source / name) != wanted[name]:
                     raise CannotRun(f"{snapshot.folder / name} changed while it was being read: build again")
-        self._remember(wanted)
+        write_json(self.folder / "files.json", wanted)
 
     def _forget_outdated(self, wanted: dict[str, str]) -> list[str]:
-        """Returns the files to put in place. Until that is done, the list on disk does not vouch for them."""
+        """Return the files to put in place, and list them as unknown in case the build is killed."""
         listing = self.folder / "files.json"
         present = json.loads(listing.read_text()) if listing.exists() else {}
         outdated = [name for name, content in wanted.items() if present.get(name) != content]
         gone = present.keys() - wanted.keys()
-        self._remember(present | dict.fromkeys([*outdated, *gone], ""))
+        write_json(listing, present | dict.fromkeys([*outdated, *gone], ""))
         for name in gone:
             (self.source / name).unlink(missing_ok=True)
         return outdated
 
-    def _remember(self, files: dict[str, str]) -> None:
-        draft = self.folder / "files.draft"
-        draft.write_text(json.dumps(files))
-        draft.replace(self.folder / "files.json")
-
 
 def _place(origin: Path, target: Path, link: bool) -> None:
-    if _same(origin, target):  # marks differ between kinds of source, whatever the content
+    if _same(origin, target):  # Equal files from two kinds of source have different fingerprints.
         return
     target.parent.mkdir(parents=True, exist_ok=True)
     target.unlink(missing_ok=True)
@@ -106,6 +102,6 @@ def _same(origin: Path, target: Path) -> bool:
     if os.path.samestat(ours, theirs):
         return True
     if stat.S_ISLNK(ours.st_mode) or stat.S_ISLNK(theirs.st_mode):
-        return mark(origin) == mark(target)
+        return fingerprint(origin) == fingerprint(target)
     alike = ours.st_size == theirs.st_size and not (ours.st_mode ^ theirs.st_mode) & stat.S_IXUSR
     return alike and origin.read_bytes() == target.read_bytes()

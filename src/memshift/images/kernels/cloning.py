@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 def clone(build_tree: BuildTree, source: Path, wanted: dict[str, kconfig.Option]) -> None:
-    """Does nothing where the build tree has built before, or where no other is like it."""
+    """Copy the most similar build tree, unless this one has built before or no other is like it."""
     if build_tree.config.exists():
         return
     donors = [folder for folder in build_tree.folder.parent.glob("*/") if _suits(folder, source, wanted)]
@@ -61,7 +61,7 @@ def _series(tree: Path) -> list[bytes]:
 
 
 def _move_paths(objects: Path, old: Path, new: Path) -> None:
-    """Kbuild saves each object's command and dependencies, with whole paths, and rebuilds on a change."""
+    """Rewrite the absolute paths in Kbuild's saved commands and dependencies, or it would rebuild all."""
     for file in objects.rglob(".*"):
         if file.suffix in (".cmd", ".d"):
             before = file.stat()

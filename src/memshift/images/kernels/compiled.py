@@ -1,13 +1,12 @@
-"""A kernel compiled from source: lean for guests, or as a .deb on a full config for lab nodes."""
+"""Compiles a kernel from source: with a small config for guests, or as a .deb for lab nodes."""
 
 import shutil
-import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
 from memshift.errors import BadInput, CannotRun
 from memshift.images.cache import cached, entry_path, locked
-from memshift.images.commands import Shell, program
+from memshift.images.commands import Shell, capture
 from memshift.images.kernels import kconfig
 from memshift.images.kernels.bootable import FORMAT, BootableKernel, assemble
 from memshift.images.kernels.build_tree import BuildTree
@@ -58,7 +57,7 @@ def for_lab(kernel: Kernel, base_config: Path, modules: Path | None) -> Path:
 
 
 def lab_options(kernel: Kernel, base_config: Path) -> dict[str, kconfig.Option]:
-    """A base config without, say, module signing has no keys for lab.config to drop."""
+    """Return the options to set. Those of lab.config that the base config does not know are left out."""
     offered = kconfig.read_options(base_config)
     ours = kconfig.read_options(FRAGMENTS / "lab.config")
     ours = {name: option for name, option in ours.items() if name in offered or "IKCONFIG" in name}
@@ -76,7 +75,7 @@ def configure_for_lab(
 
 
 def tree_path(kernel: Kernel, purpose: str) -> Path:
-    """Builds share objects when they differ only in their git ref, their patches or what their files hold."""
+    """Return the build tree, which builds share if only their git ref, patches or files' content differ."""
     origin = kernel.source.public.model_dump(exclude={"ref", "edition"})
     return entry_path("build-trees", digest(purpose, origin, [str(file) for file in kernel.config]))
 
@@ -89,12 +88,10 @@ def _compile(
     build: Callable[[BuildTree, Path], None],
     donor_options: dict[str, kconfig.Option] | None = None,
 ) -> Path:
-    """With `donor_options`, a first build starts from another build tree whose config has them."""
-    what = f"the kernel {kernel.name}" + " as a .deb" * (purpose == "lab")
+    """Return the kernel's cache entry. A first build clones a build tree whose config has `donor_options`."""
+    what = f"the kernel {kernel.name} as a .deb" if purpose == "lab" else f"the kernel {kernel.name}"
     _require(packages)
-    compiler = subprocess.run(
-        [program("gcc"), "--version"], capture_output=True, text=True, check=True
-    ).stdout
+    compiler = capture("gcc", "--version").stdout
     with snapshot(kernel.source) as source:
         key = digest(FORMAT, purpose, source.files, kernel.patches, settings, compiler)
 
@@ -121,7 +118,7 @@ def _values(options: dict[str, kconfig.Option]) -> dict[str, str]:
 
 
 def _require(packages: tuple[str, ...]) -> None:
-    query = [program("dpkg-query"), "--show", "--showformat=${db:Status-Status} ${Package}\n", *packages]
-    installed = subprocess.run(query, capture_output=True, text=True, check=False).stdout.splitlines()
+    query = capture("dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package}\n", *packages)
+    installed = query.stdout.splitlines()
     if missing := [package for package in packages if f"installed {package}" not in installed]:
         raise CannotRun(f"compiling a kernel needs more packages: sudo apt-get install {' '.join(missing)}")

@@ -1,4 +1,4 @@
-"""What a kernel is known to lack before it boots. What is not known is left to the node's probes."""
+"""Tells what a kernel lacks before it boots. The node's probes find what cannot be told here."""
 
 import re
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ class Contents:
 
     @classmethod
     def of(cls, kernel: Kernel, in_guests: bool) -> "Contents":
-        """From its definition, and from the cache where that has Debian's package. Nothing is built."""
+        """Read the kernel's definition, and Debian's package if it is in the cache. Nothing is built."""
         source = kernel.source
         if source.image:
             options = _options(Path(source.config)) if source.config else {}
@@ -46,7 +46,7 @@ class Contents:
 
     @classmethod
     def built(cls, kernel: Kernel, entry: Path) -> "Contents":
-        """From its entry in the cache, if that is there."""
+        """Read the kernel's cache entry, if it exists."""
         if not (entry / "config").is_file() or not (entry / "image").is_file():
             return cls(kernel, {}, is_whole=False)
         return cls(kernel, _options(entry / "config"), True, entry / "image")
@@ -60,7 +60,7 @@ class Contents:
         return option in OWN_OPTIONS and bool(self.kernel.source.package) and not self._patches_add(option)
 
     def lacks_knob(self, knob: str) -> bool:
-        """Whether the memory controller has no such file. Every kernel with cgroup v2 has the usual four."""
+        """Return whether the memory controller lacks this file. Every cgroup v2 has the usual four."""
         controller, _, name = knob.partition(".")
         if controller != "memory" or name in ("low", "min", "high", "max") or not self.image:
             return False
@@ -69,14 +69,14 @@ class Contents:
 
     @property
     def lru(self) -> str | None:
-        """The one that trials would run on."""
+        """Return the LRU that trials would run on, if it is known."""
         settings = self.kernel.settings
         if settings.lru or not self.is_whole or any("lru_gen" in file for file in settings.files):
             return settings.lru
         return "mglru" if self.options.get("LRU_GEN_ENABLED") == "y" else "classic"
 
     def lacks_driver(self, driver: str) -> str | None:
-        """Why a guest could not use it."""
+        """Return why a guest could not use this driver, or None."""
         option, sign = DRIVERS[driver]
         source = self.kernel.source
         if self.lacks_option(option):

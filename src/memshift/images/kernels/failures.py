@@ -1,4 +1,4 @@
-"""Faults of the kernel itself, as opposed to those of the machine that builds it."""
+"""Tells the faults of a kernel's source from those of the machine that builds it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""Config fragments: merged in order, and checked against what Kconfig made of them."""
+"""Merges config fragments in order, and checks that Kconfig kept their options."""
 
 import re
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ class Option:
 
 
 def read_options(*files: Path) -> dict[str, Option]:
-    """A later line outranks an earlier one."""
+    """Read config files. A later line overrides an earlier one."""
     options = {}
     for file in files:
         for number, text in enumerate(file.read_text(encoding="utf-8-sig", errors="replace").splitlines(), 1):
@@ -43,7 +43,7 @@ def merge(config: Path, wanted: dict[str, Option]) -> None:
 
 
 def verify(config: Path, wanted: dict[str, Option]) -> None:
-    """Kconfig drops an option without a word when it is unknown or its dependencies are not met."""
+    """Raise if an option was lost. Kconfig silently drops one that is unknown or has unmet dependencies."""
     found = {name: option.value for name, option in read_options(config).items()}
     lost = [
         f"{option.origin}: {name}={option.value} did not take effect: "

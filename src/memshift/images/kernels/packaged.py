@@ -1,4 +1,4 @@
-"""A kernel that Debian has built."""
+"""Fetches a kernel that Debian has built."""
 
 import shutil
 from pathlib import Path

@@ -2,11 +2,10 @@
 
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 from memshift.errors import BadInput
-from memshift.images.commands import program
+from memshift.images.commands import capture
 from memshift.images.kernels.sources import Snapshot
 
 _TOUCHED = re.compile(
@@ -16,27 +15,18 @@ _HUNK = re.compile(r"^@@ .*", re.M)
 
 
 def apply_patches(source: Snapshot, patches: list[Path], scratch: Path) -> set[str]:
-    """Fill `scratch` with the patched files. Returns all names touched, those of deleted files included."""
+    """Fill `scratch` with the patched files, and return their names and those of the deleted files."""
     touched = {name for patch in patches for name in _TOUCHED.findall(patch.read_text(errors="replace"))}
     touched &= set(source.files)
     for name in touched:
         (scratch / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(source.folder / name, scratch / name)
     for patch in patches:
-        # No fuzz: a hunk in the wrong place would still compile, and measure something else.
+        # Fuzz is off, since a hunk in the wrong place could still compile.
         options = ["-p1", "--fuzz=0", "--forward", "--batch", "--no-backup-if-mismatch", "--reject-file=-"]
-        done = subprocess.run(
-            [program("patch"), *options, "--input", patch],
-            cwd=scratch,
-            env={"LC_ALL": "C"},
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-            check=False,
-        )
+        done = capture("patch", *options, "--input", patch, cwd=scratch, env={"LC_ALL": "C"})
         if done.returncode or "patching" not in done.stdout:
-            raise BadInput(f"the patch {patch} does not apply: {_refusal(patch, done.stdout)}")
+            raise BadInput(f"the patch {patch} does not apply: {_refusal(patch, done.stdout + done.stderr)}")
     return touched | {str(file.relative_to(scratch)) for file in scratch.rglob("*") if not file.is_dir()}
 
 

@@ -1,11 +1,10 @@
-"""A kernel's source as a list of files, wherever it comes from. A user's own tree is only ever read."""
+"""Lists the files of a kernel's source, wherever it comes from. A user's own tree is only ever read."""
 
 import hashlib
 import http.client
 import json
 import os
 import shutil
-import subprocess
 import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +14,8 @@ from pathlib import Path
 from memshift.errors import BadInput, CannotRun
 from memshift.images import debian, fetching
 from memshift.images.cache import cached, entry_path, locked, note_use
-from memshift.images.commands import Shell, program
+from memshift.images.commands import Shell, capture
+from memshift.images.manifests import files_under
 from memshift.images.unpacking import plain_tar
 from memshift.logins import without_logins
 from memshift.spec.contents import why_private
@@ -28,20 +28,20 @@ DOWNLOAD_TIMEOUT = 120
 @dataclass(frozen=True)
 class Snapshot:
     folder: Path
-    files: dict[str, str]  # a mark for each file that changes when its content does
+    files: dict[str, str]  # each file's fingerprint, which changes with its content
     frozen: bool  # nothing will write to the folder, so its files can be linked instead of copied
 
 
 @contextmanager
 def snapshot(source: Source) -> Iterator[Snapshot]:
     if source.tree:
-        yield _living_tree(Path(source.tree))
+        yield _working_tree(Path(source.tree))
     elif source.git:
         checkout = entry_path("checkouts", digest(source.public.git))
         with locked(checkout, f"a kernel from {source.public.git}"):
             _check_out(source.git, str(source.ref), checkout)
             note_use(checkout)
-            yield _living_tree(checkout)
+            yield _working_tree(checkout)
     else:
         entry = cached(
             "sources", archive_key(source), "the kernel's source", lambda f, s: _unpack(source, f, s)
@@ -72,7 +72,7 @@ def _unpack(source: Source, folder: Path, shell: Shell) -> None:
     shell.run("tar", "--extract", "--no-same-owner", "--strip-components=1", "-f", archive, "-C", tree)
     _require_kernel(tree, origin)
     (folder / "sha256").write_text(found)
-    (folder / "files.json").write_text(json.dumps(_all_files(tree)))
+    (folder / "files.json").write_text(json.dumps(files_under(tree)))
     shutil.rmtree(downloads)
 
 
@@ -111,15 +111,15 @@ def _check_out(repository: str, ref: str, checkout: Path) -> None:
 
 
 def resolve(repository: Path, ref: str) -> str:
-    """The full hash of a commit."""
+    """Return the full hash of a commit."""
     found = git(repository, "rev-parse", "--verify", "-q", "--end-of-options", f"{ref}^{{commit}}").strip()
     if not found:
         raise BadInput(f"{repository} has no commit {ref!r}")
     return found
 
 
-def _living_tree(tree: Path) -> Snapshot:
-    """Tracked and new files, as they are now. A file is hashed again only when its status has changed."""
+def _working_tree(tree: Path) -> Snapshot:
+    """List the tracked and the new files. A file is hashed again only when its status has changed."""
     _require_kernel(tree, tree)
     memo = entry_path("hashes", digest(str(tree)))
     with locked(memo, f"the file list of {tree}"):
@@ -132,15 +132,17 @@ def _living_tree(tree: Path) -> Snapshot:
             path = f"{tree}/{name}"
             status = os.lstat(path)
             stamp = f"{status.st_ino} {status.st_size} {status.st_ctime_ns}"
-            hashes[name] = known[name] if known.get(name, [None])[0] == stamp else [stamp, mark(Path(path))]
+            hashes[name] = (
+                known[name] if known.get(name, [None])[0] == stamp else [stamp, fingerprint(Path(path))]
+            )
         memo.write_text(json.dumps(hashes))
     return Snapshot(tree, {name: content for name, (_, content) in hashes.items()}, frozen=False)
 
 
-def mark(file: Path) -> str:
+def fingerprint(file: Path) -> str:
     if file.is_symlink():
         return f"-> {file.readlink()}"
-    return hashlib.sha256(file.read_bytes()).hexdigest()[:16] + "x" * os.access(file, os.X_OK)
+    return hashlib.sha256(file.read_bytes()).hexdigest()[:16] + ("x" if os.access(file, os.X_OK) else "")
 
 
 def _source_files(tree: Path) -> list[str]:
@@ -152,15 +154,10 @@ def _source_files(tree: Path) -> list[str]:
         raise BadInput(
             f"{tree} holds a build, and without git its source cannot be told apart: use a clean copy"
         )
-    names = (name for name in _all_files(tree) if name != ".config")
+    names = (name for name in files_under(tree) if name != ".config")
     return [
         name for name in names if not any(why_private(part) for part in name.split("/") if part[0] == ".")
     ]
-
-
-def _all_files(tree: Path) -> list[str]:
-    paths = (path for path in tree.rglob("*") if path.is_symlink() or not path.is_dir())
-    return sorted(str(path.relative_to(tree)) for path in paths)
 
 
 def _require_kernel(tree: Path, origin: object) -> None:
@@ -169,9 +166,8 @@ def _require_kernel(tree: Path, origin: object) -> None:
 
 
 def git(repository: Path, *arguments: str) -> str:
-    """The output of a command that only reads."""
-    command = [program("git"), "--no-optional-locks", "-C", str(repository), *arguments]
-    done = subprocess.run(command, capture_output=True, text=True, errors="surrogateescape", check=False)
+    """Return the output of a git command that only reads."""
+    done = capture("git", "--no-optional-locks", "-C", repository, *arguments, errors="surrogateescape")
     if done.returncode and done.stderr:
         raise BadInput(f"git cannot read {repository}: {done.stderr.strip()}")
     return done.stdout
