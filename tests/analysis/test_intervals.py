@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from memshift.analysis import intervals, throughput
+from memshift.analysis import intervals
 from memshift.analysis.isolation import Cells, least
+from memshift.analysis.objectives import throughput
 from memshift.analysis.statistics import rate_bound
 
 CAMPAIGNS = 500

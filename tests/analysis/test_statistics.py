@@ -1,6 +1,8 @@
 """The shared statistics, against scipy.stats, and the one test of a difference in every output."""
 
 import math
+import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,7 +10,7 @@ import pytest
 from scipy import stats
 
 from memshift.analysis import statistics
-from memshift.analysis.comparison.differences import Sample, Scores
+from memshift.analysis.comparison.differences import Difference, Sample
 from memshift.analysis.comparison.metrics import METRICS
 from memshift.analysis.ranking import standings
 from memshift.analysis.statistics import Estimate
@@ -32,8 +34,21 @@ def test_the_degrees_of_freedom_are_welchs():
 
 
 def test_the_jackknife_of_a_mean_is_its_usual_variance():
-    replicates = np.array([[np.delete(MORE, index).mean()] for index in range(5)])
-    assert statistics.jackknife_covariance(replicates).item() == pytest.approx(stats.sem(MORE) ** 2)
+    of_more, of_few = statistics.jackknife(lambda more, few: more.mean() - few.mean(), [MORE, FEW])
+    assert (of_more**2).sum() == pytest.approx(stats.sem(MORE) ** 2)
+    assert (of_few**2).sum() == pytest.approx(stats.sem(FEW) ** 2)
+
+
+def test_rare_events_follow_poissons_distribution():
+    assert statistics.chance_of_at_least(2, 0.3) == pytest.approx(1 - math.exp(-0.3) * 1.3)
+
+
+def test_no_other_module_has_statistics_of_its_own():
+    source = Path(statistics.__file__).parents[1]
+    users = [
+        file.name for file in source.rglob("*.py") if re.search(r"(from|import) scipy", file.read_text())
+    ]
+    assert users == ["statistics.py"]
 
 
 def test_a_rates_interval_is_wilsons():
@@ -65,5 +80,7 @@ def test_every_output_agrees_on_a_lead(gap):
 
     before, after = (Estimate.of(each, "consolidation") for each in (behind, ahead))
     samples = Sample.of_score(before, 3), Sample.of_score(after, 3)
-    low, _ = Scores(METRICS["consolidation"], *samples, after - before).interval(statistics.ONE_TAIL)
+    low, _ = Difference(METRICS["consolidation"], *samples, (after - before).below).interval(
+        statistics.ONE_TAIL
+    )
     assert (low > 0) == clear

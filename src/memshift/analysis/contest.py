@@ -1,4 +1,4 @@
-"""Check a phase table, and cut it into contests: the groups that are scored apart."""
+"""Checks a phase table, and splits it into contests: the groups that are scored apart."""
 
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -37,19 +37,26 @@ class Contest:
     trials: pd.MultiIndex
     cells: pd.MultiIndex
 
+    def __str__(self) -> str:
+        return place(self.schedule, self.kernel)
+
+    @cached_property
+    def objectives(self) -> set[str]:
+        return set(marks.words(self.table, "objective"))
+
     def matrix(self, column: str) -> Floats:
-        """A column of the table, with a row for each trial and a column for each cell."""
+        """Return a column of the table, with a row for each trial and a column for each cell."""
         return self.spread(self.table.reindex(columns=[column])[column])
 
     def spread(self, column: pd.Series) -> Floats:
-        """As `matrix`, from a value for each row of the table."""
+        """Return such a matrix from a value for each row of the table."""
         values = np.full((len(self.trials), len(self.cells)), np.nan)
         trial, cell = self._positions
         values[trial[cell >= 0], cell[cell >= 0]] = column.to_numpy(float)[cell >= 0]
         return values
 
     def where(self, column: str, word: str) -> NDArray[np.bool_]:
-        """For each cell, whether a trial's row has this word in this column."""
+        """Return for each cell whether any trial has this word in this column."""
         return np.asarray((self.spread(marks.words(self.table, column) == word) > 0).any(axis=0))
 
     @cached_property
@@ -89,25 +96,21 @@ class Contest:
 
 
 def place(schedule: str, kernel: str) -> str:
-    """What a message calls a contest."""
-    parts = [f"schedule '{schedule}'"] * bool(schedule) + [f"kernel '{kernel}'"] * bool(kernel)
+    """Return what a message calls a contest."""
+    parts = (f"{kind} '{name}'" for kind, name in zip(GROUP, (schedule, kernel), strict=True) if name)
     return " on ".join(parts) or "the table"
 
 
 def split(phases: pd.DataFrame) -> dict[tuple[str, str], Contest]:
-    """The table's contests by schedule and kernel, each proven to have every cell exactly once."""
+    """Return the table's contests by schedule and kernel. Each trial must have every cell exactly once."""
     if (phases := marks.scored_rows(phases)).empty:
         return {}
     contests = {}
     for (schedule, kernel), table in _checked(phases).groupby(GROUP, sort=False):
         loaded = table[table["offered"] != 0]
-        contest = Contest(
-            str(schedule),
-            str(kernel),
-            table,
-            trials=pd.MultiIndex.from_frame(table[TRIAL].drop_duplicates().sort_values(TRIAL)),
-            cells=pd.MultiIndex.from_frame(loaded[CELL].drop_duplicates().sort_values(CELL)),
-        )
+        trials = pd.MultiIndex.from_frame(table[TRIAL].drop_duplicates().sort_values(TRIAL))
+        cells = pd.MultiIndex.from_frame(loaded[CELL].drop_duplicates().sort_values(CELL))
+        contest = Contest(str(schedule), str(kernel), table, trials, cells)
         _refuse_holes(contest)
         _refuse_totals(contest)
         contests[contest.schedule, contest.kernel] = contest
@@ -180,25 +183,22 @@ def _refuse_totals(contest: Contest) -> None:
             f"{_first(over)}: achieved is {times:.3g} times offered. {advice} "
             "If the tool was catching up after a stall, cap each second at the offered rate."
         )
-    # An unpaced load has only ample to go by, which no policy beats by so much for every tenant at once.
-    # memshift's own tables, which have `throughput`, hold rates for sure.
+    # An unpaced load can only be checked against ample, which no policy beats by so much in every cell.
+    # memshift's own tables, which have the column `throughput`, always hold rates.
     if "ample" in contest.policies and "throughput" not in table and table["offered"].fillna(0).eq(0).all():
         best = contest.goodput[contest.policies["ample"]].max(axis=0)
-        if (
-            len(beyond := np.flatnonzero((contest.goodput > MAX_OVER_AMPLE * best).all(axis=1)))
-            and best.all()
-        ):
+        beyond = np.flatnonzero((contest.goodput > MAX_OVER_AMPLE * best).all(axis=1))
+        if len(beyond) and best.all():
             policy, repeat = contest.trials[beyond[0]]
             raise BadInput(
-                f"{place(contest.schedule, contest.kernel)}: policy '{policy}', repeat {repeat}, achieved "
+                f"{contest}: policy '{policy}', repeat {repeat}, achieved "
                 f"over {MAX_OVER_AMPLE} times what ample did in every cell. {advice}"
             )
 
 
 def _refuse_holes(contest: Contest) -> None:
-    where = place(contest.schedule, contest.kernel)
     if contest.cells.empty:
-        raise BadInput(f"{where} has nothing to score: offered is 0 in every row")
+        raise BadInput(f"{contest} has nothing to score: offered is 0 in every row")
     idle = contest.matrix("offered") == 0
     holes = np.argwhere(np.isnan(contest.matrix("achieved")) | idle)
     if not len(holes):
@@ -218,4 +218,4 @@ def _refuse_holes(contest: Contest) -> None:
         lines.append(
             f"Most trials lack {contest.cell_name(rare)}. Is {_first(rows[rows['offered'] != 0])} mistyped?"
         )
-    raise BadInput("\n  ".join([f"{where} has missing cells; every trial needs the same ones:", *lines]))
+    raise BadInput("\n  ".join([f"{contest} has missing cells; every trial needs the same ones:", *lines]))

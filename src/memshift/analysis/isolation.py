@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from memshift.analysis.contest import Rows
 from memshift.analysis.statistics import Floats, t_quantile
-from memshift.analysis.throughput import relative
 
 Mask = NDArray[np.bool_]
 
@@ -35,26 +34,25 @@ class Cells:
     killed: Mask
     control: Rows
     ample: Rows
-    doubt: int = 0
-    """With 1, a control that may be keeping up is taken to; with -1, only one that surely is."""
+    leniency: int = 0
+    """With 1, a control that may be keeping up counts as keeping up. With -1, it must surely be."""
 
     @cached_property
     def best(self) -> Floats:
-        mean: Floats = self.goodput[self.ample].mean(axis=0)
-        return mean
+        return np.asarray(self.goodput[self.ample].mean(axis=0))
 
     @cached_property
     def shares(self) -> Floats:
-        """Of ample's goodput."""
+        """Each trial's goodput as a share of ample's."""
         return relative(self.goodput, self.best)
 
     @cached_property
     def kept_up(self) -> Mask:
         control, needed = self.goodput[self.control], KEEPS_UP * self.goodput[self.ample]
         lead = control.mean(axis=0) - needed.mean(axis=0)
-        if self.doubt and (freedom := min(len(control), len(needed)) - 1) and not self._against_ample:
+        if self.leniency and (freedom := min(len(control), len(needed)) - 1) and not self._against_ample:
             error = np.sqrt(sum(side.var(axis=0, ddof=1) / len(side) for side in (control, needed)))
-            lead += self.doubt * t_quantile(freedom) * error
+            lead += self.leniency * t_quantile(freedom) * error
         return np.asarray(lead.round(9) >= 0)
 
     @cached_property
@@ -75,11 +73,11 @@ class Cells:
         return np.array_equal(self.control, self.ample)
 
     def measured(self, trials: Rows) -> Floats:
-        """Goodput and latency, each with a row for each of these trials."""
+        """Return goodput and latency, each with a row for each of these trials."""
         return np.stack([self.goodput[trials], self.latency[trials]])
 
     def ratios(self, control: Floats, of: Rows | slice = EVERY) -> Floats:
-        """The goodput ratios and the latency ratios against `control`, which is as `measured` gives it.
+        """Return the goodput ratios and the latency ratios against `control`, which comes from `measured`.
 
         They are not yet capped at 1. A latency ratio is NaN where it does not count.
         """
@@ -94,19 +92,30 @@ class Cells:
         return np.stack([served, np.where(self.timed & ~np.isnan(allowed + taken), prompt, np.nan)])
 
     def other_readings(self) -> list[Self]:
-        """Where noise decides whether a cell's latency counts, an interval must cover both answers."""
-        readings = (replace(self, doubt=doubt) for doubt in (-1, 1))
+        """Return both readings where noise decides whether a cell's latency counts."""
+        readings = (replace(self, leniency=leniency) for leniency in (-1, 1))
         known = ~np.isnan(self.latency).all(axis=0)
         return [other for other in readings if (other.timed != self.timed)[known].any()]
 
 
 def least(ratios: Floats) -> Floats:
-    """Each trial's isolation before its cap at 1, from what `Cells.ratios` gives."""
-    lowest: Floats = np.fmin.reduce(ratios, axis=(0, 2))
-    return lowest
+    """Return each trial's isolation before its cap at 1, from the result of `Cells.ratios`."""
+    return np.asarray(np.fmin.reduce(ratios, axis=(0, 2)))
+
+
+def relative(goodput: Floats, reference: Floats, cap: float = 1) -> Floats:
+    """Return `min(cap, goodput / reference)`, or `cap` where the reference is 0."""
+    return np.minimum(np.divide(goodput, reference, out=np.full_like(goodput, cap), where=reference > 0), cap)
+
+
+def service(goodput: Floats, ample: Rows) -> Floats:
+    """Return the share of `ample`'s goodput that each trial got, as a mean over the cells."""
+    best = goodput[ample].mean(axis=0)
+    if not best.any():
+        return np.full(len(goodput), np.nan)
+    return np.asarray(relative(goodput, best)[:, best > 0].mean(axis=1))
 
 
 def _mean_of_known(values: Floats) -> Floats:
     counts = (~np.isnan(values)).sum(axis=1)
-    mean: Floats = np.nansum(values, axis=1) / np.where(counts > 0, counts, np.nan)
-    return mean
+    return np.asarray(np.nansum(values, axis=1) / np.where(counts > 0, counts, np.nan))

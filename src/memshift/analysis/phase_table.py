@@ -8,9 +8,10 @@ import pandas as pd
 from memshift.analysis import marks
 from memshift.analysis.contest import CELL, GROUP, RATES, REQUIRED, TRIAL
 from memshift.analysis.number_parsing import read_numbers
-from memshift.analysis.objectives import NAMES
+from memshift.analysis.objectives import objective_named
 from memshift.analysis.spreadsheet import read_sheet
 from memshift.errors import BadInput
+from memshift.spec.objectives import objective_names
 
 NUMBERS = [
     *RATES,
@@ -22,9 +23,6 @@ NUMBERS = [
     "footprint_bytes",
     "oom_kills",
 ]
-# These are numbers only in a table that names its objective. Elsewhere they may be a user's own text.
-OBJECTIVE_NUMBERS = ["seconds", "killed"]
-OBJECTIVE_NUMBERS += ["arrives_s", "deadline_s", "turnaround_s", "mem_util", "tmtp_page_s", "ahmu"]
 # A schedule's words for a load mean the same here.
 LOADS = {"max": "", "idle": "0", "stopped": "0"}
 
@@ -52,8 +50,9 @@ def _typed(table: pd.DataFrame, separator: str) -> pd.DataFrame:
     for column in table.columns.intersection(["seed", "node"]):
         table[column] = table[column].mask(table[column] == "")
     table["offered"] = table["offered"].map(lambda load: LOADS.get(load.casefold(), load))
-    names_objective = "objective" in table and table["objective"].str.strip().str.casefold().isin(NAMES).any()
-    wanted = NUMBERS + OBJECTIVE_NUMBERS if names_objective else NUMBERS
-    numbers = [name for name in wanted if name in table]
+    # An objective's columns are numbers only in a table that names it. Elsewhere they may be a user's text.
+    named = sorted(set(marks.words(table, "objective")) & set(objective_names()))
+    wanted = [*NUMBERS, *(column for name in named for column in ("killed", *objective_named(name).columns))]
+    numbers = [name for name in dict.fromkeys(wanted) if name in table]
     table[numbers] = read_numbers(table[numbers], separator)
     return table

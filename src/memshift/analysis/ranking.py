@@ -1,22 +1,23 @@
 """Ranks policies over several schedules. Those that cannot be told apart share a rank."""
 
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from memshift.analysis.scores import SCORES
-from memshift.analysis.statistics import ONE_TAIL, chance_all_on_one_side, leads
+from memshift.analysis.scores import SCORES, judged_by, merit
+from memshift.analysis.statistics import ONE_TAIL, Estimate, chance_all_on_one_side
 
 COLUMNS = ["rank", "policy", *(f"{score}{end}" for score in SCORES for end in ("", "_low", "_high"))]
 COLUMNS += ["collapses", "trials"]
 
-Row = dict[str, Any]
+Row = Mapping[Any, Any]
 
 
 def standings(scores: pd.DataFrame, unranked: set[str]) -> pd.DataFrame:
-    """`scores` holds one objective's rows, and each policy in it has been scored on every schedule.
+    """Rank the policies of one objective, each of which has scores on every schedule.
 
     A policy's rank is one more than the number that are clearly ahead of it.
     """
@@ -25,40 +26,33 @@ def standings(scores: pd.DataFrame, unranked: set[str]) -> pd.DataFrame:
 
     @cache
     def ahead_of(policy: str) -> frozenset[str]:
-        """With those ahead of them in turn, or one could rank above another that beats it."""
-        direct = frozenset(name for name, row in contestants.items() if _is_ahead(row, contestants[policy]))
+        """Include those ahead of them in turn, so that no policy ranks above one that beats it."""
+        direct = frozenset(name for name, row in contestants.items() if is_ahead(row, contestants[policy]))
         return direct.union(*map(ahead_of, direct))
 
     for policy, row in contestants.items():
         row["rank"] = 1 + len(ahead_of(policy))
-    table = pd.DataFrame(rows, columns=COLUMNS).assign(
-        collapsed=[row["collapses"] > 0 for row in rows], merit=[-row[_judged_by(row)] for row in rows]
-    )
-    return table.sort_values(["rank", "collapsed", "merit", "policy"])[COLUMNS].reset_index(drop=True)
+    rows.sort(key=lambda row: (row.get("rank", np.inf), merit(row), row["policy"]))
+    return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def _judged_by(row: Row) -> str:
-    """Consolidation counts only for a policy that hurt nobody."""
-    return "isolation" if row["collapses"] or np.isnan(row["consolidation"]) else "consolidation"
-
-
-def _is_ahead(one: Row, other: Row) -> bool:
+def is_ahead(one: Row, other: Row) -> bool:
+    """Return whether one policy is better than another by more than noise."""
+    leads = {score: (Estimate.of(one, score) - Estimate.of(other, score)).sign() > 0 for score in SCORES}
     if bool(one["collapses"]) == bool(other["collapses"]):
-        return leads(one, other, _judged_by(one))
+        return leads[judged_by(one)]
     # A single collapse may be chance, so it puts a policy behind only with other evidence.
-    return not one["collapses"] and (
-        _collapses_more(other, one) or any(leads(one, other, score) for score in SCORES)
-    )
+    return not one["collapses"] and (_collapses_more(other, one) or any(leads.values()))
 
 
 def _collapses_more(collapsed: Row, clean: Row) -> bool:
-    """Whether it is too much for chance that all the collapses of each schedule fall on one policy."""
+    """Return whether chance is unlikely to put all the collapses of each schedule on one policy."""
     pairs = zip(collapsed["tallies"], clean["tallies"], strict=True)
     return chance_all_on_one_side((count, own, other) for (count, own), (_, other) in pairs) < ONE_TAIL
 
 
-def _overall(policy: str, own: pd.DataFrame) -> Row:
-    row: Row = {
+def _overall(policy: str, own: pd.DataFrame) -> dict[str, Any]:
+    row: dict[str, Any] = {
         "policy": policy,
         "collapses": own["collapses"].sum(),
         "trials": own["trials"].sum(),

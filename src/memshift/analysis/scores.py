@@ -1,16 +1,16 @@
-"""From a phase table to each trial's and each policy's scores. docs/scores.md lists the columns."""
+"""Turns a phase table into each trial's and each policy's scores. docs/scores.md lists the columns."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from memshift.analysis import intervals, marks, throughput, warnings
+from memshift.analysis import intervals, marks, warnings
 from memshift.analysis.contest import GROUP, TRIAL, Contest, place, require_controls, split
-from memshift.analysis.isolation import STARVED
+from memshift.analysis.isolation import STARVED, service
 from memshift.analysis.objectives import objective_of
 from memshift.analysis.objectives.base import COLLAPSE, Objective
 from memshift.analysis.statistics import Floats, rate_bound
@@ -48,17 +48,27 @@ _UNKNOWN: dict[str, Any] = {
 
 
 def collapsed(isolation: pd.Series | Floats) -> NDArray[np.bool_]:
-    """Rounded, or float dust would decide a trial at the very threshold."""
+    """Return which trials collapsed. Rounding keeps a float's error from deciding one at the threshold."""
     return np.asarray(np.round(isolation, 12) < COLLAPSE)
 
 
+def judged_by(row: Mapping[Any, Any]) -> str:
+    """Return the score that says how good a policy is. Consolidation counts only if it hurt no tenant."""
+    return "isolation" if row["collapses"] > 0 or np.isnan(row["consolidation"]) else "consolidation"
+
+
+def merit(row: Mapping[Any, Any]) -> tuple[bool, float]:
+    """Return a key that sorts better policies first. Every output orders and ranks policies by it."""
+    return row["collapses"] > 0, -np.nan_to_num(row[judged_by(row)])
+
+
 def with_slack(phases: pd.DataFrame, slack_ms: float | None) -> pd.DataFrame:
-    """The table with this slack for every tenant, if one is given."""
+    """Return the table with this slack for every tenant, if one is given."""
     return phases if slack_ms is None else phases.assign(slack_ms=slack_ms)
 
 
 def score(phases: pd.DataFrame, trials: pd.DataFrame | None = None) -> pd.DataFrame:
-    """A row for each schedule, kernel and policy.
+    """Return a row for each schedule, kernel and policy.
 
     `trials` lists every trial with its status. Without it, the table's own column `status` does.
     """
@@ -76,7 +86,7 @@ def score(phases: pd.DataFrame, trials: pd.DataFrame | None = None) -> pd.DataFr
 
 
 def score_trials(phases: pd.DataFrame) -> pd.DataFrame:
-    """A row for each trial, in those groups that have both controls."""
+    """Return a row for each trial, in those groups that have both controls."""
     contests = (contest for contest in split(phases).values() if not _absent_controls(contest))
     scored = [_trial_scores(objective_of(contest)) for contest in contests]
     return pd.concat(scored, ignore_index=True) if scored else pd.DataFrame(columns=TRIAL_COLUMNS)
@@ -136,16 +146,10 @@ def _missing_repeats(policy: str, facts: dict[str, dict[str, Any]], unexplained:
 
 
 def _standing(row: dict[str, Any]) -> tuple[Any, ...]:
-    """Policies that never collapsed, by consolidation; the others, by isolation; the controls; the rest."""
-    hurt = row["collapses"] > 0
-    merit = row["isolation"] if hurt or np.isnan(row["consolidation"]) else row["consolidation"]
-    return (
-        not row["ranked"],
-        row["policy"] in CONTROLS or "ample" in row["policy"].split("+"),
-        hurt,
-        -np.nan_to_num(merit) if row["ranked"] else 0,
-        row["policy"],
-    )
+    """Sort the ranked contestants first, then the controls, then the policies that are not ranked."""
+    collapsed, loss = merit(row)
+    control = row["policy"] in CONTROLS or "ample" in row["policy"].split("+")
+    return not row["ranked"], control, collapsed, loss if row["ranked"] else 0, row["policy"]
 
 
 def _require_phases(where: str, contest: Contest | None, records: pd.DataFrame) -> None:
@@ -186,8 +190,6 @@ def _recorded(own: pd.DataFrame) -> dict[str, Any]:
 def _trial_scores(objective: Objective) -> pd.DataFrame:
     contest, partition, ample = objective.contest, objective.partition, objective.ample
     isolation, consolidation = objective.scores(partition, ample).T
-    latency = pd.DataFrame(contest.matrix("p99_ms"))
-    usual = latency.iloc[partition].mean()
     ratios = objective.ratios(objective.control)
     parts = np.minimum(np.fmin.reduce(ratios, axis=2), 1)
     return contest.trials.to_frame(index=False).assign(
@@ -195,8 +197,8 @@ def _trial_scores(objective: Objective) -> pd.DataFrame:
         kernel=contest.kernel,
         isolation=np.minimum(isolation, 1),
         consolidation=np.nan if objective.why_no_consolidation() else consolidation,
-        service=throughput.service(contest.goodput, ample),
-        p99_ratio=(latency / usual.where(usual > 0)).max(axis="columns"),
+        service=service(contest.goodput, ample),
+        p99_ratio=objective.p99_ratios(partition),
         isolation_goodput=np.where(np.isnan(isolation), np.nan, parts[0]),
         isolation_latency=parts[1],
         **_worst(objective, ratios, hurt=isolation < 1),
@@ -204,7 +206,7 @@ def _trial_scores(objective: Objective) -> pd.DataFrame:
 
 
 def _worst(objective: Objective, ratios: Floats, hurt: NDArray[np.bool_]) -> dict[str, Any]:
-    """What set each trial's isolation, and for latency, by how many times it rose."""
+    """Return what set each trial's isolation, and for latency, by how many times it rose."""
     cells, trials = objective.cells, np.arange(len(hurt))
     by_latency, cell = np.divmod(np.nanargmin(np.hstack(list(ratios)), axis=1), ratios.shape[2])
     starved = cells.unjudged[cell] & (cells.shares[trials, cell] < STARVED)
@@ -218,25 +220,12 @@ def _worst(objective: Objective, ratios: Floats, hurt: NDArray[np.bool_]) -> dic
     }
 
 
-def _metrics(objective: Objective) -> dict[str, dict[str, Any]]:
-    """For each policy and metric, its mean and the ends of its interval."""
-    policies = objective.contest.policies
-    if not objective.metrics:
-        return {policy: {} for policy in policies}
-    return {
-        policy: {
-            metric.key: dict(zip(("mean", "low", "high"), map(float, row), strict=True))
-            for metric, row in zip(objective.metrics, rows, strict=True)
-        }
-        for policy, rows in intervals.means(objective.measure, policies).items()
-    }
-
-
 def _policy_scores(objective: Objective) -> Iterator[tuple[str, dict[str, Any]]]:
     contest = objective.contest
     per_trial = _trial_scores(objective)
     others = (other.scores for other in objective.other_readings())
-    estimates, metrics = intervals.estimates(objective.scores, contest.policies, *others), _metrics(objective)
+    estimates = intervals.estimates(objective.scores, contest.policies, *others)
+    metrics = intervals.means(objective.measure, contest.policies)
     unjudged = objective.cells.unjudged
     weak = contest.cell_names(unjudged)
     shared = {
@@ -246,8 +235,10 @@ def _policy_scores(objective: Objective) -> Iterator[tuple[str, dict[str, Any]]]
         "weak_cells": tuple(weak),
         "basis": tuple(warnings.basis(objective)),
     }
-    doubts = list(warnings.about_contest(objective))
+    common = list(warnings.about_contest(objective))
     for policy, rows in contest.policies.items():
+        if warnings.has_copies(contest, policy):
+            estimates[policy][:, 1:] = metrics[policy][:, 1:] = np.nan
         own = per_trial.iloc[rows]
         collapses = int(collapsed(own["isolation"]).sum())
         worst = own.iloc[int(own["isolation"].fillna(np.inf).argmin())]
@@ -260,17 +251,16 @@ def _policy_scores(objective: Objective) -> Iterator[tuple[str, dict[str, Any]]]
             **{part: round(own[part].mean(skipna=part == "isolation_latency"), 12) for part in PARTS},
             **{key: worst[key] for key in WORST},
             "weak_shares": dict(zip(weak, shares.tolist(), strict=True)),
-            "cautions": (*doubts, *warnings.about_policy(objective, policy), *objective.cautions(policy)),
-            "metrics": metrics[policy],
+            "cautions": (*common, *warnings.about_policy(objective, policy), *objective.warnings(policy)),
+            "metrics": {
+                metric.key: dict(zip(("mean", "low", "high"), ends.clip(min=0).tolist(), strict=True))
+                for metric, ends in zip(objective.metrics, metrics[policy], strict=True)
+            },
         }
-        if warnings.has_copies(contest, policy):
-            estimates[policy][:, 1:] = np.nan
-            for metric in row["metrics"].values():
-                metric.update(low=np.nan, high=np.nan)
         for name, estimate in zip(SCORES, estimates[policy], strict=True):
             if own[name].isna().all():
                 continue
-            # Rounding drops the float dust that would show partition's 0 as -0.00 or 1e-17.
+            # Round, so that partition's 0 does not show as -0.00 or 1e-17.
             ends = np.append(estimate, own[name].min()).round(12) + 0.0
             row |= dict(zip([name, f"{name}_low", f"{name}_high", f"{name}_worst"], ends, strict=True))
         yield policy, row

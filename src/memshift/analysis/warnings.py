@@ -7,9 +7,10 @@ import pandas as pd
 
 from memshift.analysis.contest import TRIAL, Contest
 from memshift.analysis.isolation import KEEPS_UP, STARVED, Mask
-from memshift.analysis.objectives import NAMES, foreign_names
+from memshift.analysis.objectives import foreign_names
 from memshift.analysis.objectives.base import Objective
 from memshift.spec.controls import CONTROLS
+from memshift.spec.objectives import objective_names
 
 LOAD_TOLERANCE = 0.05
 
@@ -43,7 +44,8 @@ def about_contest(objective: Objective) -> Iterator[str]:
             "Something besides memory, such as the disk, the CPU or a cold start, sets the scores there."
         )
     if foreign := foreign_names(contest):
-        yield f"The objective '{foreign[0]}' is none of {', '.join(NAMES)}, so throughput is scored."
+        known = ", ".join(objective_names())
+        yield f"The objective '{foreign[0]}' is none of {known}, so throughput is scored."
     unpaced = np.isnan(offered)
     mixed = unpaced.any(axis=0) & ~unpaced.all(axis=0)
     uneven = mixed | (offered.min(axis=0) < (1 - LOAD_TOLERANCE) * offered.max(axis=0))

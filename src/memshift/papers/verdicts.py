@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from memshift.analysis import measures, ratios, tidy
-from memshift.analysis.statistics import FEWEST_TRIALS, Floats
+from memshift.analysis import measures, tidy
+from memshift.analysis.statistics import FEWEST_TRIALS, Floats, Ratio
 from memshift.papers.definition import Claim, Paper
 from memshift.papers.evidence import Evidence, Published, Reproduction
 from memshift.papers.parts import Cell, Part, parts
@@ -61,7 +61,7 @@ def cell_values(evidence: Evidence, cell: Cell) -> pd.Series:
     raise NoValue(f"no trial gives a value for {cell}")
 
 
-def estimate(part: Part, evidence: Evidence) -> ratios.Ratio:
+def estimate(part: Part, evidence: Evidence) -> Ratio:
     """Cells that rest on the same trials stay paired, even across experiments that share them."""
     columns = {name: cell_values(evidence, cell) for name, cell in part.cells.items()}
     groups: list[pd.DataFrame] = []
@@ -79,7 +79,7 @@ def estimate(part: Part, evidence: Evidence) -> ratios.Ratio:
         named = (zip(group, row, strict=True) for group, row in zip(groups, means, strict=True))
         return part.fraction({str(name): float(value) for pairs in named for name, value in pairs})
 
-    return ratios.estimate(fraction, [group.to_numpy(float) for group in groups], part.signed)
+    return Ratio(fraction, [group.to_numpy(float) for group in groups], part.signed)
 
 
 def published_value(part: Part, published: Evidence) -> float:
@@ -104,7 +104,7 @@ def find(part: Part, evidence: Evidence, published: float = math.nan) -> Finding
     return Finding(part, verdict, published, ratio.value, low, high, trials, needed, reason)
 
 
-def _needed(part: Part, ratio: ratios.Ratio) -> float:
+def _needed(part: Part, ratio: Ratio) -> float:
     """If the estimate and its spread stayed as they are, which gives about even odds of a decision."""
     if min(ratio.counts) < FEWEST_TRIALS:
         return FEWEST_TRIALS

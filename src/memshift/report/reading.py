@@ -7,7 +7,8 @@ import pandas as pd
 
 from memshift.analysis.measures.cache import PRICES
 from memshift.analysis.objectives.base import Objective
-from memshift.analysis.statistics import FEWEST_TRIALS, leads
+from memshift.analysis.ranking import is_ahead
+from memshift.analysis.statistics import FEWEST_TRIALS
 from memshift.analysis.warnings import some
 from memshift.report.study import Group
 from memshift.report.text import Row, number, plural, size
@@ -136,7 +137,7 @@ def _certainty(rivals: list[Row], safe: list[Row]) -> str:
         return f"With no collapse seen, {unseen}"
     if any(pd.isna(row["consolidation_low"]) for row in safe):
         return f"Without intervals that order may be chance, and {unseen}"
-    if close := [row["policy"] for row in others if not leads(best, row, "consolidation")]:
+    if close := [row["policy"] for row in others if not is_ahead(best, row)]:
         order = f"The lead of {best['policy']} over {some(close)} is within noise"
         return f"{order}, so their order is not settled, and {unseen}"
     return f"The lead of {best['policy']} over the others is beyond noise, but {unseen}"

@@ -1,4 +1,4 @@
-"""Each row's verdict, with one budget of false alarms for all of them. docs/compare.md gives the reasons."""
+"""Judges each row, with one budget of false alarms for all of them. docs/compare.md gives the reasons."""
 
 import math
 from collections import Counter
@@ -6,17 +6,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
 
-from memshift.analysis.comparison.differences import Difference, Means, Rates, Sample, Scores
+from memshift.analysis.comparison.differences import Difference, Rates, Sample
 from memshift.analysis.comparison.metrics import COSTS, LOSSES, METRICS, Key
 from memshift.analysis.comparison.side import Group, Side
 from memshift.analysis.scores import SCORES
-from memshift.analysis.statistics import FEWEST_TRIALS, Estimate
+from memshift.analysis.statistics import FEWEST_TRIALS, Estimate, chance_of_at_least
 from memshift.spec.controls import CONTROLS
 
 # The chance of a false `regressed`, for each family of rows; a family's rows share it equally.
-# The few rows that answer "did any policy get slower?" have most, so that more metrics cost them nothing.
+# The few rows that answer "did any policy get slower?" get the most, so more metrics cost them nothing.
 BUDGET = {"policy": 0.02, "tenant": 0.01, "other": 0.01}
 # `unchanged` needs every goodput row to rule a drop out, so its rows need not share their error.
 RULING_OUT_ERROR = 0.025
@@ -29,7 +28,7 @@ FINDINGS = ("regressed", "improved")
 
 @dataclass(frozen=True)
 class Change:
-    """`change` and all after it are relative to `base`, but for scores and rates, which subtract."""
+    """One row. From `change` on, values are shares of `base`, or differences for scores and rates."""
 
     key: Key
     base: float
@@ -55,7 +54,7 @@ def judge(base: Side, new: Side, thresholds: Mapping[str, float], share: float) 
         error = share * BUDGET[_family(key)] / max(1, live[_family(key)])
         threshold = thresholds.get(key.metric, METRICS[key.metric].threshold)
         changes[key] = _outright(_change(key, difference, threshold, error, share))
-    judged = _doubt_coincidences([_excuse_costs(change, changes) for change in changes.values()])
+    judged = _withhold_coincidences([_excuse_costs(change, changes) for change in changes.values()])
     order = list(METRICS)
     return sorted(judged, key=lambda each: (each.key.group, order.index(each.key.metric), each.key.tenant))
 
@@ -68,15 +67,15 @@ def _differences(base: Side, new: Side) -> Iterator[tuple[Key, Difference]]:
     for key, values in base.samples.items():
         if key in new.samples:
             metric = METRICS[key.metric]
-            kind = Rates if metric.scale == "rate" else Means
+            kind = Rates if metric.scale == "rate" else Difference
             yield key, kind(metric, Sample.of(values), Sample.of(new.samples[key]))
     for group in base.scores.keys() & new.scores.keys():
         yield Key(*group, "", "collapses"), _collapses(base, new, group)
-        for name in SCORES if group[2] not in CONTROLS else ():  # theirs are fixed by definition
+        for name in SCORES if group[2] not in CONTROLS else ():  # theirs are fixed by their definition
             before, after = (Estimate.of(side.scores[group], name) for side in (base, new))
-            if not math.isnan(after.value - before.value):
+            if not math.isnan((move := after - before).value):
                 samples = _sample(base, group, before), _sample(new, group, after)
-                yield Key(*group, "", name), Scores(METRICS[name], *samples, after - before)
+                yield Key(*group, "", name), Difference(METRICS[name], *samples, max(move.below, move.above))
 
 
 def _sample(side: Side, group: Group, score: Estimate) -> Sample:
@@ -85,12 +84,12 @@ def _sample(side: Side, group: Group, score: Estimate) -> Sample:
 
 
 def _collapses(base: Side, new: Side, group: Group) -> Rates:
-    """Chance in a side's `partition` can tip all its trials at once, so a common one must agree."""
+    """Count collapses against a common `partition` too, as noise in a side's own can tip every trial."""
     metric, sides = METRICS["collapses"], (base, new)
     own = [np.arange(row["trials"]) < row["collapses"] for row in (side.scores[group] for side in sides)]
     reference = np.concatenate([side.reference(group[:2]) for side in sides], axis=1)
     before, after = (Sample.of(side.collapses_against(group, reference)) for side in sides)
-    return Rates(metric, Sample.of(own[0] * 1.0), Sample.of(own[1] * 1.0), Rates(metric, before, after))
+    return Rates(metric, Sample.of(own[0] * 1.0), Sample.of(own[1] * 1.0), also=Rates(metric, before, after))
 
 
 def _change(key: Key, difference: Difference, threshold: float, error: float, share: float) -> Change:
@@ -105,7 +104,8 @@ def _change(key: Key, difference: Difference, threshold: float, error: float, sh
         verdict = "unchanged" if round(ruled_out, 12) < tolerated else "inconclusive"
     return Change(
         key,
-        *difference.levels,
+        difference.base.mean,
+        difference.new.mean,
         difference.base.trials,
         difference.new.trials,
         difference.change,
@@ -120,7 +120,7 @@ def _change(key: Key, difference: Difference, threshold: float, error: float, sh
 
 
 def _outright(change: Change) -> Change:
-    """A policy that always ran and now never does has no figures left to regress."""
+    """Count it as a change when a policy always ran on one side and never on the other."""
     if change.key.metric not in LOSSES or abs(change.change) < 1:
         return change
     # A probe of a knob gives the same answer every time, whereas a crash may be bad luck.
@@ -132,7 +132,7 @@ def _outright(change: Change) -> Change:
 
 
 def _excuse_costs(change: Change, changes: Mapping[Key, Change]) -> Change:
-    """More memory or I/O for more work is no regression, nor less for less an improvement."""
+    """Withhold a finding about memory or I/O that moved in step with the tenant's work."""
     goodput = changes.get(change.key._replace(metric="goodput"))
     if change.key.metric not in COSTS or change.verdict not in FINDINGS or goodput is None:
         return change
@@ -143,7 +143,7 @@ def _excuse_costs(change: Change, changes: Mapping[Key, Change]) -> Change:
     return change
 
 
-def _doubt_coincidences(changes: list[Change]) -> list[Change]:
+def _withhold_coincidences(changes: list[Change]) -> list[Change]:
     """Withdraw the findings that a chance run of collapses could explain, among this many policies."""
     chances = {
         change.key.group: _chance_of_a_clean_split(change)
@@ -152,16 +152,15 @@ def _doubt_coincidences(changes: list[Change]) -> list[Change]:
     }
 
     def widespread(verdict: str) -> bool:
-        # Scores share their controls, so they are no separate witnesses.
+        # Scores share their controls, so only goodput is independent evidence.
         found = {c.key.group for c in changes if c.verdict == verdict and c.key.metric == "goodput"}
-        chance = float(special.pdtrc(len(found) - 1, sum(chances.values()))) if len(found) > 1 else 1
-        return chance < COINCIDENCE / 10
+        return len(found) > 1 and chance_of_at_least(len(found), sum(chances.values())) < COINCIDENCE / 10
 
-    doubted = [verdict for verdict in FINDINGS if not widespread(verdict)]
+    withheld = [verdict for verdict in FINDINGS if not widespread(verdict)]
     note = "so few trials of so many policies can split like this by chance: run more"
     return [
         replace(change, verdict="inconclusive", note=note)
-        if change.verdict in doubted
+        if change.verdict in withheld
         and change.key.metric not in LOSSES
         and _chance_of_a_clean_split(change) * len(chances) > COINCIDENCE
         else change

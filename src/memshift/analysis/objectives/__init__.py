@@ -1,17 +1,16 @@
-"""What a schedule scores: one module each, whose `OBJECTIVE` is its `Objective` class."""
+"""What a schedule scores. Each objective is one module, whose `OBJECTIVE` is its `Objective` class."""
 
 import importlib
-import pkgutil
 from difflib import get_close_matches
 
-from memshift.analysis.contest import Contest, place
+from memshift.analysis.contest import Contest
 from memshift.analysis.objectives.base import Objective
 from memshift.errors import BadInput
+from memshift.spec.objectives import objective_names
 
 DEFAULT = "throughput"
-# A second that misses its latency limit is already left out of `achieved`.
+# Under `slo`, a second that misses its latency limit is already left out of `achieved`.
 SAME_FORMULAS = {"slo": DEFAULT, "": DEFAULT}
-NAMES = sorted({module.name for module in pkgutil.iter_modules(__path__)} - {"base"} | {"slo"})
 
 
 def objective_named(name: str) -> type[Objective]:
@@ -20,25 +19,16 @@ def objective_named(name: str) -> type[Objective]:
 
 
 def objective_of(contest: Contest) -> Objective:
-    """By the phase table's column `objective`, which may be absent or empty."""
-    for name in foreign_names(contest):
-        if near := get_close_matches(name, NAMES, n=1, cutoff=0.8):
-            where = place(contest.schedule, contest.kernel)
-            raise BadInput(f"{where} has the objective '{name}'. Write '{near[0]}', or rename the column.")
-    if foreign_names(contest):
-        return objective_named(DEFAULT)(contest)
-    names = sorted({SAME_FORMULAS.get(name, name) for name in _written(contest)})
+    """Return the objective in the phase table's column `objective`, which may be absent or empty."""
+    for name in (foreign := foreign_names(contest)):
+        if near := get_close_matches(name, objective_names(), n=1, cutoff=0.8):
+            raise BadInput(f"{contest} has the objective '{name}'. Write '{near[0]}', or rename the column.")
+    names = [DEFAULT] if foreign else sorted({SAME_FORMULAS.get(name, name) for name in contest.objectives})
     if len(names) > 1:
-        where = place(contest.schedule, contest.kernel)
-        raise BadInput(f"{where} mixes the objectives {' and '.join(names)}: give every row the same one")
+        raise BadInput(f"{contest} mixes the objectives {' and '.join(names)}: give every row the same one")
     return objective_named(names[0])(contest)
 
 
 def foreign_names(contest: Contest) -> list[str]:
-    """Another harness may have a column of that name with a meaning of its own."""
-    return sorted(_written(contest) - {"", *NAMES})
-
-
-def _written(contest: Contest) -> set[str]:
-    column = contest.table.get("objective")
-    return {""} if column is None else {str(name).strip().casefold() for name in column.fillna("").unique()}
+    """Return the unknown objectives. Another harness may give a column of that name a meaning of its own."""
+    return sorted(contest.objectives - {"", *objective_names()})

@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from memshift.analysis.contest import Contest, Rows, place
+from memshift.analysis.contest import Contest, Rows
 from memshift.analysis.isolation import EVERY, MAX_BACKLOG_S, SLACK_MS, Cells, least
 from memshift.analysis.statistics import Floats
 from memshift.errors import BadInput
 
 COLLAPSE = 0.9
+MIN_CONTENTION = 0.02
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Words:
 
 @dataclass(frozen=True)
 class Metric:
-    """A figure for each trial that is shown beside the scores, with its mean and interval."""
+    """A value for each trial that is shown beside the scores, with its mean and interval."""
 
     key: str
     title: str
@@ -44,12 +45,13 @@ class Metric:
 
 
 class Objective(ABC):
-    """Its methods give a row for each of its trials, against the named trials of the controls."""
+    """Scores one contest. Methods return a row for each trial, against the given trials of the controls."""
 
     name: ClassVar[str]
     words: ClassVar[Words]
     reference: ClassVar[str] = "partition"  # the control that isolation is measured against
     metrics: ClassVar[tuple[Metric, ...]] = ()
+    columns: ClassVar[tuple[str, ...]] = ()  # the phase table's further columns that it reads as numbers
 
     def __init__(self, contest: Contest) -> None:
         self.contest = contest
@@ -68,14 +70,14 @@ class Objective(ABC):
 
     @abstractmethod
     def consolidation(self, partition: Rows, ample: Rows) -> Floats:
-        """For each trial."""
+        """Return each trial's consolidation."""
 
     @abstractmethod
     def why_no_consolidation(self) -> str:
-        """Empty where there is a consolidation score."""
+        """Return the reason why there is no consolidation score, or an empty string."""
 
     def scores(self, partition: Rows, ample: Rows) -> Floats:
-        """Isolation before its cap at 1, and consolidation."""
+        """Return isolation before its cap at 1, and consolidation."""
         isolation = least(self.ratios(partition if self.reference == "partition" else ample))
         if self.why_no_isolation():
             # Such cells can show a collapse, but never that a tenant was isolated.
@@ -83,18 +85,18 @@ class Objective(ABC):
         return np.column_stack([isolation, self.consolidation(partition, ample)])
 
     def ratios(self, control: Rows, of: Rows | slice = EVERY) -> Floats:
-        """The goodput ratios and the latency ratios of the trials `of`, against these of the control."""
+        """Return the goodput and latency ratios of the trials `of`, against these trials of the control."""
         return self.cells.ratios(self.cells.measured(control), of)
 
     def why_no_isolation(self) -> str:
         return "partition kills or starves the tenant in every cell" if self.cells.unjudged.all() else ""
 
     def behind(self) -> NDArray[np.bool_]:
-        """The cells in which the control works off an earlier phase's queue, which then sets its latency."""
+        """Return the cells in which the control works off an earlier queue, which sets its latency."""
         return np.asarray((self.contest.matrix("backlog_s")[self.control] > MAX_BACKLOG_S).any(axis=0))
 
     def limited(self) -> NDArray[np.bool_]:
-        """The cells where a latency limit is already part of goodput."""
+        """Return the cells where a latency limit is already part of goodput."""
         if "latency_limit_ms" not in self.contest.table:
             return self.contest.where("objective", "slo")
         return np.asarray(~np.isnan(self.contest.matrix("latency_limit_ms")).all(axis=0))
@@ -106,7 +108,7 @@ class Objective(ABC):
             yield other
 
     def noise_floor(self) -> float:
-        """The mean isolation of a trial of the control against its others, without the unjudged cells."""
+        """Return the mean isolation of each trial of the control against its others, in the judged cells."""
         own, judged = self.control, ~self.cells.unjudged
         if len(own) < 2 or not judged.any():
             return np.nan
@@ -117,24 +119,17 @@ class Objective(ABC):
         return self.contest.cell_name(cell)
 
     def measure(self, partition: Rows, ample: Rows) -> Floats:
-        """A column for each of `metrics`."""
+        """Return a column for each of `metrics`."""
         return np.empty((len(self.contest.trials), 0))
 
-    def cautions(self, policy: str) -> Iterator[str]:
+    def p99_ratios(self, control: Rows) -> Floats:
+        """Return each trial's highest ratio of p99 latency to the control's mean for that cell."""
+        latency = pd.DataFrame(self.contest.matrix("p99_ms"))
+        usual = latency.iloc[control].mean()
+        return (latency / usual.where(usual > 0)).max(axis="columns").to_numpy(float)
+
+    def warnings(self, policy: str) -> Iterator[str]:
         return iter(())
 
-    def numbers(self, column: str, default: float | None = None) -> pd.Series:
-        """A column of the phase table. Without a default, every row must have it."""
-        table = self.contest.table
-        written = table[column] if column in table else pd.Series(np.nan, table.index)
-        values = pd.to_numeric(written, errors="coerce").astype(float)
-        if default is not None:
-            return values.fillna(default)
-        if len(holes := table[~(values >= 0)]):
-            row = holes.iloc[0]
-            raise BadInput(
-                f"{place(self.contest.schedule, self.contest.kernel)} has the objective {self.name}, but "
-                f"policy '{row['policy']}', repeat {row['repeat']}, has no {column} for tenant "
-                f"'{row['tenant']}' in phase '{row['phase']}'"
-            )
-        return values
+    def refusal(self, problem: str) -> BadInput:
+        return BadInput(f"{self.contest} has the objective {self.name}, but {problem}")

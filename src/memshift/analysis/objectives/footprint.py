@@ -5,17 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from memshift.analysis import throughput
-from memshift.analysis.contest import TRIAL, Contest, Rows, place
-from memshift.analysis.objectives.base import Metric, Words
-from memshift.analysis.objectives.throughput import Throughput
+from memshift.analysis.contest import CELL, TRIAL, Contest, Rows
+from memshift.analysis.isolation import service
+from memshift.analysis.objectives.base import Metric, Objective, Words
 from memshift.analysis.statistics import Floats
 from memshift.errors import BadInput
 
 
-class Footprint(Throughput):
+class Footprint(Objective):
     name = "footprint"
     reference = "ample"
+    columns = ("seconds",)
     words = Words(
         isolation="how the worst-served tenant and phase fared against ample memory: the lesser of its "
         "share of the goodput and its ratio of the mean latency",
@@ -38,38 +38,42 @@ class Footprint(Throughput):
         super().__init__(contest)
         table = contest.table
         timed = "seconds" in table and table["seconds"].notna().any()
-        seconds = self.numbers("seconds", default=None if timed else 1)
+        seconds = self._numbers("seconds") if timed else pd.Series(1.0, table.index)
         length = seconds.groupby(table["phase"]).first().sum()
         # A row for each trial and a column for each tenant. Idle tenants count: they hold the cold pages.
-        self.held = self._by_tenant(self.numbers("footprint_bytes") * seconds / length)
+        self.held = self._by_tenant(self._numbers("footprint_bytes") * seconds / length)
         self._refuse_missing_rows()
         silent = (table["offered"] != 0) & (table["achieved"] == 0)
         self.dead = self._by_tenant(contest.deaths | silent) > 0
 
     def consolidation(self, partition: Rows, ample: Rows) -> Floats:
         usual = self.held[ample].mean(axis=0)
-        # Killing never pays.
+        # A dead tenant counts with at least its usual footprint, so that killing it gains nothing.
         held = np.where(self.dead, np.maximum(self.held, usual), self.held).sum(axis=1)
-        given_back: Floats = 1 - held / (usual.sum() or np.nan)
-        return given_back
+        return np.asarray(1 - held / (usual.sum() or np.nan))
 
     def why_no_consolidation(self) -> str:
         return "" if self.held[self.ample].any() else "ample has no footprint to give back"
 
     def measure(self, partition: Rows, ample: Rows) -> Floats:
-        latency = pd.DataFrame(self.contest.matrix("p99_ms"))
-        usual = latency.iloc[ample].mean()
-        slowdown = (latency / usual.where(usual > 0)).max(axis="columns")
-        return np.column_stack(
-            [self.held.sum(axis=1), throughput.service(self.contest.goodput, ample), slowdown]
-        )
+        served = service(self.contest.goodput, ample)
+        return np.column_stack([self.held.sum(axis=1), served, self.p99_ratios(ample)])
 
-    def cautions(self, policy: str) -> Iterator[str]:
+    def warnings(self, policy: str) -> Iterator[str]:
         if count := self.dead[self.contest.policies[policy]].any(axis=1).sum():
             yield (
                 f"A tenant was killed or served nothing in {count} of {policy}'s trials. "
                 "There it counts as having given nothing back."
             )
+
+    def _numbers(self, column: str) -> pd.Series:
+        table = self.contest.table
+        values = pd.to_numeric(table.reindex(columns=[column])[column], errors="coerce").astype(float)
+        if len(holes := table[~(values >= 0)]):
+            policy, repeat, phase, tenant = holes.iloc[0][[*TRIAL, *CELL]]
+            cell = f"tenant '{tenant}' in phase '{phase}'"
+            raise self.refusal(f"policy '{policy}', repeat {repeat}, has no {column} for {cell}")
+        return values
 
     def _by_tenant(self, values: pd.Series) -> Floats:
         table = self.contest.table
@@ -77,13 +81,13 @@ class Footprint(Throughput):
         return sums.reindex(self.contest.trials).to_numpy(float)
 
     def _refuse_missing_rows(self) -> None:
-        """A row that is left out would read as memory given back."""
+        """Refuse a trial that lacks a row, which would read as memory given back."""
         table = self.contest.table
-        rows, whole = table.groupby(TRIAL).size(), len(table.drop_duplicates(["phase", "tenant"]))
+        rows, whole = table.groupby(TRIAL).size(), len(table.drop_duplicates(CELL))
         if len(short := rows[rows < whole]):
             policy, repeat = short.index[0]
             raise BadInput(
-                f"{place(self.contest.schedule, self.contest.kernel)}: policy '{policy}', repeat "
+                f"{self.contest}: policy '{policy}', repeat "
                 f"{repeat}, has {short.iloc[0]} of {whole} rows. Footprints need idle tenants' rows too"
             )
 

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from memshift.analysis import throughput
-from memshift.analysis.contest import Contest, Rows, place
+from memshift.analysis.contest import Contest, Rows
 from memshift.analysis.isolation import EVERY, MAX_HEADROOM
-from memshift.analysis.objectives.base import Metric, Objective, Words
+from memshift.analysis.objectives.base import MIN_CONTENTION, Metric, Objective, Words
 from memshift.analysis.statistics import Floats
-from memshift.errors import BadInput
 
-# Worked out for each trial by whoever made the table, and repeated in its rows.
+TIMES = ("arrives_s", "deadline_s", "turnaround_s")
+# Whoever made the table works these out for each trial, and repeats them in its rows.
 MEASURED = ("mem_util", "tmtp_page_s", "ahmu")
 
 
@@ -19,6 +18,7 @@ class Makespan(Objective):
     """A cell with `arrives_s` is a job's. Any other is a service's, which counts toward isolation."""
 
     name = "makespan"
+    columns = (*TIMES, *MEASURED)
     words = Words(
         isolation="the speed of the worst-served job, from arrival to end, as a share of its speed behind a "
         "fixed partition",
@@ -42,7 +42,7 @@ class Makespan(Objective):
 
     def __init__(self, contest: Contest) -> None:
         super().__init__(contest)
-        arrives, deadline, turnaround = map(self._times, ("arrives_s", "deadline_s", "turnaround_s"))
+        arrives, deadline, turnaround = map(self._times, TIMES)
         self.is_job = np.asarray(~np.isnan(arrives).all(axis=0))
         self.unfinished = self.is_job & np.isnan(turnaround)
         self._refuse_nonsense(arrives, deadline, turnaround)
@@ -52,17 +52,16 @@ class Makespan(Objective):
 
     def consolidation(self, partition: Rows, ample: Rows) -> Floats:
         slow, fast = self.makespan[partition].mean(), self.makespan[ample].mean()
-        closed: Floats = (slow - self.makespan) / (slow - fast if slow > fast else np.nan)
-        return closed
+        return np.asarray((slow - self.makespan) / (slow - fast if slow > fast else np.nan))
 
     def why_no_consolidation(self) -> str:
         slow, fast = self.makespan[self.partition].mean(), self.makespan[self.ample].mean()
         if self.unfinished[self.ample].any():
             return "a job did not finish even under ample"
-        if round(1 - fast / slow, 12) < throughput.MIN_CONTENTION:
+        if round(1 - fast / slow, 12) < MIN_CONTENTION:
             return (
                 f"the schedule has no contention: ample takes {fast:.1f} s and partition {slow:.1f} s, "
-                f"and the score needs a gap of {throughput.MIN_CONTENTION:.0%}"
+                f"and the score needs a gap of {MIN_CONTENTION:.0%}"
             )
         return ""
 
@@ -83,10 +82,10 @@ class Makespan(Objective):
         # A job has a cell in each phase from its arrival on.
         once = self.is_job & ~self.contest.cells.get_level_values("tenant").duplicated()
         own = [self._times(column)[:, once.argmax()] for column in MEASURED]
-        figures = np.column_stack([self.makespan, self.turnaround[:, once].mean(axis=1), *own])
-        return np.where(self.unfinished.any(axis=1, keepdims=True), np.nan, figures)
+        values = np.column_stack([self.makespan, self.turnaround[:, once].mean(axis=1), *own])
+        return np.where(self.unfinished.any(axis=1, keepdims=True), np.nan, values)
 
-    def cautions(self, policy: str) -> Iterator[str]:
+    def warnings(self, policy: str) -> Iterator[str]:
         if count := self.unfinished[self.contest.policies[policy]].any(axis=1).sum():
             yield (
                 f"A job did not finish in {count} of {policy}'s trials. "
@@ -99,23 +98,19 @@ class Makespan(Objective):
         try:
             return self.contest.matrix(column)
         except ValueError:
-            raise self._refusal(f"its column {column} holds something that is not a number") from None
+            raise self.refusal(f"its column {column} holds something that is not a number") from None
 
     def _refuse_nonsense(self, arrives: Floats, deadline: Floats, turnaround: Floats) -> None:
         if not self.is_job.any() or "turnaround_s" not in self.contest.table:
-            raise self._refusal("no job: a job's rows have arrives_s, deadline_s and turnaround_s")
+            raise self.refusal("no job: a job's rows have arrives_s, deadline_s and turnaround_s")
         sound = (arrives >= 0) & (deadline > arrives) & np.isfinite(deadline)
         sound &= self.unfinished | ((turnaround > 0) & (arrives + turnaround <= deadline + 0.01))
         for trial, cell in np.argwhere(self.is_job & ~sound)[:1]:
             policy, repeat = self.contest.trials[trial]
-            raise self._refusal(
+            raise self.refusal(
                 f"in policy '{policy}', repeat {repeat}, job '{self.contest.cells[cell][1]}' does not have "
                 "0 <= arrives_s < arrives_s + turnaround_s <= deadline_s, or an empty turnaround_s"
             )
-
-    def _refusal(self, problem: str) -> BadInput:
-        where = place(self.contest.schedule, self.contest.kernel)
-        return BadInput(f"{where} has the objective makespan, but {problem}")
 
 
 OBJECTIVE = Makespan

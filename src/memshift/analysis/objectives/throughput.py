@@ -1,9 +1,17 @@
 """The default objective: goodput, between `partition` and `ample`."""
 
-from memshift.analysis import throughput
+import numpy as np
+
 from memshift.analysis.contest import Rows
-from memshift.analysis.objectives.base import Objective, Words
+from memshift.analysis.isolation import service
+from memshift.analysis.objectives.base import MIN_CONTENTION, Objective, Words
 from memshift.analysis.statistics import Floats
+
+
+def consolidation(goodput: Floats, partition: Rows, ample: Rows) -> Floats:
+    served = service(goodput, ample)
+    gap = served[ample].mean() - served[partition].mean()
+    return np.asarray((served - served[partition].mean()) / (gap if gap > 0 else np.nan))
 
 
 class Throughput(Objective):
@@ -20,10 +28,19 @@ class Throughput(Objective):
     )
 
     def consolidation(self, partition: Rows, ample: Rows) -> Floats:
-        return throughput.consolidation(self.contest.goodput, partition, ample)
+        return consolidation(self.contest.goodput, partition, ample)
 
     def why_no_consolidation(self) -> str:
-        return throughput.why_no_consolidation(self.contest.goodput, self.partition, self.ample)
+        served = service(self.contest.goodput, self.ample)
+        gap = served[self.ample].mean() - served[self.partition].mean()
+        if np.isnan(gap):
+            return "ample achieved nothing in any cell"
+        if round(gap, 12) < MIN_CONTENTION:
+            return (
+                f"the schedule has no contention: ample's service exceeds partition's by {gap:.4f}, "
+                f"and the score needs {MIN_CONTENTION}"
+            )
+        return ""
 
 
 OBJECTIVE = Throughput
