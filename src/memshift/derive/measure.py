@@ -128,9 +128,10 @@ class Measurement:
             )
         kills = self._reading(max(self.counters, default=0), "tenants", tenant, "oom_kills")
         killed = int(bool(kills) or tenant in self.broken)
-        if self.spec.objective != "footprint":
+        if self.spec.objective in ("throughput", "slo"):
             return {"killed": killed}
-        if not any(second in self.counters for second in range(phase.start + 1, phase.end + 1)):
+        sampled = any(second in self.counters for second in range(phase.start + 1, phase.end + 1))
+        if self.spec.objective == "footprint" and not sampled:
             raise Failed(
                 f"every sample of the phase {phase.name!r} was missed, so its footprint is not known"
             )

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass, field, is_dataclass, replace
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-Objective = Literal["throughput", "slo", "footprint", "makespan"]
 LEVELS = ("memory", "ssd")  # of a host cache
 # Of a tenant's load generators that wait for their phases. Each takes memory, so the rest start when due.
 MAX_HELD = 16
@@ -217,7 +216,7 @@ class TrialSpec:
     seed: int
     phases: list[Phase]
     machines: list[Machine]
-    objective: Objective = "throughput"
+    objective: str = "throughput"
     waits_for_host: bool = False  # for the word to start, so that guests and their host share a second 0
     sample_period: int = 1
     virtual_time: bool = False

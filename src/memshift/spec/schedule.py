@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from memshift.errors import BadInput
-from memshift.node.spec import Job, Load, Objective, Phase, Pool, Slo
+from memshift.node.spec import Job, Load, Phase, Pool, Slo
 from memshift.spec import cache, catalogue, jobs
 from memshift.spec.document import Document, unknown
 from memshift.spec.schedule_file import ScheduleFile
@@ -67,7 +67,7 @@ class Schedule:
     pool: Pool
     tenants: list[Tenant]
     phases: list[Phase]
-    objective: Objective
+    objective: str
     file: Path | None = field(default=None, compare=False)
     written: dict[str, Any] | None = field(
         default=None, compare=False

@@ -4,12 +4,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from memshift.node.spec import ClosedLoop, Load, Objective
+from memshift.node.spec import ClosedLoop, Load
 from memshift.spec import units
 from memshift.spec.cache_file import CacheEntry
 from memshift.spec.device import DEFAULT_DEVICE, DeviceChoice
 from memshift.spec.document import Misplaced, Model, unknown
 from memshift.spec.job_file import JobEntry
+from memshift.spec.objectives import Objective
 from memshift.spec.units import (
     Bandwidth,
     Boolean,
