@@ -11,7 +11,7 @@ from memshift.analysis.phase_table import read_phase_table
 from memshift.analysis.scores import score, score_trials
 from memshift.errors import BadInput
 
-PAPER = Path(__file__).parents[3] / "shared/papers/laniel2020/tables/table-4-phases.csv"
+PAPER = Path(__file__).with_name("laniel2020-table-4.csv")
 CONTROLS = {"partition": [(100, 50)], "ample": [(100, 100)]}
 
 
@@ -37,7 +37,6 @@ def row(policy, phases, trials=None):
     return score(phases, trials).set_index("policy").loc[policy]
 
 
-@pytest.mark.skipif(not PAPER.exists(), reason=f"the paper's table is not at {PAPER}")
 def test_known_answer():
     scores = score(read_phase_table(PAPER)).set_index("policy")[["service", "isolation", "consolidation"]]
     assert scores.round(4).T.to_dict("list") == {

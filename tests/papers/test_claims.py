@@ -1,6 +1,5 @@
 """The claims' tests: on the papers' own numbers, and on numbers made to uphold or contradict them."""
 
-import csv
 import math
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 
 from memshift.papers import definition, verdicts
 from memshift.papers.evidence import Published
@@ -15,7 +15,6 @@ from memshift.papers.parts import parts
 from memshift.papers.verdicts import INCONCLUSIVE, NOT_REPRODUCED, NOT_RUN, REPRODUCED
 from memshift.spec import arithmetic
 
-SHARED = Path(__file__).parents[3] / "shared/papers"
 PAPERS = {name: definition.load_paper(name) for name in definition.names()}
 CLAIMS = {f"{name}/{key}": claim for name, paper in PAPERS.items() for key, claim in paper.claims.items()}
 TESTED = [name for name, claim in CLAIMS.items() if not claim.not_run]
@@ -40,14 +39,17 @@ def test_all_claims_have_tests():
     assert len(TESTED) == len(CLAIMS) == 66
 
 
-@pytest.mark.skipif(not SHARED.is_dir(), reason="../shared/papers is absent")
-def test_ids_and_experiments_are_those_of_the_shared_lists():
-    rows = [
-        row for file in SHARED.glob("*/claims.csv") for row in csv.DictReader(file.read_text().splitlines())
-    ]
-    assert {row["id"] for row in rows} == set(CLAIMS)
-    for row in rows:
-        assert CLAIMS[row["id"]].experiment.startswith(row["experiment"].partition("/")[2])
+def test_every_claim_is_tested_on_the_experiment_of_its_source():
+    papers = yaml.safe_load(Path(__file__).with_name("claims-by-source.yml").read_text(encoding="utf-8"))
+    expected = {
+        f"{paper}/{name}": source
+        for paper, sources in papers.items()
+        for source, names in sources.items()
+        for name in names
+    }
+    assert set(expected) == set(CLAIMS)
+    for name, source in expected.items():
+        assert CLAIMS[name].experiment.startswith(source)
 
 
 @pytest.mark.parametrize("claim", TESTED)
