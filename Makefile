@@ -32,7 +32,7 @@ PROFILE ?= quick
 OUT ?= results/papers-$(PROFILE)
 WHERE = $(if $(TARGET),--target "$(TARGET)") $(if $(INVENTORY),--inventory "$(INVENTORY)")
 
-.PHONY: nightly kernel-packages reproduce figures leaderboard reference readme study-packages
+.PHONY: nightly kernel-packages reproduce figures leaderboard reference docs study-packages
 .PHONY: lint-python lint-playbooks compiled bench schemas demo test test-full lint pins guest-packages test-packages full-packages
 
 demo: compiled
@@ -52,8 +52,8 @@ reference: .venv/installed
 	$(BIN)/memshift reference "$(OUT)"
 	$(if $(wildcard results/leaderboard/contest.json),$(BIN)/memshift reference results/leaderboard)
 
-readme: .venv/installed
-	$(BIN)/python docs/readme.py
+docs: .venv/installed
+	$(BIN)/python docs/tables.py
 
 nightly: .venv/installed kernel-packages
 	$(BIN)/memshift nightly "$(NIGHTLY)" $(if $(ACCEPT),--accept "$(ACCEPT)")
@@ -78,7 +78,8 @@ lint-playbooks:
 
 bench: compiled test-packages
 	$(if $(filter page,$(or $(ONLY),page)),$(call install_packages,chromium))
-	$(BIN)/python -m benchmarks $(ONLY)
+	$(BIN)/python -m benchmarks --store results/reference/measurements/benchmarks.csv $(ONLY); \
+		status=$$?; $(BIN)/python docs/tables.py && exit $$status
 
 schemas: .venv/installed
 	$(BIN)/memshift schema schemas

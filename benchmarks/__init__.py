@@ -1,1 +1,1 @@
-"""memshift's own speed, against its goals. docs/contributing.md gives each figure's method."""
+"""memshift's own speed, against its goals. docs/contributing.md gives each benchmark's method."""

@@ -1,4 +1,4 @@
-"""python -m benchmarks [NAME...]: measure, and exit 1 if a goal is missed."""
+"""python -m benchmarks [--store FILE] [NAME...]: measure, and exit 1 if a goal is missed."""
 
 import argparse
 import os
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from benchmarks import analysis, commands, logs, sampler, targets, trials
 from benchmarks.figures import HEADER, Bench, Figure
+from benchmarks.stored import current_commit, store
 from memshift.errors import MemshiftError
 from memshift.targets.guest.qemu import cpu_model
 
@@ -39,22 +40,30 @@ def main() -> int:
         "python -m benchmarks", epilog=listing, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help="the benchmarks; by default all")
-    names = parser.parse_args().names or list(BENCHMARKS)
+    parser.add_argument("--store", type=Path, metavar="FILE", help="renew their rows in this CSV file")
+    arguments = parser.parse_args()
+    names = arguments.names or list(BENCHMARKS)
     if unknown := [name for name in names if name not in BENCHMARKS]:
         parser.error(f"there is no benchmark {unknown[0]!r}; choose from {', '.join(BENCHMARKS)}")
 
-    print(f"{len(os.sched_getaffinity(0))} cores of {cpu_model()}\n{HEADER}", flush=True)
+    machine, commit = f"{len(os.sched_getaffinity(0))} cores of {cpu_model()}", current_commit()
+    print(f"{machine}, at commit {commit}\n{HEADER}", flush=True)
     missed = unmeasured = False
     with tempfile.TemporaryDirectory(prefix="memshift-bench-") as folder:
         bench = Bench(Path(folder))
         for name in names:
+            figures = []
             try:
                 for figure in BENCHMARKS[name](bench):
                     print(figure, flush=True)
+                    figures.append(figure)
                     missed |= not figure.holds
             except MemshiftError as problem:
                 print(f"{name} was not measured: {problem}", file=sys.stderr)
                 unmeasured = True
+                continue
+            if arguments.store:
+                store(arguments.store, name, figures, machine, commit)
     return 3 if unmeasured else int(missed)
 
 

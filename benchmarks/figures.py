@@ -10,7 +10,7 @@ from benchmarks.timing import Cost
 T = TypeVar("T")
 
 _ROW = "{:48} {:>12} {:>12} {:>12} {:>6}  {}"
-HEADER = _ROW.format("figure", "goal", "measured", "by CPU time", "load", "").rstrip()
+HEADER = _ROW.format("benchmark", "goal", "measured", "by CPU time", "load", "").rstrip()
 # With this many cores taken by other programs, a wall time says little about memshift.
 BUSY_CORES = 0.25
 
@@ -42,9 +42,14 @@ class Figure:
     def holds(self) -> bool:
         return self.value >= self.goal if self.at_least else self.value <= self.goal
 
+    @property
+    def disturbed(self) -> bool:
+        """Whether this is a wall time that other programs may have stretched."""
+        return self.by_cpu is not None and self.cost.other_cores > BUSY_CORES
+
     def __str__(self) -> str:
         verdict = "holds" if self.holds else "MISSED"
-        if self.by_cpu is not None and self.cost.other_cores > BUSY_CORES:
+        if self.disturbed:
             verdict += f", while other programs took {self.cost.other_cores:.1f} cores"
         goal = f"{'>=' if self.at_least else '<='} {self.goal:g} {self.unit}"
         value, by_cpu = ("" if x is None else f"{x:.4g} {self.unit}" for x in (self.value, self.by_cpu))

@@ -208,7 +208,8 @@ def test_a_history_of_an_earlier_release_goes_on(command, simulator, linux, writ
 
 def test_the_committed_reference_results_can_be_renewed_in_a_fresh_clone():
     files = [file for file in (ROOT / "results/reference").rglob("[!.]*") if file.is_file()]
-    files = [file for file in files if file.parent.name != "demo"]  # a copy, which no command writes
+    # `memshift reference` does not write these two folders.
+    files = [file for file in files if file.parent.name not in ("demo", "measurements")]
     kinds = {
         file: "reference-leaderboard" if file.parent.name == "leaderboard" else "reference" for file in files
     }

@@ -1,0 +1,153 @@
+"""Fills the manual's tables of measurements from stored results. `make docs` runs it.
+
+A page asks for a table with two marks, and what stands between them is replaced:
+
+    <!-- table: KIND FILE -->
+    <!-- end of table -->
+
+KIND is a key of `KINDS`, and FILE is a path within results/reference.
+"""
+
+import csv
+import re
+import sys
+import textwrap
+from collections.abc import Callable
+from itertools import takewhile
+from pathlib import Path
+
+import pandas as pd
+
+from memshift.analysis.objectives.base import COLLAPSE
+from memshift.errors import BadInput
+from memshift.report import reading, score_plot, tables
+from memshift.report.figures.tables import markdown
+from memshift.report.study import open_study
+from memshift.report.text import UNKNOWN, estimate
+from memshift.report.warnings import warnings
+
+STORED = "results/reference"
+DEMO = "demo/phases.csv"
+PLOT = "docs/images/demo.svg"
+OPENING = re.compile(r"^<!-- table:", re.MULTILINE)
+BLOCK = re.compile(r"^(<!-- table: (\S+) (\S+) -->\n).*?(?=^<!-- end of table -->)", re.DOTALL | re.MULTILINE)
+WIDTH = 120
+ROLES = {
+    "oracle": "knows the schedule",
+    "stock": "no knob set",
+    "low": "memory.low at each share",
+    "ample": "memory for everyone",
+    "partition": "fixed limits",
+}
+
+
+def plain(file: Path) -> list[str]:
+    """Show a CSV file as it is. The comments at its top say how it was measured, and become the caption."""
+    lines = file.read_text(encoding="utf-8").splitlines()
+    comments = list(takewhile(lambda line: line.startswith("#"), lines))
+    if not comments:
+        raise BadInput(f"{file} must begin with lines of `#` that say how it was measured")
+    header, *rows = csv.reader(lines[len(comments) :])
+    if any(len(row) != len(header) for row in rows):
+        raise BadInput(f"{file} has a row that is not as wide as its header")
+    caption = " ".join(line.removeprefix("#").strip() for line in comments)
+    return [_paragraph(caption), markdown(header, rows, texts=len(header))]
+
+
+def benchmarks(file: Path) -> list[str]:
+    """Show what `make bench` has stored, with the machine and the commit of each value."""
+    rows = []
+    for row in pd.read_csv(file, dtype={"commit": str}, keep_default_na=False).itertuples():
+        goal = f"{'at least' if row.at_least else 'at most'} {row.goal:g} {row.unit}"
+        holds = row.value >= row.goal if row.at_least else row.value <= row.goal
+        measured = [f"{row.value:.4g} {row.unit}", "" if holds else "missed", row.note]
+        rows.append([row.what, goal, ", ".join(filter(None, measured)), row.machine, row.commit])
+    return [markdown(["Benchmark", "Goal", "Measured", "Machine", "Commit"], rows, texts=5)]
+
+
+def sensitivity(file: Path) -> list[str]:
+    """Show the sensitivity.csv that `memshift sensitivity` wrote."""
+    records = pd.read_csv(file).to_dict("records")
+    rows = [
+        [
+            row["variant"],
+            row["policy"],
+            row["verdict"],
+            estimate(row, "isolation"),
+            estimate(row, "consolidation"),
+            UNKNOWN if pd.isna(row["collapses"]) else f"{row['collapses']:.0f} of {row['trials']:.0f}",
+        ]
+        for row in records
+    ]
+    baseline = records[0]
+    caption = (
+        f"The baseline is `{baseline['schedule']}` on `{baseline['kernel']}`. Brackets hold 95% intervals."
+    )
+    header = ["Variant", "Policy", "Result", "Isolation", "Consolidation", "Collapses"]
+    return [_paragraph(caption), markdown(header, rows, texts=3)]
+
+
+def demo(file: Path) -> list[str]:
+    """Show the scores of the demo's phase table, with its plot and the report's reading."""
+    (group,) = open_study(file).groups
+    table = tables.summary(group)
+    rows = [[f"{name}: {ROLES[name]}" if name in ROLES else name, *cells] for name, *cells in table.rows]
+    terms = (
+        f"This is `make demo`: the schedule `{group.schedule}` on `{group.kernel}`. `partition` defines a "
+        "consolidation of 0 and `ample` one of 1, and an isolation of 1 means that nobody fared worse than "
+        f"under `partition`. A collapse is a trial with isolation under {COLLAPSE}. Brackets hold 95% "
+        "intervals, and the worst p99 latency is a multiple of `partition`'s."
+    )
+    return [
+        _paragraph(terms),
+        markdown([title.capitalize() for title in table.header], rows, texts=1),
+        f"![Isolation against consolidation, with a dot for each trial of the demo]({PLOT})",
+        _paragraph(" ".join([reading.verdict(group), *warnings(group)])),
+    ]
+
+
+# Each function turns a stored file into paragraphs of Markdown.
+KINDS: dict[str, Callable[[Path], list[str]]] = {
+    "plain": plain,
+    "benchmarks": benchmarks,
+    "sensitivity": sensitivity,
+    "demo": demo,
+}
+
+
+def _paragraph(text: str) -> str:
+    return textwrap.fill(text, WIDTH, break_long_words=False, break_on_hyphens=False)
+
+
+def filled(page: Path, stored: Path) -> str:
+    """Return the page's text, with each marked table written from its file in `stored`."""
+
+    def block(mark: re.Match[str]) -> str:
+        opening, kind, name = mark.groups()
+        if kind not in KINDS:
+            raise BadInput(f"{page} asks for a table of the kind {kind!r}; choose from {', '.join(KINDS)}")
+        if not (stored / name).is_file():
+            raise BadInput(f"{page} asks for a table from {stored / name}, which does not exist")
+        return opening + "\n\n".join(part.rstrip() for part in KINDS[kind](stored / name)) + "\n\n"
+
+    text = page.read_text(encoding="utf-8")
+    # Without its end mark, a table would swallow the prose up to the end of the next one.
+    if len(BLOCK.findall(text)) != len(OPENING.findall(text)):
+        raise BadInput(f"{page} has a table whose two marks are malformed or incomplete")
+    return BLOCK.sub(block, text)
+
+
+def renewed(root: Path) -> dict[Path, bytes]:
+    """Return what each page, and the README's plot, should hold."""
+    pages = [root / "README.md", *sorted(root.glob("docs/*.md"))]
+    study = open_study(root / STORED / DEMO)
+    plot = score_plot.draw(study, study.groups)
+    return {page: filled(page, root / STORED).encode() for page in pages} | {root / PLOT: plot}
+
+
+if __name__ == "__main__":
+    try:
+        for path, content in renewed(Path(__file__).parents[1]).items():
+            path.write_bytes(content)
+    except BadInput as error:
+        sys.exit(str(error))
