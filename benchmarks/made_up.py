@@ -13,10 +13,12 @@ from memshift import __version__
 from memshift.campaign.plan import PlannedTrial, make_plan
 from memshift.derive.measure import LATENCIES, LEVELS, METRICS, SUMMARY
 from memshift.node.spec import Kernel
+from memshift.records import Index
 from memshift.results.checksums import CHECKSUMS, RECORD
 from memshift.results.folder import CampaignFolder
 from memshift.spec.digest import digest, file_digest
 from memshift.spec.trial import trial_spec
+from memshift.versions import DERIVATION
 
 CASES = ["carver2019/rotation:profile=paper:in_memory=0|1:low_rate=0|1"]
 POLICIES = ["stock", "low", "oracle-order", "dc", "acdc", "sacdc", "rotate-ratio", "idle-ratio"]
@@ -52,7 +54,7 @@ def write_campaign(path: Path, repeats: int, cases: list[str] = CASES) -> Path:
         "policies": {each.name: each.describe() for each in plan.policies},
     }
     settings = {"memshift": __version__, "target": "guest", "clock": "virtual", "seed": plan.seed}
-    folder.write(settings | described | {"trials": entries})
+    folder.write(Index.model_validate(settings | described | {"trials": entries}))
     return path
 
 
@@ -65,6 +67,7 @@ def _draw(planned: PlannedTrial, trial: Path) -> dict[str, Any]:
     facts = {"status": "ok", "reason": None, "node": "guest", "clock": "virtual", "cpus": 1, "actions": None}
     return (
         facts
+        | {"derivation": DERIVATION}
         | dict.fromkeys(SUMMARY, 0)
         | {"phases": json.loads(phases.to_json(orient="records", double_precision=6)), "jobs": []}
         | {"spec": asdict(trial_spec(planned.schedule, planned.policy, KERNEL, planned.seed))}

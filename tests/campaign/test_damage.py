@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import memshift
-from memshift.campaign import identity, index_update
+from memshift.campaign import identity
 from memshift.campaign.verification import verify
 from memshift.errors import BadInput
 from memshift.results.folder import CampaignFolder
@@ -179,10 +179,9 @@ def test_damage_is_found_without_checksums_too(tmp_path, name, spoil):
     assert faults(out)["trials/3638fbc787ad4a4a"].startswith(name)
 
 
-def test_after_an_upgrade_the_old_campaign_is_refused_or_kept_whole(run, tmp_path, monkeypatch):
+def test_after_an_upgrade_the_old_campaign_is_refused_or_kept_whole(run, tmp_path):
     out = shutil.copytree(FORMAT_1, tmp_path / "out")
     before = contents(out)
-    monkeypatch.setattr(index_update, "__version__", "9.9")
     with pytest.raises(BadInput, match=r"(?s)run by memshift 0\.1\.0.*Nothing is lost.*--replace"):
         run(StandIn(), repeats=1)
     assert contents(out) == before | {out / ".lock": b""}
@@ -193,14 +192,13 @@ def test_after_an_upgrade_the_old_campaign_is_refused_or_kept_whole(run, tmp_pat
 
 def test_a_release_that_adds_a_part_to_the_ids_counts_no_trial_twice(run, monkeypatch):
     run(StandIn(), repeats=1)
-    longer = lambda planned, stage, inputs, of=identity.Trial: of(planned, stage, inputs | {"more": "1"})  # noqa: E731
-    monkeypatch.setattr(identity, "Trial", longer)
+    monkeypatch.setattr(identity.Trial, "id", property(lambda trial: f"{trial.planned.seed:x}"))
     assert len(run(StandIn(), repeats=1, replace=True).trials) == 3
 
 
 def test_a_newer_format_is_neither_read_nor_repaired(run, command):
     out = run(StandIn(), repeats=1).folder
-    changing('"format": 1', '"format": 2')(out / "campaign.json")
+    changing('"format": 2', '"format": 3')(out / "campaign.json")
     cut(next(out.glob("trials/*/trial.json")))
     before = contents(out)
     for name in ("verify", "score", "report", "export"):

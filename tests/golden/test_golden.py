@@ -21,6 +21,7 @@ from memshift.papers import pages
 from memshift.papers.definition import load_paper
 from memshift.papers.evidence import Measured, Reproduction
 from memshift.papers.verdicts import judge
+from memshift.records import Index
 from memshift.report.study import open_study
 
 HERE = Path(__file__).parent
@@ -117,7 +118,7 @@ def test_verdicts(golden):
         "policies": {name: {} for name in trials["policy"]},
     }
     results = SimpleNamespace(
-        trials=trials, campaign=campaign, events=pd.DataFrame(columns=["trial", "kind", "t"])
+        trials=trials, index=Index(**campaign, trials=[]), events=pd.DataFrame(columns=["trial", "kind", "t"])
     )
     record = json.loads((folder / "experiments.json").read_text(encoding="utf-8"))
     judgements = judge(load_paper(folder.name), Reproduction(record, Totals(results)))

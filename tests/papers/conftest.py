@@ -10,6 +10,7 @@ from memshift.derive import cache
 from memshift.papers import plan
 from memshift.papers.definition import load_paper
 from memshift.papers.evidence import Measured, Reproduction
+from memshift.records import Index
 from memshift.results.tables import SAMPLE_COLUMNS
 
 READINGS = (
@@ -79,7 +80,7 @@ def made_up_results(chosen):
         for key in ("schedules", "policies")
     }
     joined = {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()}
-    return SimpleNamespace(campaign=campaign, **joined)
+    return SimpleNamespace(index=Index(**campaign, trials=[]), **joined)
 
 
 def reproduction(name, experiments=None, repeats=1, change=lambda results: None):

@@ -15,6 +15,7 @@ from memshift.errors import MemshiftError
 from memshift.images.kernels import build_kernel, compiled
 from memshift.node import spec as node
 from memshift.targets.base import Estimate, Options, Target
+from memshift.versions import DERIVATION
 
 MAKEFILE = """\
 tinyconfig olddefconfig:
@@ -145,8 +146,7 @@ class Simulator(Target):
             cells = simulated_table(spec.seed, 1, self.noise, self.collapse, levels=levels, tenants=2)
             phases = cells[["phase", "tenant", "achieved"]].assign(offered=None).to_dict("records")
             record = facts | {"status": "ok", "phases": phases}
-        (folder / "trial.json").write_text(json.dumps(record))
-        return record
+        (folder / "trial.json").write_text(json.dumps(record | {"derivation": DERIVATION}))
 
 
 @pytest.fixture

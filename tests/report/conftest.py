@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from memshift.analysis.scores import score
+from memshift.records import Index
 
 MIB = 2**20
 PHASES = [("warm-up", 0, 6, False, (1, 1, 0)), ("2", 6, 2, True, (1, 0, 0)), ("3", 8, 8, True, (1, 0, 1))]
@@ -75,11 +76,19 @@ def campaign(tmp_path):
         )
         results = SimpleNamespace(
             folder=tmp_path,
-            campaign={
-                **{"memshift": "0.1.0", "target": "guest", "clock": "virtual", "seed": 1, "trials": planned},
-                "schedules": {schedule: _schedule(tenants)},
-                "policies": {policy: {"about": f"All about {policy}."} for policy in served},
-            },
+            index=Index(
+                **{
+                    **{
+                        "memshift": "0.1.0",
+                        "target": "guest",
+                        "clock": "virtual",
+                        "seed": 1,
+                        "trials": planned,
+                    },
+                    "schedules": {schedule: _schedule(tenants)},
+                    "policies": {policy: {"about": f"All about {policy}."} for policy in served},
+                }
+            ),
             trials=trials,
             phases=phases.rename(columns={"throughput": "achieved"}),
             samples=samples,

@@ -69,7 +69,7 @@ def test_both_outputs_state_the_set_up(campaign):
     results = campaign()
     assert re.search("Huge pages +not recorded", printed(results))
     results.trials = results.trials.assign(huge_pages="madvise", disk="ssd, modelled: 0.12 ms")
-    results.campaign["schedules"]["wake-up"]["size_warnings"] = ["Tenant a is so small that size decides."]
+    results.index.schedules["wake-up"]["size_warnings"] = ["Tenant a is so small that size decides."]
     for text in (printed(results), write_report(results).read_text()):
         assert "ssd, modelled: 0.12 ms; 24 MiB/s for each tenant" in text and "madvise" in text
         assert "so small that size decides" in text and "rests on goodput alone" in text
@@ -170,7 +170,7 @@ def test_decisions_are_drawn_on_the_timeline_of_the_policy_that_made_them(campai
 
 def test_a_sweep_gets_a_curve_and_a_scaled_policy_its_factors(campaign):
     results = campaign({f"tmo:speedup={by}": (1 - by / 1000, 0, 0.5 + by / 400) for by in (100, 10, 50)})
-    results.campaign["policies"]["tmo:speedup=10"]["scaling"] = {"tmo": {"speedup": 10}}
+    results.index.policies["tmo:speedup=10"].scaling = {"tmo": {"speedup": 10}}
     study = from_results(results)
     (curve,) = curves(study.groups[0])
     assert re.findall(r">(10|50|100)</text>", curve.svg.decode()) == ["10", "50", "100"] * 3

@@ -104,9 +104,9 @@ def test_what_an_earlier_release_stored_is_not_exported(own, command, tmp_path):
     shutil.copy("own/linux.yml", next(Path("old").glob("sources/*/*/kernel.yml")))
     (next(Path("old").glob("trials/*")) / "notes.txt").write_text(SECRET)
     index = CampaignFolder(Path("old")).read()
-    index["kernels"]["linux"]["source"]["git"] = f"https://me:{SECRET}@127.0.0.1:1/linux"
+    index.kernels["linux"]["source"]["git"] = f"https://me:{SECRET}@127.0.0.1:1/linux"
     secret = {"content": base64.b64encode(zlib.compress(SECRET.encode())).decode(), "executable": False}
-    index["policies"]["gentle"]["mechanisms"][0]["params"]["files"]["daemon/.env"] = secret
+    index.policies["gentle"].mechanisms[0].params["files"]["daemon/.env"] = secret
     CampaignFolder(Path("old")).write(index)
     Path("public").mkdir()
     assert command("export", "old", "--out", "public/old.zip").code == 0 and not leaks(tmp_path / "public")

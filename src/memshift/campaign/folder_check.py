@@ -9,7 +9,7 @@ from memshift.outputs import recorded_names, shelve
 from memshift.results.damage import read_table, table_fault
 from memshift.results.derived import PAGE, REPORT, TABLE, TABLES
 from memshift.results.folder import CampaignFolder
-from memshift.results.tables import stored_records, table_texts
+from memshift.results.tables import table_texts
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ def _unproved_tables(folder: CampaignFolder) -> dict[Path, str]:
     doubtful = [file for file in files if file.is_file() and not file.is_symlink() and not TABLE.owns(file)]
     if not doubtful:
         return {}
-    texts = table_texts(stored_records(folder, {"trials": folder.salvaged_entries()}))
+    texts = table_texts(folder.records(folder.salvaged_entries()))
     return {file: texts[file.name] for file in doubtful if _is_alike(read_table(file), texts[file.name])}
 
 

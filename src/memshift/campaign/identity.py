@@ -1,17 +1,17 @@
-"""A trial's id hashes all that decides its outcome. Resuming goes by it."""
+"""Gives each trial an id, which hashes all that decides its outcome. A campaign resumes by these ids."""
 
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import Any
+from functools import cached_property
 
-from memshift import derive
+from memshift import versions
 from memshift.build.host_cache import build_store
 from memshift.build.programs import policy_programs
 from memshift.campaign.plan import Plan, PlannedTrial
 from memshift.errors import CannotRun
 from memshift.images.cache import entry_path, only_quick_builds
 from memshift.images.image import image_key
+from memshift.records import Entry, Input, Inputs, InputValues
 from memshift.spec.digest import digest
 from memshift.spec.kernel import Kernel
 from memshift.spec.policy import Policy
@@ -20,40 +20,41 @@ from memshift.spec.trial import program
 from memshift.targets.base import Stage, Target
 from memshift.targets.guest import Guest
 
-DERIVATION = "how figures are derived"
-
 
 @dataclass(frozen=True)
 class Trial:
     planned: PlannedTrial
     stage: Stage
-    inputs: dict[str, str]  # a hash for each thing that it rests on, named so that a change can be told
+    inputs: Inputs
 
-    @property
+    @cached_property
     def id(self) -> str:
-        return digest(self.inputs, self.planned.seed)[:16]
+        # An input that a later release adds leaves the ids as they are, where it does not apply.
+        return digest(self.inputs.model_dump(exclude_none=True), self.planned.labels)[:16]
 
     @property
-    def entry(self) -> dict[str, Any]:
-        return {"trial": self.id, **self.planned.labels, "inputs": self.inputs}
+    def entry(self) -> Entry:
+        return Entry.model_validate({"trial": self.id, **self.planned.labels, "inputs": self.inputs})
 
 
-def identify(plan: Plan, target: Target) -> list[Trial]:
-    """Build what the plan needs, since only then is it known what will run."""
+def identify(plan: Plan, target: Target, target_name: str) -> list[Trial]:
+    """Build what the plan needs, since only then is it known what will run, and return its trials."""
     stages = {names: target.prepare(*pair) for names, pair in _pairs(plan).items()}
-    common = _common_inputs(plan, target)
+    common = _common_inputs(plan, target) | {Input("target"): target_name}
     schedules = {each.name: _schedule_inputs(each) for each in plan.schedules}
     policies = {each.name: _policy_inputs(each) for each in plan.policies}
     trials = []
     for planned in plan.trials:
-        names = (planned.schedule.name, planned.kernel.name)
-        inputs = common | schedules[names[0]] | _stage_inputs(stages[names], *names)
-        trials.append(Trial(planned, stages[names], inputs | policies[planned.policy.name]))
+        schedule, kernel, policy = planned.names
+        stage = stages[schedule, kernel]
+        values = common | schedules[schedule] | _stage_inputs(stage, schedule, kernel) | policies[policy]
+        inputs = Inputs.model_validate({key.field: value for key, value in values.items()})
+        trials.append(Trial(planned, stage, inputs))
     return trials
 
 
-def foreseen_inputs(plan: Plan, target: Target) -> dict[str, str]:
-    """The inputs that `identify` will find, where it takes no long build or lab node to know them."""
+def foreseen_inputs(plan: Plan, target: Target) -> InputValues:
+    """Return those inputs that can be known without a long build or a lab node."""
     inputs = _common_inputs(plan, target)
     with only_quick_builds():
         for policy in plan.policies:
@@ -64,8 +65,9 @@ def foreseen_inputs(plan: Plan, target: Target) -> dict[str, str]:
                 inputs |= _stage_inputs(target.prepare(*pair), *names)
     for schedule in plan.schedules:
         inputs |= _schedule_inputs(schedule)
-        if target.boots_images and not entry_path("images", image_key(schedule.workloads)).exists():
-            inputs[_software(schedule.name)] = "new"  # no two builds of an image are the same
+        has_image = entry_path("images", image_key(schedule.workloads)).exists()
+        if not has_image and target.estimate_builds([schedule], []).seconds:
+            inputs[Input("software", schedule.name)] = "new"  # no two builds of an image are the same
     return inputs
 
 
@@ -73,36 +75,28 @@ def _pairs(plan: Plan) -> dict[tuple[str, str], tuple[Schedule, Kernel]]:
     return {(each.schedule.name, each.kernel.name): (each.schedule, each.kernel) for each in plan.trials}
 
 
-def _common_inputs(plan: Plan, target: Target) -> dict[str, str]:
-    derivation = digest(Path(derive.__file__).parent)
-    return _short(
-        {"the seed": digest(plan.seed), "the clock": digest(target.options.clock), DERIVATION: derivation}
-    )
-
-
-def _schedule_inputs(schedule: Schedule) -> dict[str, str]:
-    return _short({f"the schedule {schedule.name!r}": _schedule_digest(schedule)})
-
-
-def _policy_inputs(policy: Policy) -> dict[str, str]:
-    return _short({f"the policy {policy.name!r}": _policy_digest(policy)})
-
-
-def _stage_inputs(stage: Stage, schedule: str, kernel: str) -> dict[str, str]:
-    inputs = {
-        _software(schedule): stage.software_digest,
-        f"the machine for {schedule!r}": digest(stage.hardware),
-        f"the kernel {kernel!r}": stage.kernel_digest,
+def _common_inputs(plan: Plan, target: Target) -> InputValues:
+    return {
+        Input("measurement"): versions.MEASUREMENT,
+        Input("clock"): target.options.clock,
+        Input("seed"): digest(plan.seed)[:16],
     }
-    return _short(inputs)
 
 
-def _software(schedule: str) -> str:
-    return f"the image, data or agent for {schedule!r}"
+def _schedule_inputs(schedule: Schedule) -> InputValues:
+    return {Input("schedule", schedule.name): _schedule_digest(schedule)[:16]}
 
 
-def _short(inputs: dict[str, str]) -> dict[str, str]:
-    return {name: value[:16] for name, value in inputs.items()}
+def _policy_inputs(policy: Policy) -> InputValues:
+    return {Input("policy", policy.name): _policy_digest(policy)[:16]}
+
+
+def _stage_inputs(stage: Stage, schedule: str, kernel: str) -> InputValues:
+    return {
+        Input("software", schedule): stage.software_digest[:16],
+        Input("machine", schedule): digest(stage.hardware)[:16],
+        Input("kernel", kernel): stage.kernel_digest[:16],
+    }
 
 
 def _policy_digest(policy: Policy) -> str:

@@ -1,147 +1,133 @@
 """Joins a command's trials to those that a folder holds. Nothing that has run is ever deleted."""
 
 import logging
-from typing import Any
 
 from memshift import __version__
-from memshift.campaign.identity import DERIVATION, Trial
+from memshift.campaign.identity import Trial
 from memshift.campaign.plan import Plan
 from memshift.errors import BadInput
+from memshift.records import Entry, Index, Input, InputValues, changed_inputs, input_values
 from memshift.results.damage import trial_fault
-from memshift.results.folder import LABELS, CampaignFolder, Damaged
+from memshift.results.folder import CampaignFolder, Damaged
 from memshift.spec.sizing import size_warnings
 
 log = logging.getLogger(__name__)
 
-Entry = dict[str, Any]
-
 
 def set_damage_aside(folder: CampaignFolder, plan: Plan) -> None:
-    """So that those trials run again."""
+    """Move damaged trials to superseded/, so that they run again."""
     try:
-        entries = {entry["trial"]: entry for entry in _index(folder)["trials"]}
+        entries = {entry.trial: entry for entry in folder.read_if_any(strict=True).trials}
     except Damaged:
         entries = {}
-    stored = {name: entries.get(name, {"trial": name}) for name in folder.stored_ids()}
-    faults = {name: fault for name, entry in stored.items() if (fault := trial_fault(folder, entry))}
-    asked = {_labels(trial.labels) for trial in plan.trials} if faults else set()
-    for trial_id, fault in faults.items():
+    for trial_id in folder.stored_ids():
+        entry, fate = entries.get(trial_id), "runs again"
+        if not (fault := trial_fault(folder, trial_id, entry)):
+            continue
         folder.drop_derived()
         folder.set_aside(trial_id)
-        entry, fate = entries.get(trial_id), "runs again"
-        if entry and _labels(entry) not in asked:
-            fate = f"is not asked for now: run {described(entry)} again to have it back"
+        if entry and entry.labels not in (trial.labels for trial in plan.trials):
+            fate = f"is not asked for now: run {entry.title} again to have it back"
         log.warning("The trial %s is damaged: %s. It moves to superseded/, and %s", trial_id, fault, fate)
-
-
-def described(entry: Entry) -> str:
-    return f"{entry.get('schedule')} {entry.get('kernel')} {entry.get('policy')} #{entry.get('repeat')}"
 
 
 def update_index(
     folder: CampaignFolder, plan: Plan, trials: list[Trial], settings: dict[str, str], replace: bool
-) -> dict[str, Any]:
-    """Write campaign.json: these trials, and those already stored that can be scored beside them."""
+) -> Index:
+    """Write campaign.json with these trials, and with the stored ones that can be scored beside them."""
     specs = {
-        "schedule": {
+        "schedules": {
             each.name: each.describe() | {"size_warnings": size_warnings(each)} for each in plan.schedules
         },
-        "kernel": {kernel.name: kernel.describe() for kernel in plan.kernels},
-        "policy": {policy.name: policy.describe() for policy in plan.policies},
+        "kernels": {kernel.name: kernel.describe() for kernel in plan.kernels},
+        "policies": {policy.name: policy.describe() for policy in plan.policies},
     }
-    earlier = _earlier(folder, specs)
-    stored = [entry for entry in earlier["trials"] if folder.trial(entry["trial"]).exists()]
-    if outdated := _outdated(stored, trials):
+    try:
+        earlier = folder.read_if_any(strict=True)
+    except Damaged as damage:
+        earlier = _replace_damaged(folder, plan, damage)
+    entries = {trial.id: trial.entry for trial in trials}
+    stored = [entry for entry in earlier.trials if folder.trial(entry.trial).exists()]
+    if outdated := _outdated(stored, list(entries.values())):
         if not replace:
-            raise BadInput(_refusal(folder, outdated, earlier.get("memshift", __version__)))
+            raise BadInput(_refusal(folder, outdated))
         log.info("The campaign as it stood is kept in %s", folder.keep_whole())
         folder.drop_derived()
     for trial_id in outdated:
         folder.set_aside(trial_id)
 
-    entries = {trial.id: trial.entry for trial in trials}
-    entries |= {entry["trial"]: entry for entry in stored if entry["trial"] not in outdated}
-    campaign: dict[str, Any] = {"memshift": __version__, **settings, "seed": plan.seed}
+    entries |= {entry.trial: entry for entry in stored if entry.trial not in outdated}
+    document = {"memshift": __version__, **settings, "seed": plan.seed, "trials": list(entries.values())}
     for key, label in (("schedules", "schedule"), ("kernels", "kernel"), ("policies", "policy")):
-        known = earlier.get(key, {}) | specs[label]
-        campaign[key] = {entry[label]: known[entry[label]] for entry in entries.values()}
-    campaign["trials"] = list(entries.values())
-    folder.write(campaign)
-    return campaign
+        known = getattr(earlier, key) | specs[key]
+        document[key] = {name: known[name] for name in (getattr(entry, label) for entry in entries.values())}
+    folder.write(index := Index.model_validate(document))
+    return index
 
 
-def outdated_in(folder: CampaignFolder, plan: Plan, inputs: dict[str, str], replace: bool) -> list[str]:
-    """The stored trials that these inputs outdate. They are refused without `replace`."""
+def outdated_in(folder: CampaignFolder, plan: Plan, inputs: InputValues, replace: bool) -> list[str]:
+    """Return the stored trials that had other inputs. Without `replace`, refuse them."""
     try:
-        earlier = _index(folder)
+        entries = folder.read_if_any(strict=True).trials
     except Damaged:
-        asked = {_labels(trial.labels)[:3] for trial in plan.trials}
-        earlier = {"trials": [entry for entry in folder.salvaged_entries() if _labels(entry)[:3] in asked]}
-    # A damaged trial runs again, whatever it rested on.
+        entries = _described_by(plan, folder.salvaged_entries())
+    # A damaged trial runs again, whatever its inputs were.
     outdated = {
-        entry["trial"]: names
-        for entry in earlier["trials"]
-        if (names := _changed(entry, inputs))
-        and folder.trial(entry["trial"]).exists()
-        and not trial_fault(folder, entry)
+        entry.trial: changed
+        for entry in entries
+        if (changed := changed_inputs(input_values([entry]), inputs))
+        and folder.trial(entry.trial).exists()
+        and not trial_fault(folder, entry.trial, entry)
     }
     if outdated and not replace:
-        raise BadInput(_refusal(folder, outdated, earlier.get("memshift", __version__)))
+        raise BadInput(_refusal(folder, outdated))
     return list(outdated)
 
 
-def _changed(entry: Entry, inputs: dict[str, str]) -> list[str]:
-    return [name for name, value in entry["inputs"].items() if inputs.get(name, value) != value]
+def _replace_damaged(folder: CampaignFolder, plan: Plan, damage: Damaged) -> Index:
+    """Keep a damaged index, and make another from the stored trials."""
+    folder.keep_index()
+    found = folder.salvaged_entries()
+    known = _described_by(plan, found)
+    log.warning("%s, so it is written anew from the stored trials", damage.fault)
+    if others := len(found) - len(known):
+        log.warning("%d of them stay out of it, until a command asks for them again", others)
+    return Index(trials=known)
 
 
-def _index(folder: CampaignFolder) -> dict[str, Any]:
-    return folder.read(strict=True) if folder.exists() else {"trials": []}
+def _described_by(plan: Plan, entries: list[Entry]) -> list[Entry]:
+    """Return the entries whose schedule, kernel and policy are all in the plan."""
+    schedules, kernels, policies = map(set, zip(*(trial.names for trial in plan.trials), strict=True))
+    return [e for e in entries if e.schedule in schedules and e.kernel in kernels and e.policy in policies]
 
 
-def _earlier(folder: CampaignFolder, specs: dict[str, dict[str, Any]]) -> dict[str, Any]:
-    """In place of a damaged index, the stored trials that this command can describe."""
-    try:
-        return _index(folder)
-    except Damaged as damage:
-        folder.keep_index()
-        found = folder.salvaged_entries()
-        known = [entry for entry in found if all(entry[label] in specs[label] for label in specs)]
-        log.warning("%s, so it is written anew from the stored trials", damage.fault)
-        if others := len(found) - len(known):
-            log.warning("%d of them stay out of it, until a command asks for them again", others)
-        return {"trials": known}
-
-
-def _outdated(stored: list[Entry], trials: list[Trial]) -> dict[str, list[str]]:
-    """For each stored trial that cannot be scored with these, what has changed."""
-    current = {name: value for trial in trials for name, value in trial.inputs.items()}
-    ids = {_labels(trial.planned.labels): trial.id for trial in trials}
+def _outdated(stored: list[Entry], planned: list[Entry]) -> dict[str, list[Input]]:
+    """Return what has changed for each stored trial that cannot be scored with the planned ones."""
+    inputs = input_values(planned)
+    ids = {(entry.title, entry.seed): entry.trial for entry in planned}
     outdated = {}
     for entry in stored:
-        names = _changed(entry, current)
-        # A release that names an id's parts otherwise must not count the same trial twice.
-        if names or ids.get(_labels(entry), entry["trial"]) != entry["trial"]:
-            outdated[entry["trial"]] = names or [DERIVATION]
+        changed = changed_inputs(input_values([entry]), inputs)
+        # A release that makes its ids in another way must not count the same trial twice.
+        if changed or ids.get((entry.title, entry.seed), entry.trial) != entry.trial:
+            outdated[entry.trial] = changed or [Input("measurement")]
     return outdated
 
 
-def _refusal(folder: CampaignFolder, outdated: dict[str, list[str]], version: str) -> str:
-    changed = sorted({name for names in outdated.values() for name in names})
+def _refusal(folder: CampaignFolder, outdated: dict[str, list[Input]]) -> str:
+    changed = {each for inputs in outdated.values() for each in inputs}
     lines = [
         f"{folder.path} holds {len(outdated)} trials that cannot be scored with these. "
-        f"Changed since: {', '.join(changed)}."
+        f"Changed since: {', '.join(sorted(map(str, changed)))}."
     ]
-    if version != __version__ or DERIVATION in changed:
-        other = f"memshift {version}" if version != __version__ else f"another build of memshift {version}"
-        lines.append(f"They were run by {other}. To add to them, install that one again.")
-    elif any("agent" in name for name in changed):
-        lines.append("An edited workload, a rebuilt cache or another build of memshift can be the cause.")
+    if Input("measurement") in changed and (record := folder.record(next(iter(outdated)))):
+        # The trials of format 1 record no version, and only 0.1.0 stored them.
+        build = (record.memshift or "0.1.0") + (f" (commit {record.commit})" if record.commit else "")
+        lines.append(f"They were run by memshift {build}. To add to them, install that one again.")
+    elif any(each.field == "software" for each in changed):
+        lines.append("An edited workload or a rebuilt cache can be the cause.")
     lines.append(
         "Nothing is lost: `score`, `report`, `compare` and `export` still read them. To run afresh, choose "
         f"another --out, or add --replace, which keeps the campaign as it stands in {folder.path / 'earlier'}"
     )
     return "\n".join(lines)
-
-
-def _labels(entry: Entry) -> tuple[object, ...]:
-    return tuple(map(entry.get, LABELS))

@@ -9,8 +9,8 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any
 
+from memshift import __version__, versions
 from memshift.campaign.artifacts.sources import keep_sources
 from memshift.campaign.fitness import unfit_trials
 from memshift.campaign.folder_check import check_folder, take_over_tables
@@ -23,9 +23,11 @@ from memshift.derive.trials import complete_trial
 from memshift.images import disk_space
 from memshift.images.cache import noting_entries
 from memshift.node.outcomes import Ending
+from memshift.records import Index, TrialRecord
 from memshift.results.checksums import CHECKSUMS
-from memshift.results.folder import CampaignFolder
-from memshift.results.tables import Record, stored_records, write_tables
+from memshift.results.folder import CampaignFolder, read_record
+from memshift.results.tables import write_tables
+from memshift.results.update import update_claimed
 from memshift.spec.trial import trial_spec
 from memshift.targets.base import Assignment, Booking, Lane, Postponed, Stage, Target, Unfinished
 from memshift.targets.guest.stage import GuestStage
@@ -36,7 +38,7 @@ class Campaign:
     """A plan whose folder and machines are claimed, and whose kernels and images are built."""
 
     folder: CampaignFolder
-    index: dict[str, Any]
+    index: Index
     trials: list[Trial]  # in the order in which they run
     target: Target
     health: HealthCheck
@@ -47,7 +49,7 @@ class Campaign:
         return [trial for trial in trials if not self.folder.finished(trial.id)]
 
     def run(
-        self, jobs: int, on_finished: Callable[[Trial, Record], None], only: list[Trial] | None = None
+        self, jobs: int, on_finished: Callable[[Trial, TrialRecord], None], only: list[Trial] | None = None
     ) -> None:
         """Run the trials and write the tables. A target that runs out of time raises `Unfinished`."""
         with noting_entries() as used:
@@ -55,14 +57,14 @@ class Campaign:
                 self._run(self.trials if only is None else only, jobs, on_finished)
             finally:
                 try:
-                    write_tables(self.folder, stored_records(self.folder, self.index))
+                    write_tables(self.folder, self.folder.records(self.index.trials))
                 finally:
                     note_entries(self.folder.path, used)
 
-    def _run(self, trials: list[Trial], jobs: int, on_finished: Callable[[Trial, Record], None]) -> None:
+    def _run(self, trials: list[Trial], jobs: int, on_finished: Callable[[Trial, TrialRecord], None]) -> None:
         cancel = threading.Event()
         by_id = {trial.id: trial for trial in trials}
-        news: SimpleQueue[tuple[Trial, Record] | Future[None]] = SimpleQueue()
+        news: SimpleQueue[tuple[Trial, TrialRecord] | Future[None]] = SimpleQueue()
 
         def follow(lane: Lane) -> None:
             with closing(lane):
@@ -106,25 +108,28 @@ class Campaign:
         names = (planned.kernel.name, planned.policy.name)
         return Assignment(trial.id, planned.schedule, *names, planned.repeat, trial.stage, stored)
 
-    def _run_one(self, trial: Trial, stage: Stage, cancel: threading.Event) -> Record:
+    def _run_one(self, trial: Trial, stage: Stage, cancel: threading.Event) -> TrialRecord:
         planned = trial.planned
         spec = trial_spec(planned.schedule, planned.policy, stage.kernel, planned.seed)
-        facts = trial.entry | stage.hardware | {"tool_versions": stage.tool_versions, "checksums": CHECKSUMS}
+        facts = trial.entry.model_dump() | stage.hardware
+        facts |= {"memshift": __version__, "commit": versions.commit()}
+        facts |= {"tool_versions": stage.tool_versions, "checksums": CHECKSUMS}
         facts["started"] = datetime.now(UTC).isoformat(timespec="seconds")
         began = time.monotonic()
         self.health.require_space_since(began)
         with disk_space.writing_in(self.folder.path), self.folder.new_trial(trial.id) as draft:
             if reason := self.unfit.get(planned.names):
                 (draft / "raw").mkdir()
-                return complete_trial(
-                    draft, spec, facts | asdict(Ending("unsupported", reason)) | {"wall_s": 0.0}
-                )
-            ending = stage.run(spec, draft / "raw", cancel)
-            self.health.require_same_cache()
-            if ending:
-                self.health.require_space_since(began)
-            facts["wall_s"] = round(time.monotonic() - began, 1)
-            return complete_trial(draft, spec, facts | stage.remarks() | (asdict(ending) if ending else {}))
+                facts |= asdict(Ending("unsupported", reason)) | {"wall_s": 0.0}
+            else:
+                ending = stage.run(spec, draft / "raw", cancel)
+                self.health.require_same_cache()
+                if ending:
+                    self.health.require_space_since(began)
+                facts["wall_s"] = round(time.monotonic() - began, 1)
+                facts |= stage.remarks() | (asdict(ending) if ending else {})
+            complete_trial(draft, spec, facts)
+        return read_record(self.folder.trial(trial.id))
 
 
 def booking(plan: Plan, out: Path) -> Booking:
@@ -145,11 +150,12 @@ def open_campaign(
         with ExitStack() as stack:
             with noting_entries() as used:
                 stack.enter_context(target.session(booking(plan, out)))
-                trials = identify(plan, target)
+                trials = identify(plan, target, target_name)
             settings = {"target": target_name, "clock": target.options.clock}
             with disk_space.writing_in(out):
                 index = update_index(folder, plan, trials, settings, replace)
                 take_over_tables(folder)
+                update_claimed(folder)
                 keep_sources(out, plan.schedules, plan.kernels)
                 note_entries(out, used)
             target.begin(booking(plan, out))

@@ -5,13 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memshift.campaign.health_check import cached_entries, noted_entries
-from memshift.campaign.index_update import described
 from memshift.images import pruning
 from memshift.locks import LOCK, is_held
+from memshift.records import Entry
 from memshift.results import checksums
 from memshift.results.damage import table_faults, trial_fault
 from memshift.results.folder import INDEX, CampaignFolder, Damaged
-from memshift.results.tables import stored_records
 
 
 class Fault(NamedTuple):
@@ -43,35 +42,35 @@ def campaigns_in(path: Path) -> list[Path]:
 def verify(path: Path, checked: set[Path] | None = None) -> Verification:
     """`checked` gathers the cache entries seen, so that campaigns that share one hash it once."""
     folder, found = CampaignFolder(path), Verification(path, is_held(path / LOCK))
+    entries: dict[str, Entry | None]
     try:
-        entries = folder.read(strict=True)["trials"]
+        entries = {entry.trial: entry for entry in folder.read(strict=True).trials}
     except Damaged as damage:
         found.faults.append(Fault(path / INDEX, damage.fault))
-        entries = [{"trial": trial_id} for trial_id in folder.stored_ids()]
-    tabled = _tabled(path)
-    for entry in entries:
-        trial = folder.trial(entry["trial"])
-        name = f" ({described(entry)})" * ("policy" in entry)
-        if not trial.exists():
-            gone = entry["trial"] in tabled and not found.running
-            found.faults += [Fault(trial, f"it had finished, and is gone{name}")] * gone
-            found.not_run += not gone
-        elif fault := trial_fault(folder, entry):
-            found.faults.append(Fault(trial, fault + name))
+        entries = dict.fromkeys(folder.stored_ids())
+    tabled = set() if found.running else _tabled(path)
+    for trial_id, entry in entries.items():
+        trial, title = folder.trial(trial_id), f" ({entry.title})" if entry else ""
+        if not trial.exists() and trial_id in tabled:
+            found.faults.append(Fault(trial, f"it had finished, and is gone{title}"))
+        elif not trial.exists():
+            found.not_run += 1
+        elif fault := trial_fault(folder, trial_id, entry):
+            found.faults.append(Fault(trial, fault + title))
         elif checksums.has_checksums(trial):
             found.whole += 1
         else:
             found.without_checksums += 1
-    found.unlisted = len(set(folder.stored_ids()) - {entry["trial"] for entry in entries})
+    found.unlisted = len(set(folder.stored_ids()) - entries.keys())
     if not found.faults and not found.running:  # the tables are written when a command ends
-        tables = table_faults(folder, stored_records(folder, {"trials": entries}))
+        tables = table_faults(folder, folder.records(filter(None, entries.values())))
         found.faults += [Fault(path / name, fault) for name, fault in tables.items()]
     checked = set() if checked is None else checked
-    for entry in cached_entries(path):
+    for cached in cached_entries(path):
         found.cache_entries += 1
-        if entry not in checked:
-            checked.add(entry)
-            found.faults += [Fault(entry / name, pruning.FAULT) for name in pruning.damaged(entry)[:1]]
+        if cached not in checked:
+            checked.add(cached)
+            found.faults += [Fault(cached / name, pruning.FAULT) for name in pruning.damaged(cached)[:1]]
     found.cache_entries_gone = len(noted_entries(path)) - found.cache_entries
     return found
 

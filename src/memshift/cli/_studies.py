@@ -57,7 +57,7 @@ def run_study(
         enrolled()
         run_with_progress(campaign, runner, jobs)
         records = [campaign.folder.record(trial.id) for trial in campaign.trials]
-    return sum_up(record["status"] for record in records if record)
+    return sum_up(record.status for record in records if record)
 
 
 def sum_up(statuses: Iterable[str]) -> int:

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from memshift.campaign.identity import Trial
 from memshift.campaign.run import Campaign
-from memshift.results.tables import Record
+from memshift.records import TrialRecord
 from memshift.targets.base import Target
 
 # Without a terminal there is no bar, so the campaign is reported in this many steps.
@@ -49,14 +49,13 @@ def run_with_progress(campaign: Campaign, target: Target, jobs: int) -> None:
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("", total=total, completed=total - len(pending))
 
-        def finished(trial: Trial, record: Record) -> None:
-            left.finished(trial.id, record["wall_s"])
+        def finished(trial: Trial, record: TrialRecord) -> None:
+            left.finished(trial.id, record.wall_s or 0)
             bar.advance(task)
             count, done = f"[{total - len(left.unfinished)}/{total}]", len(pending) - len(left.unfinished)
-            if record["status"] != "ok":
-                names = f"{record['schedule']} {record['kernel']} {record['policy']} #{record['repeat']}"
-                console.print(f"{count} {names}: {record['status']}")
-                console.print(f"  {record['reason']}\n  See {campaign.folder.trial(trial.id) / 'raw'}")
+            if record.status != "ok":
+                console.print(f"{count} {record.title}: {record.status}")
+                console.print(f"  {record.reason}\n  See {campaign.folder.trial(trial.id) / 'raw'}")
             if not console.is_terminal and done * STEPS // len(pending) > (done - 1) * STEPS // len(pending):
                 console.print(f"{count} {left if left.unfinished else 'finished'}")
 

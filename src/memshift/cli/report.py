@@ -30,5 +30,5 @@ def report(
     writers = {".html": write_study, ".htm": write_study, ".svg": write_plot, ".png": write_plot}
     if out is not None and out.suffix.lower() not in writers:
         raise BadInput(f"--out {out}: the file's name must end in .html, .svg or .png")
-    study = open_study(source, slack_ms(slack))
+    study = open_study(source, slack_ms(slack), update=True)
     print(printable(write_study(study) if out is None else writers[out.suffix.lower()](study, out)))

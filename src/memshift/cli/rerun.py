@@ -64,16 +64,20 @@ def rerun(
                 )
             target = target or "guest"
             if target == ran_on == "guest":
-                cpus = original.cpus if clock == "wall" else None
+                cpus = (
+                    (max(record.cpus or 0 for record in original.records) or None)
+                    if clock == "wall"
+                    else None
+                )
                 machines = dataclasses.replace(machines, clock=clock, cpus=cpus)
             runner = machines.open(target)
             plan = replay(original, lambda risks: _ask(risks, trust), schedule or (), kernel or ())
 
     from memshift.campaign.artifacts.agreement import FINDINGS, agreement
-    from memshift.sides import campaign_side
+    from memshift.sides import campaign_side, side_of
 
     _studies.run_study(plan, runner, target, out, replace, jobs or runner.default_jobs(plan.schedules))
-    result = agreement(original.side, campaign_side(out, "rerun"))
+    result = agreement(side_of(original, "original"), campaign_side(out, "rerun"))
     _show(result, out, as_json)
     raise typer.Exit(int(result.verdict in FINDINGS))
 

@@ -37,7 +37,7 @@ def score(
     from memshift.report.study import open_study
     from memshift.report.terminal import print_study
 
-    study = open_study(source, slack_ms(slack))
+    study = open_study(source, slack_ms(slack), update=True)
     if as_json:
         print(json.dumps(as_document(study), indent=2, allow_nan=False))
     else:

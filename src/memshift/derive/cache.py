@@ -9,9 +9,8 @@ from typing import Any
 from memshift.derive import raw as raw_files
 from memshift.node.cache_prices import PRICES
 from memshift.node.spec import LEVELS, TrialSpec
+from memshift.records import Row
 from memshift.spec.units import PAGE
-
-Row = dict[str, Any]
 
 # Each column, and its keys in the store's counters for a container.
 SIZES: dict[str, tuple[str, ...]] = {
@@ -94,7 +93,7 @@ def _imbalance(seconds: list[Row], level: str) -> float | None:
     return abs(lost) / most if most else None
 
 
-def cautions(record: Row) -> Iterator[str]:
+def warnings(record: Row) -> Iterator[str]:
     for fault in record.get("cache_faults", ()):
         yield f"its cache had a fault, and the guests went on with misses: {fault}."
     hits = [row.get(f"cache_{level}_gets") for row in record["phases"] for level in LEVELS]

@@ -10,12 +10,11 @@ import numpy as np
 
 from memshift.derive import raw as raw_files
 from memshift.node.spec import HOLDING
+from memshift.records import Row
 
 PAGE = 4096
 JOB_COLUMNS = ("admitted_s", "pauses", "suspensions", "usage_page_s", "reserved_page_s", "utilisation")
 METRICS = ("tset_s", "ajtt_s", "mem_util", "tmtp_page_s", "ahmu")
-
-Row = dict[str, Any]
 
 
 @dataclass
@@ -27,10 +26,10 @@ class Life:
     operations: list[str] = field(default_factory=list)
 
 
-def readings(raw: Path) -> list[Row]:
+def readings(log: list[Row]) -> list[Row]:
     return [
         {"t": row["t"], "tenant": job, "usage_bytes": usage, "limit_bytes": limit}
-        for row in raw_files.rows(raw, "job-memory")
+        for row in log
         for job, (usage, limit) in row["jobs"].items()
     ]
 
@@ -47,7 +46,7 @@ def lives(raw: Path) -> dict[str, Life]:
         elif event["detail"] in HOLDING:
             spans.append([event["t"], event["t"]])
         (holding.add if event["detail"] in HOLDING else holding.discard)(job)
-    for reading in readings(raw):
+    for reading in readings(raw_files.rows(raw, "job-memory")):
         found[reading["tenant"]].readings.append(reading)
     for timing in raw_files.rows(raw, "timings"):
         if timing["tenant"]:

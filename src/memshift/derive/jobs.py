@@ -2,16 +2,14 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
 from memshift.derive import job_metrics
 from memshift.derive import raw as raw_files
 from memshift.node.spec import TrialSpec
+from memshift.records import Row
 
 COLUMNS = ("tenant", "phase", "start_s", "deadline_s", "outcome", "elapsed_s")
 HOUR = 3600
-
-Row = dict[str, Any]
 
 
 def jobs(spec: TrialSpec, raw: Path) -> list[Row]:
@@ -27,7 +25,7 @@ def jobs(spec: TrialSpec, raw: Path) -> list[Row]:
             elapsed = round(run["ended"] - start, 3) if run and outcome == "finished" else None
             phase = next(phase.name for phase in spec.phases if start < phase.end)
             figures = (tenant.name, phase, start, load_run.end, outcome, elapsed)
-            counters = _counters(raw / run["file"], tenant.program.parser) if run and elapsed else {}
+            counters = _counters(raw, run, tenant.program.parser) if run and elapsed else {}
             life = job_metrics.of_job(lives.get(tenant.name), tenant.job.most) if tenant.job else {}
             rows.append(dict(zip(COLUMNS, figures, strict=True)) | life | {"counters": counters})
     return rows
@@ -47,9 +45,9 @@ def _outcome(run: Row | None) -> str:
     return "unfinished" if run["lasted"] else str(run["cut_short_by"] or "finished")
 
 
-def _counters(output: Path, parser: str) -> dict[str, float]:
+def _counters(raw: Path, run: Row, parser: str) -> dict[str, float]:
     """Summed, since one program can run several MapReduce jobs."""
     totals: Counter[str] = Counter()
-    for report in raw_files.reports(output, parser):
+    for report in raw_files.reports(raw, run, parser):
         totals.update(report.counters)
     return {name: total for name, total in totals.items() if name not in (*COLUMNS, *job_metrics.JOB_COLUMNS)}

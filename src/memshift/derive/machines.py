@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from memshift.derive import raw as raw_files
+from memshift.files import write_whole
 from memshift.node.cache_prices import PRICES
 from memshift.node.policies.doubledecker import FAULT
 from memshift.node.spec import TrialSpec
 from memshift.node.start_line import NO_START
-
-Row = dict[str, Any]
+from memshift.records import Row
 
 HOST = "host"
 # A guest that only waited for another has nothing to say, and a crash is a result whatever else failed.
@@ -27,12 +27,13 @@ def join(raw: Path, spec: TrialSpec) -> None:
     named = list(zip(folders, (machine.name for machine in spec.machines), strict=True))
     for stream in {file.stem for folder in [*folders, raw / HOST] for file in folder.glob("*.jsonl")}:
         rows = _counters(folders) if stream == "counters" else _rows([*named, (raw / HOST, "")], stream)
-        (raw / f"{stream}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+        # Each file is replaced and not rewritten, since it may be a link to a kept trial's.
+        write_whole(raw / f"{stream}.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
     report = _with_host(_report(named), raw / HOST / "host.json")
     if spec.phases[0].cache:
         faults = (event["detail"] for event in raw_files.rows(raw, "events") if event["kind"] == FAULT)
         report["cache_faults"] = list(dict.fromkeys(faults))
-    (raw / "node.json").write_text(json.dumps(report))
+    write_whole(raw / "node.json", json.dumps(report))
 
 
 def _rows(named: list[tuple[Path, str]], stream: str) -> list[Row]:
@@ -70,11 +71,7 @@ def _report(named: list[tuple[Path, str]]) -> Row:
     """The guests are alike, so one's facts stand for all. Those of each are in its folder."""
     reports: list[Row] = []
     for folder, name in named:
-        silent = {
-            "status": "failed",
-            "reason": f"the agent left no report; see raw/{folder.name}/console.log",
-        }
-        report = raw_files.node_report(folder) or silent
+        report = raw_files.node_report(folder) or raw_files.no_report(f"raw/{folder.name}")
         reports.append(
             report | ({"reason": f"{name}: {report['reason']}"} if name and report["reason"] else {})
         )

@@ -19,6 +19,7 @@ from memshift.node.outcomes import Failed
 from memshift.node.parsers.base import PERCENTILES, Interval
 from memshift.node.policies import mechanism
 from memshift.node.spec import Phase, Tenant, TrialSpec
+from memshift.records import Row
 
 LEVELS = ("footprint_bytes", "anon_bytes", "file_bytes", "swap_bytes")
 TOTALS = (
@@ -34,8 +35,6 @@ SUMMARY = (
 )
 
 DEATHS = ("oom", "stall", "died")
-
-Row = dict[str, Any]
 
 
 class Measurement:

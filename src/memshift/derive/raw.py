@@ -5,11 +5,12 @@ import math
 import signal
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from memshift.derive.cross_check import ended_by, reconciled
+from memshift.node.outcomes import Failed
 from memshift.node.parsers import Interval, Report, parser_for
 from memshift.node.spec import Tenant
+from memshift.records import Row
 
 
 @dataclass(frozen=True)
@@ -25,35 +26,43 @@ class Run:
     own_start_s: float = 0.0  # the part of its start in which it cannot have waited for the tenant
 
 
-def rows(raw: Path, stream: str) -> list[dict[str, Any]]:
-    """The whole lines of a log. A crash can leave the last one cut short, or a hole of zeros."""
+def rows(raw: Path, stream: str) -> list[Row]:
+    """Return the whole lines of a log. A crash can leave the last one cut short, or a hole of zeros."""
     file = raw / f"{stream}.jsonl"
     text = file.read_text(errors="replace").partition("\0")[0] if file.exists() else ""
     return [json.loads(line) for line in text.split("\n")[:-1]]
 
 
-def node_report(raw: Path) -> dict[str, Any]:
-    """The agent's status and facts, or nothing where it never got to write them."""
+def node_report(raw: Path) -> Row:
+    """Return the agent's status and facts, or nothing if it never wrote them."""
     try:
-        report: dict[str, Any] = json.loads((raw / "node.json").read_text())
+        report: Row = json.loads((raw / "node.json").read_text())
     except (FileNotFoundError, ValueError):
         return {}
     return report
+
+
+def no_report(folder: str) -> Row:
+    return {"status": "failed", "reason": f"the agent left no report; see {folder}/console.log"}
 
 
 def runs(raw: Path, tenant: Tenant) -> list[Run]:
     return [_run(raw, row, tenant) for row in rows(raw, "runs") if row["tenant"] == tenant.name]
 
 
-def reports(output: Path, tool: str) -> list[Report]:
+def reports(raw: Path, run: Row, tool: str) -> list[Report]:
+    """Parse the output of one row of runs.jsonl."""
+    output = raw / run["file"]
+    if not output.is_relative_to(raw) or ".." in output.relative_to(raw).parts:
+        raise Failed(f"runs.jsonl names the file {run['file']!r}, which is not among the raw files")
     parser = parser_for(tool)
     parser.feed(output.read_text(errors="replace"))
     parser.close()
     return parser.reports()
 
 
-def _run(raw: Path, row: dict[str, Any], tenant: Tenant) -> Run:
-    report = next(iter(reports(raw / row["file"], tenant.program.parser)), Report())
+def _run(raw: Path, row: Row, tenant: Tenant) -> Run:
+    report = next(iter(reports(raw, row, tenant.program.parser)), Report())
     intervals = [
         replace(interval, start=interval.start + row["origin"], end=interval.end + row["origin"])
         for interval in report.intervals

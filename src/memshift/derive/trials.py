@@ -1,33 +1,63 @@
-"""One stored trial: trial.json, samples.parquet and raw/."""
+"""Derives a trial's record, trial.json, and its samples from the raw files and from run.json.
+
+run.json holds all that only the command that ran the trial could know, so that this step can run again later.
+"""
 
 import base64
 import hashlib
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
+from memshift import versions
 from memshift.derive import cache, machines
 from memshift.derive import raw as raw_files
 from memshift.derive.measure import METRICS, Measurement
-from memshift.files import write_json
+from memshift.files import read_json, write_json
 from memshift.node.outcomes import Failed
 from memshift.node.policies import mechanism
 from memshift.node.spec import Mechanism, TrialSpec
+from memshift.records import Row
 
+RUN, RECORD, SAMPLES = "run.json", "trial.json", "samples.parquet"
+# The share of its ticks that a controller may miss before the trial gets a warning.
 MAX_LAG = 0.1
 
 
-def complete_trial(folder: Path, spec: TrialSpec, facts: dict[str, Any]) -> dict[str, Any]:
-    """Derive all else from `folder`/raw and write it there. `facts` outrank the node's own report."""
-    raw = folder / "raw"
+def complete_trial(folder: Path, spec: TrialSpec, facts: Row) -> Row:
+    """Write the other files of a trial that has just filled `folder`/raw. `facts` outrank the node's."""
+    files = (file for file in folder.glob("raw/**/*") if file.is_file() and not file.is_symlink())
+    run = {
+        "facts": facts,
+        "policy": [_describe(part) for part in spec.machines[0].policy],
+        "raw_files": sorted(filter(str.isprintable, (str(file.relative_to(folder)) for file in files))),
+    }
+    write_json(folder / RUN, run)
+    return _derive(folder, _without_programs(asdict(spec)))
+
+
+def recorded_files(trial: Path) -> list[str]:
+    """Return the names of the files that a stored trial's figures are derived from."""
+    return [RUN, *read_json(trial / RUN)["raw_files"]]
+
+
+def derive_again(trial: Path, draft: Path, link: Callable[[Path, Path], object]) -> None:
+    """Fill `draft` with links to what a stored trial recorded, and new figures. No policy's code runs."""
+    (draft / "raw").mkdir(parents=True)
+    for name in recorded_files(trial):
+        (draft / name).parent.mkdir(parents=True, exist_ok=True)
+        link(trial / name, draft / name)
+    _derive(draft, read_json(trial / RECORD)["spec"])
+
+
+def _derive(folder: Path, stored_spec: Row) -> Row:
+    raw, run, spec = folder / "raw", read_json(folder / RUN), TrialSpec.from_json(stored_spec)
     machines.join(raw, spec)
-    silent = {"status": "failed", "reason": "the agent left no report; see raw/console.log"}
-    report = raw_files.node_report(raw) or silent
-    record: dict[str, Any] = facts | report | facts
+    facts, report = run["facts"], raw_files.node_report(raw) or raw_files.no_report("raw")
+    record: Row = facts | report | facts
     if "cautions" in facts and "cautions" in report:
         record["cautions"] = [*facts["cautions"], *report["cautions"]]
     events = raw_files.rows(raw, "events")
@@ -35,52 +65,52 @@ def complete_trial(folder: Path, spec: TrialSpec, facts: dict[str, Any]) -> dict
     record["servers"] = {event["tenant"]: event["settings"] for event in events if event["kind"] == "server"}
     if record["status"] == "ok":
         try:
-            record |= _measured(folder, spec, record["cpus"], events)
-            record["policy_cautions"] += cache.cautions(record)
+            record |= _figures(folder, spec, record["cpus"])
         except Failed as error:
             record |= {"status": "failed", "reason": str(error)}
-    record["spec"] = _without_programs(asdict(spec))
-    write_json(folder / "trial.json", record)
+        else:
+            actions = sum(event["count"] for event in events if event["kind"] == "decision")
+            record["actions"] = actions if any(part["decides"] for part in run["policy"]) else None
+            record["policy_cautions"] = [*_policy_warnings(run["policy"], events), *cache.warnings(record)]
+    record |= {"derivation": versions.DERIVATION, "spec": stored_spec}
+    write_json(folder / RECORD, record)
     return record
 
 
-def _measured(folder: Path, spec: TrialSpec, cpus: int, events: list[dict[str, Any]]) -> dict[str, Any]:
+def _figures(folder: Path, spec: TrialSpec, cpus: int) -> Row:
     measurement = Measurement(spec, folder / "raw", cpus)
     samples = measurement.samples()
-    numbers = dict.fromkeys(("offered", "goodput", *METRICS, *cache.COLUMNS * measurement.cache.used), float)
-    pd.DataFrame(samples).astype(numbers).to_parquet(folder / "samples.parquet")
-    decides = any(mechanism(part.name)(**part.params).decides for part in spec.machines[0].policy)
-    actions = sum(event["count"] for event in events if event["kind"] == "decision") if decides else None
-    return measurement.summary(samples) | {
-        "actions": actions,
-        "policy_cautions": list(_policy_cautions(spec.machines[0].policy, events)),
-        "phases": measurement.phases(),
-        "jobs": measurement.jobs,
-    }
+    numbers = ("offered", "goodput", *METRICS, *(cache.COLUMNS if measurement.cache.used else ()))
+    pd.DataFrame(samples).astype(dict.fromkeys(numbers, float)).to_parquet(folder / SAMPLES)
+    return measurement.summary(samples) | {"phases": measurement.phases(), "jobs": measurement.jobs}
 
 
-def _policy_cautions(parts: list[Mechanism], events: list[dict[str, Any]]) -> Iterator[str]:
+def _describe(part: Mechanism) -> Row:
+    policy = mechanism(part.name)(**part.params)
+    return {"name": part.name, "decides": policy.decides, "speedup": policy.scaling().get("speedup")}
+
+
+def _policy_warnings(parts: list[Row], events: list[Row]) -> Iterator[str]:
     acted = {event.get("part") for event in events if event["kind"] == "decision"}
     lags = {event["part"]: event["share"] for event in events if event["kind"] == "lag"}
     for index, part in enumerate(parts):
-        policy = mechanism(part.name)(**part.params)
-        if acted and index not in acted and policy.decides:
-            yield f"its part {part.name} never acted."
-        if (speedup := policy.scaling().get("speedup")) and lags.get(index, 0) > MAX_LAG:
+        name, speedup = part["name"], part["speedup"]
+        if acted and index not in acted and part["decides"]:
+            yield f"its part {name} never acted."
+        if speedup and lags.get(index, 0) > MAX_LAG:
             reached = speedup * (1 - lags[index])
-            yield f"{part.name} could not keep up, and its speedup came to {reached:.3g}, not {speedup:g}."
+            yield f"{name} could not keep up, and its speedup came to {reached:.3g}, not {speedup:g}."
 
 
-def _without_programs(spec: dict[str, Any]) -> dict[str, Any]:
-    """A wrapped program can be large, so only campaign.json keeps it. Here its hash stands for it."""
+def _without_programs(spec: Row) -> Row:
+    """Replace each wrapped program by its hash. It can be large, so only campaign.json keeps it."""
     for part in (part for machine in spec["machines"] for part in machine["policy"]):
         for file in part["params"]["files"].values() if part["name"] == "command" else ():
-            file["sha256"] = hashlib.sha256(
-                zlib.decompress(base64.b64decode(file.pop("content")))
-            ).hexdigest()
+            content = zlib.decompress(base64.b64decode(file.pop("content")))
+            file["sha256"] = hashlib.sha256(content).hexdigest()
     return spec
 
 
-def _last_knobs(events: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _last_knobs(events: list[Row]) -> list[Row]:
     last = {(event["tenant"], event["knob"]): event["value"] for event in events if event["kind"] == "knob"}
     return [{"tenant": tenant, "knob": knob, "value": value} for (tenant, knob), value in last.items()]

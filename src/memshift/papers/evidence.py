@@ -10,12 +10,10 @@ import pandas as pd
 from memshift.analysis import measures
 from memshift.analysis.number_parsing import read_numbers
 from memshift.analysis.spreadsheet import column_name, read_sheet
-from memshift.derive import raw
 from memshift.errors import BadInput
 from memshift.papers.definition import Paper
 from memshift.papers.plan import NAMES, read_record
 from memshift.results.campaign import Results
-from memshift.results.folder import CampaignFolder
 
 
 class Evidence(Protocol):
@@ -45,8 +43,8 @@ class Measured:
     def _measure(self, trial: str, measure: str) -> pd.DataFrame:
         if trial not in self._trials:
             record = self._records[trial]
-            schedule = self.results.campaign["schedules"][record["schedule"]]
-            policy = self.results.campaign["policies"][record["policy"]]
+            schedule = self.results.index.schedules[record["schedule"]]
+            policy = self.results.index.policies[record["policy"]].model_dump()
             tables, events = partial(self._own_rows, trial), partial(self.events, trial)
             self._trials[trial] = measures.TrialData(record, schedule, policy, tables, events)
         if (trial, measure) not in self._rows:
@@ -54,10 +52,7 @@ class Measured:
         return self._rows[trial, measure]
 
     def events(self, trial: str) -> list[dict[str, Any]]:
-        """With the figures that the results' own table of events leaves out."""
-        return raw.rows(
-            CampaignFolder(self.results.folder).checked(trial, "raw/events.jsonl").parent, "events"
-        )
+        return self.results.log(trial, "events")
 
     @cached_property
     def _records(self) -> dict[Any, Any]:
@@ -95,7 +90,7 @@ class Reproduction:
         results = self._measured.results
         warm_up = {
             name: next((phase["start"] for phase in schedule["phases"] if phase["scored"]), 0)
-            for name, schedule in results.campaign["schedules"].items()
+            for name, schedule in results.index.schedules.items()
         }
         last = results.events[results.events["kind"] == "decision"].groupby("trial")["t"].max()
         scored_from = results.trials.set_index("trial")["schedule"].map(warm_up).reindex(last.index)

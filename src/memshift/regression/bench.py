@@ -17,7 +17,7 @@ from memshift.campaign.identity import Trial
 from memshift.campaign.plan import Suite
 from memshift.campaign.run import Campaign, open_campaign
 from memshift.errors import BadInput, CannotRun
-from memshift.results.tables import Record
+from memshift.records import TrialRecord, input_values
 from memshift.sides import campaign_side
 from memshift.spec.controls import CONTROLS
 from memshift.spec.digest import digest
@@ -54,8 +54,8 @@ class Series:
     @property
     def setup(self) -> str:
         """A hash of all that the trials rest on, but the kernel and the seed."""
-        inputs = {pair for trial in self._trials(1, 1) for pair in trial.inputs.items()}
-        return digest(sorted(pair for pair in inputs if not pair[0].startswith(("the kernel", "the seed"))))
+        inputs = input_values(trial.entry for trial in self._trials(1, 1))
+        return digest(sorted(pair for pair in inputs.items() if pair[0].field not in ("kernel", "seed")))
 
     def extend(self, repeats: int) -> None:
         """Run up to this repeat. What is stored is not run again."""
@@ -63,7 +63,7 @@ class Series:
         self.repeats = repeats
         if len(self.campaign.pending(trials)) == len(trials) > 0:
             record = self._records(trials)[0]
-            if record.get("boot_failed") or "Kernel panic" in record["reason"]:
+            if record.boot_failed or "Kernel panic" in (record.reason or ""):
                 raise DoesNotBoot(f"{self.name} does not boot: {self._fate(record)}")
             raise CannotRun(f"every trial of {self.name} failed: {self._fate(record)}")
 
@@ -75,9 +75,9 @@ class Series:
     def require_life(self) -> None:
         """Raises unless some trial has run to its end."""
         records = self._records(self._trials(1, self.repeats))
-        if any(record["status"] == "ok" for record in records):
+        if any(record.status == "ok" for record in records):
             return
-        if crashed := [record for record in records if record["status"] == "crashed"]:
+        if crashed := [record for record in records if record.status == "crashed"]:
             raise DoesNotBoot(
                 f"{self.name} does not boot, or crashes in every trial: {self._fate(crashed[0])}"
             )
@@ -86,7 +86,8 @@ class Series:
     def side(self) -> Side:
         side = campaign_side(self.campaign.folder.path, self.name, self._asked)
         # The kernel's name in the campaign is only the folder's, and a comparison's rows have none.
-        return replace(renamed(side, "kernel", ""), records=[each | {"kernel": ""} for each in side.records])
+        records = [record.model_copy(update={"kernel": ""}) for record in side.records]
+        return replace(renamed(side, "kernel", ""), records=records)
 
     def _run(self, trials: list[Trial]) -> None:
         for _ in range(2):  # The second pass runs only what failed.
@@ -97,16 +98,16 @@ class Series:
     def _trials(self, first: int, last: int) -> list[Trial]:
         return [trial for trial in self.campaign.trials if first <= trial.planned.repeat <= last]
 
-    def _records(self, trials: list[Trial]) -> list[Record]:
+    def _records(self, trials: list[Trial]) -> list[TrialRecord]:
         return [record for trial in trials if (record := self.campaign.folder.record(trial.id))]
 
-    def _fate(self, record: Record) -> str:
-        return f"{record['reason']}\nSee {self.campaign.folder.trial(record['trial']) / 'raw'}"
+    def _fate(self, record: TrialRecord) -> str:
+        return f"{record.reason}\nSee {self.campaign.folder.trial(record.trial) / 'raw'}"
 
-    def _show(self, trial: Trial, record: Record) -> None:
-        reason = f" ({record['reason']})" if record["status"] != "ok" else ""
-        labels = f"{record['schedule']} {record['policy']} #{record['repeat']}"
-        log.info("%s, %s: %s%s", self.name, labels, record["status"], reason)
+    def _show(self, trial: Trial, record: TrialRecord) -> None:
+        reason = f" ({record.reason})" if record.status != "ok" else ""
+        labels = f"{record.schedule} {record.policy} #{record.repeat}"
+        log.info("%s, %s: %s%s", self.name, labels, record.status, reason)
 
 
 @dataclass(frozen=True)
@@ -157,8 +158,7 @@ class Bench:
                     )
                 yield Series(campaign, kernel.name, self.jobs or self.target.default_jobs(trials.schedules))
             finally:  # trials that were never needed are not missing
-                ran = [e for e in campaign.index["trials"] if campaign.folder.trial(e["trial"]).exists()]
-                campaign.folder.write(campaign.index | {"trials": ran})
+                campaign.folder.write(campaign.index.only(set(campaign.folder.stored_ids())))
 
 
 def load_suite(schedules: list[str], policies: list[str]) -> Suite:

@@ -51,7 +51,7 @@ def render(study: Study) -> str:
     return environment.get_template("page.html").render(
         name=study.source.resolve().name,
         unfinished=study.unfinished,
-        campaign=study.results.campaign if study.results else None,
+        campaign=study.results.index if study.results else None,
         sections=[_section(study, group) for group in study.groups],
         collapse=COLLAPSE,
     )
@@ -64,13 +64,10 @@ def _samples(results: Results, group: Group) -> Iterable[pd.DataFrame]:
 
 
 def _section(study: Study, group: Group) -> dict[str, Any]:
-    def about(kind: str, name: str) -> str:
-        return " ".join(group.campaign.get(kind, {}).get(name, {}).get("about", "").split())
-
     results = study.results
     return {
         "title": group.title,
-        "about": about("schedules", group.schedule),
+        "about": " ".join(group.spec.get("about", "").split()),
         "setting": reading.setting(group),
         "verdict": reading.verdict(group),
         "findings": list(reading.findings(group)),
@@ -89,5 +86,7 @@ def _section(study: Study, group: Group) -> dict[str, Any]:
         "conduct": tables.conduct(group) if group.spec else None,
         "cells": tables.cells(group) if len(group.phases) else None,
         "timelines": list(timelines(group, _samples(results, group), results.decisions)) if results else [],
-        "policies": {policy: about("policies", policy) for policy in group.scores["policy"]},
+        "policies": {
+            policy: " ".join(group.policy(policy).about.split()) for policy in group.scores["policy"]
+        },
     }

@@ -34,7 +34,7 @@ def setting(group: Group) -> dict[str, str]:
         "set by a parent limit" if pool["pressure"] == "limit" else "the whole machine",
         f"{size(pool['swap'])} of swap" if pool["swap"] else "no swap",
     ]
-    clocks = seen("clock") or [group.campaign["clock"]]
+    clocks = seen("clock") or [group.index.clock]
     caps = [f"{size(pool['disk'])}/s"] if pool["disk"] else []
     caps += [f"reads at {size(pool['disk_reads'])}/s"] if pool.get("disk_reads") else []
     caps += [f"{pool['iops']} IOPS"] if pool.get("iops") else []
@@ -169,7 +169,7 @@ def basis(group: Group) -> list[str]:
 def scalings(group: Group) -> Iterator[str]:
     """A sentence for each policy that did not run at its source's constants."""
     for policy in group.scores["policy"]:
-        for mechanism, factors in group.scaling(policy).items():
+        for mechanism, factors in group.policy(policy).scaling.items():
             whose = f"{mechanism}'s" if "+" in policy else "its"
             changes = (f"{whose} {SCALED.get(name, name)} divided by {by:g}" for name, by in factors.items())
             yield f"{policy} ran with {' and '.join(changes)}."

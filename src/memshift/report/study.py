@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -13,8 +12,9 @@ from memshift.analysis.objectives.base import Objective
 from memshift.analysis.phase_table import read_phase_table
 from memshift.analysis.scores import score, score_trials, with_slack
 from memshift.errors import BadInput
+from memshift.records import Index, PolicyEntry, Row
 from memshift.report.text import printable
-from memshift.results.campaign import Results, load
+from memshift.results.campaign import Results
 
 
 @dataclass(frozen=True)
@@ -27,24 +27,23 @@ class Group:
     trial_scores: pd.DataFrame
     phases: pd.DataFrame
     trials: pd.DataFrame
-    campaign: dict[str, Any]
+    index: Index
 
     @property
     def title(self) -> str:
         return " on ".join(name for name in (self.schedule, self.kernel) if name) or "Scores"
 
     @property
-    def spec(self) -> dict[str, Any]:
+    def spec(self) -> Row:
         """The resolved schedule."""
-        return dict(self.campaign.get("schedules", {}).get(self.schedule, {}))
+        return self.index.schedules.get(self.schedule, {})
 
     @property
     def objective(self) -> type[Objective]:
         return objective_named(str(self.scores["objective"].max()))
 
-    def scaling(self, policy: str) -> dict[str, dict[str, float]]:
-        """For each of the policy's mechanisms that ran off its true constants, the factors."""
-        return dict(self.campaign.get("policies", {}).get(policy, {}).get("scaling", {}))
+    def policy(self, name: str) -> PolicyEntry:
+        return self.index.policies.get(name, PolicyEntry())
 
     def own(self, table: pd.DataFrame) -> pd.DataFrame:
         return _select(table, self.schedule, self.kernel)
@@ -60,16 +59,16 @@ class Study:
     results: Results | None = field(default=None, repr=False)
 
 
-def open_study(source: Path, slack_ms: float | None = None) -> Study:
-    """Score a campaign's folder or a CSV file."""
+def open_study(source: Path, slack_ms: float | None = None, update: bool = False) -> Study:
+    """Score a campaign's folder or a CSV file. `update` stores the figures that had to be derived again."""
     if source.is_dir():
-        return from_results(load(source), slack_ms)
+        return from_results(Results(source, update=update), slack_ms)
     phases = with_slack(read_phase_table(source), slack_ms)
     try:
         scores = score(phases)
     except BadInput as error:
         raise BadInput(_for_terminal(f"{source}: {error}")) from error
-    return Study(source, scores, _groups(scores, marks.scored_rows(phases), pd.DataFrame(), {}))
+    return Study(source, scores, _groups(scores, marks.scored_rows(phases), pd.DataFrame(), Index(trials=[])))
 
 
 def from_results(results: Results, slack_ms: float | None = None) -> Study:
@@ -78,7 +77,7 @@ def from_results(results: Results, slack_ms: float | None = None) -> Study:
         scores = score(phases, results.trials)
     except BadInput as error:
         raise BadInput(_for_terminal(f"{results.folder}: {error}\n{unfinished}")) from error
-    groups = _groups(scores, phases, results.trials, results.campaign)
+    groups = _groups(scores, phases, results.trials, results.index)
     return Study(results.folder, scores, groups, unfinished, results)
 
 
@@ -87,26 +86,24 @@ def _for_terminal(message: str) -> str:
 
 
 def _unfinished(results: Results) -> str:
-    planned = results.campaign["trials"]
+    planned = results.index.trials
     stored = set(results.trials.get("trial", ()))
-    waiting = [trial for trial in planned if trial["trial"] not in stored]
+    waiting = [entry for entry in planned if entry.trial not in stored]
     if not waiting:
         return ""
-    policies = ", ".join(sorted({trial["policy"] for trial in waiting}))
+    policies = ", ".join(sorted({entry.policy for entry in waiting}))
     return (
         f"The campaign is incomplete: {len(planned) - len(waiting)} of {len(planned)} planned trials have "
         f"finished, and some of {policies} are missing. The same command resumes it."
     )
 
 
-def _groups(
-    scores: pd.DataFrame, phases: pd.DataFrame, trials: pd.DataFrame, campaign: dict[str, Any]
-) -> list[Group]:
+def _groups(scores: pd.DataFrame, phases: pd.DataFrame, trials: pd.DataFrame, index: Index) -> list[Group]:
     tables = (scores, score_trials(phases), phases, trials)
     groups = []
     for schedule, kernel in scores[GROUP].drop_duplicates().to_numpy():
         own_scores, trial_scores, own_phases, own_trials = (_select(t, schedule, kernel) for t in tables)
-        groups.append(Group(schedule, kernel, own_scores, trial_scores, own_phases, own_trials, campaign))
+        groups.append(Group(schedule, kernel, own_scores, trial_scores, own_phases, own_trials, index))
     return groups
 
 

@@ -1,8 +1,10 @@
-"""A stored campaign, as DataFrames."""
+"""A stored campaign, as typed records and as DataFrames. All that shows or scores results reads it here."""
 
-from collections.abc import Iterable, Sequence
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
-from os import PathLike
 from pathlib import Path
 
 import pandas as pd
@@ -10,38 +12,77 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from memshift.analysis.scores import score, with_slack
+from memshift.derive import cache, job_metrics
+from memshift.derive import raw as raw_files
+from memshift.derive.trials import SAMPLES
+from memshift.records import NAMES, Row, TrialRecord
 from memshift.results import tables
-from memshift.results.folder import CampaignFolder
+from memshift.results.folder import CampaignFolder, checked
+from memshift.results.update import derive_elsewhere, try_update
+from memshift.versions import DERIVATION
+
+MIXED = "Its figures were derived by other rules than those of some other trials, and could not be renewed."
 
 
 class Results:
-    """A figure that is not known is NaN. docs/results.md lists the columns."""
+    """A campaign's results. A value that is not known is NaN. docs/results.md lists the columns."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, only: Collection[str] | None = None, update: bool = False) -> None:
+        """Read all trials, or `only` these. Outdated figures are derived again, and `update` stores them."""
         self.folder = folder
         self._store = CampaignFolder(folder)
-        self.campaign = self._store.read()
-        stored = filter(None, (self._store.record(planned["trial"]) for planned in self.campaign["trials"]))
-        # The spec is the largest part of a record, and no table shows it.
-        self._records = [{key: record[key] for key in record if key != "spec"} for record in stored]
+        self._scratch: dict[str, Path] = {}
+        self.index = self._store.read() if only is None else self._store.read().only(only)
+        self.records = self._store.records(self.index.trials)
+        if update and try_update(self._store, self.records):
+            self.records = self._store.records(self.index.trials)
+        if any(record.derivation != DERIVATION for record in self.records):
+            self._derive_outdated()
+
+    def _derive_outdated(self) -> None:
+        scratch = Path(tempfile.mkdtemp(prefix="memshift-"))
+        weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
+        fresh = derive_elsewhere(self._store, self.records, scratch)
+        self._scratch = {trial: scratch / trial for trial in fresh}
+        self.records = [fresh.get(record.trial, record) for record in self.records]
+        if len({record.derivation for record in self.records}) > 1:
+            for record in (record for record in self.records if record.derivation != DERIVATION):
+                record.warnings.append(MIXED)
+
+    @cached_property
+    def campaign(self) -> Row:
+        """campaign.json, as plain data."""
+        return self.index.model_dump(exclude_unset=True)
 
     @cached_property
     def trials(self) -> pd.DataFrame:
         """A row for each stored trial, whatever its status."""
-        return tables.trials_table(self._records)
+        return tables.trials_table(self.records)
 
     @cached_property
     def phases(self) -> pd.DataFrame:
         """The phase table: a row for each trial that ran to its end, scored phase and tenant."""
-        return tables.phases_table(self._records, self.campaign["schedules"])
+        return tables.phases_table(self.records, self.index.schedules)
+
+    @cached_property
+    def jobs(self) -> pd.DataFrame:
+        """A row for each batch job of each trial that ran to its end."""
+        return tables.jobs_table(self.records)
 
     @cached_property
     def samples(self) -> pd.DataFrame:
         """A row for each trial that ran to its end, second and tenant."""
-        return tables.samples_table(self._store, self._records)
+        parts = [
+            pd.read_parquet(self._file(record.trial, SAMPLES)).assign(**_names(record))
+            for record in self.records
+            if record.status == "ok"
+        ]
+        table = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+        occasional = [column for column in ("machine", *cache.COLUMNS) if column in table]
+        return table.reindex(columns=[*tables.SAMPLE_COLUMNS, *occasional])
 
     def samples_of(self, trials: Iterable[str], columns: Sequence[str]) -> pd.DataFrame:
-        """Some of `samples`, without reading the rest. The columns that name a trial are always there."""
+        """Return some of `samples` without reading the rest. The columns that name a trial are included."""
         ran = self._ran[self._ran.index.isin(list(trials))]
         parts = [self._read_samples(trial, list(columns)) for trial in ran.index]
         names = ran.loc[ran.index.repeat([len(part) for part in parts])].reset_index()
@@ -53,41 +94,56 @@ class Results:
 
     @cached_property
     def _ran(self) -> pd.DataFrame:
-        return self.trials[self.trials["status"] == "ok"].set_index("trial")[list(tables.NAMES)]
+        return self.trials[self.trials["status"] == "ok"].set_index("trial")[list(NAMES)]
 
     def _read_samples(self, trial: str, columns: list[str]) -> pa.Table:
-        with pq.ParquetFile(self._store.checked(trial, "samples.parquet")) as file:
+        with pq.ParquetFile(self._file(trial, SAMPLES)) as file:
             return file.read(columns, use_threads=False)
 
     @cached_property
-    def jobs(self) -> pd.DataFrame:
-        """A row for each batch job of each trial that ran to its end."""
-        return tables.jobs_table(self._records)
-
-    @cached_property
     def events(self) -> pd.DataFrame:
-        """What the policies decided and what befell the containers."""
-        return tables.events_table(self._store, self._records)
+        """What the policies decided, and what happened to the containers."""
+        return self._events(record.trial for record in self.records)
 
     def decisions(self, trial: str) -> pd.DataFrame:
-        """One trial's decisions, without reading every trial's events."""
-        events = tables.events_table(self._store, [{"trial": trial}])
+        """Return one trial's decisions, without reading every trial's events."""
+        events = self._events([trial])
         return events[events["kind"] == "decision"]
+
+    def log(self, trial: str, stream: str) -> list[Row]:
+        """Return the rows of one of a trial's raw logs, with the values that the tables leave out."""
+        return raw_files.rows(self._file(trial, f"raw/{stream}.jsonl").parent, stream)
+
+    def _events(self, trials: Iterable[str]) -> pd.DataFrame:
+        rows = [{"trial": trial} | event for trial in trials for event in self.log(trial, "events")]
+        return pd.DataFrame(rows, columns=["trial", "t", "kind", "tenant", "detail", "count", "inputs"])
 
     @cached_property
     def timings(self) -> pd.DataFrame:
         """How long it took to start, pause, suspend and resume jobs, and a controller's sweeps and cycles."""
-        return tables.timings_table(self._store, self._records)
+        values = ("t", "seconds", "usage_bytes", "containers")
+        return self._log_table("timings", list, ("operation", "tenant"), values)
 
     @cached_property
     def job_memory(self) -> pd.DataFrame:
         """The usage and limit of each job that holds memory, a few times a second."""
-        return tables.job_memory_table(self._store, self._records)
+        values = ("t", "usage_bytes", "limit_bytes")
+        return self._log_table("job-memory", job_metrics.readings, ("tenant",), values)
+
+    def _log_table(
+        self, stream: str, read: Callable[[list[Row]], list[Row]], texts: Sequence[str], values: Sequence[str]
+    ) -> pd.DataFrame:
+        rows = (_names(each) | row for each in self.records for row in read(self.log(each.trial, stream)))
+        table = pd.DataFrame(rows).reindex(columns=["trial", *NAMES, *texts, *values])
+        return table.astype(dict.fromkeys(values, float))
+
+    def _file(self, trial: str, name: str) -> Path:
+        return checked(self._scratch.get(trial) or self._store.trial(trial), name)
 
     def scores(self, slack_ms: float | None = None) -> pd.DataFrame:
-        """A row for each schedule, kernel and policy. `slack_ms` takes the place of every tenant's slack."""
+        """Return a row for each schedule, kernel and policy. `slack_ms` replaces every tenant's slack."""
         return score(with_slack(self.phases, slack_ms), self.trials)
 
 
-def load(folder: str | PathLike[str]) -> Results:
-    return Results(Path(folder))
+def _names(record: TrialRecord) -> Row:
+    return {key: getattr(record, key) for key in ("trial", *NAMES)}

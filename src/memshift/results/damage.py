@@ -5,35 +5,33 @@ import io
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from memshift.derive import raw as raw_files
 from memshift.errors import BadInput
 from memshift.files import read_json
+from memshift.records import Entry, TrialRecord
 from memshift.results import checksums
 from memshift.results.checksums import CHECKSUMS, RECORD
-from memshift.results.folder import LABELS, CampaignFolder, Damaged
-from memshift.results.tables import Record, table_texts
-
-STATUSES = ("ok", "crashed", "unsupported", "failed")
+from memshift.results.folder import CampaignFolder, Damaged, read_record
+from memshift.results.tables import table_texts
 
 
-def trial_fault(folder: CampaignFolder, entry: dict[str, Any]) -> str | None:
-    """`entry` is the index's for a stored trial. Without checksums, its files must at least fit together."""
-    trial = folder.trial(entry["trial"])
+def trial_fault(folder: CampaignFolder, trial_id: str, entry: Entry | None = None) -> str | None:
+    """Say what is wrong with a stored trial. Without checksums, its files must at least fit together."""
+    trial = folder.trial(trial_id)
     try:
-        record = folder.record(entry["trial"]) or {}
+        record = read_record(trial)
     except Damaged as error:
         return error.fault
-    if any(record.get(key) != entry[key] for key in entry.keys() & {"trial", *LABELS}):
+    if record.trial != trial_id or (entry and record.labels != entry.labels):
         return f"{RECORD} is another trial's"
-    if checksums.has_checksums(trial) or record.get("checksums") == CHECKSUMS:
+    if checksums.has_checksums(trial) or record.checksums == CHECKSUMS:
         return checksums.fault(trial)
-    if record.get("status") not in STATUSES or (record["status"] == "ok" and "phases" not in record):
+    if record.status == "ok" and "phases" not in record.model_fields_set:
         return f"{RECORD} was altered"
-    return _unreadable(trial) if record["status"] == "ok" else None
+    return _unreadable(trial) if record.status == "ok" else None
 
 
 def _unreadable(trial: Path) -> str | None:
@@ -55,21 +53,21 @@ def _unreadable(trial: Path) -> str | None:
             whole = False
         if not whole:
             return f"raw/{log.name} is missing, cut short or altered"
-        for name in (name for name in outputs if not (raw / name).is_file()):
-            return f"raw/{name} is missing"
+        if missing := [name for name in outputs if not (raw / name).is_file()]:
+            return f"raw/{missing[0]} is missing"
     return None
 
 
 def _is_pruned(trial: Path) -> bool:
-    """Whether it lies in HISTORY/nights/NUMBER/campaigns/NAME/trials, and that night was pruned."""
+    """Say whether it lies in HISTORY/nights/NUMBER/campaigns/NAME/trials, and that night was pruned."""
     with suppress(BadInput, IndexError, KeyError, TypeError, ValueError):
         night = trial.resolve().parents[3]
         return bool(read_json(night.parents[1] / "history.json")["nights"][int(night.name) - 1]["pruned"])
     return False
 
 
-def table_faults(folder: CampaignFolder, records: list[Record]) -> dict[str, str]:
-    """The derived tables that do not say what the trials do. A column that one release lacks is no fault."""
+def table_faults(folder: CampaignFolder, records: list[TrialRecord]) -> dict[str, str]:
+    """Find the CSV files that disagree with the trials. A column that one release lacks is no fault."""
     texts = {name: text for name, text in table_texts(records).items() if (folder.path / name).is_file()}
     faults = {name: table_fault(read_table(folder.path / name), text) for name, text in texts.items()}
     return {name: fault for name, fault in faults.items() if fault}

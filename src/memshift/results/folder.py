@@ -1,29 +1,30 @@
-"""A campaign's folder."""
+"""Reads and writes the files in a campaign's folder."""
 
 import itertools
 import json
 import os
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+
+from pydantic import ValidationError
 
 from memshift.errors import BadInput, CannotRun
 from memshift.files import flush, read_json, write_json
 from memshift.locks import LOCK, exclusive
 from memshift.logins import without_logins
 from memshift.outputs import shelve
-from memshift.results import checksums
+from memshift.records import Entry, Index, Row, TrialRecord
+from memshift.results import checksums, format_1
 from memshift.results.checksums import RECORD
 from memshift.results.derived import PAGE, REPORT, TABLE, TABLES
 from memshift.spec.digest import digest
+from memshift.versions import FORMAT
 
-FORMAT = 1
 INDEX = "campaign.json"
-LABELS = ("schedule", "kernel", "policy", "repeat", "seed")
 # A command writes or removes these once it has the folder's lock.
-HIDDEN = (".unfinished", ".cache-entries", ".grid5000")
+HIDDEN = (".unfinished", ".incoming", ".cache-entries", ".grid5000")
 REPAIR = "The command that ran the campaign repairs it"
 
 
@@ -35,106 +36,130 @@ class Damaged(BadInput):
         self.fault = fault
 
 
+def checked(trial: Path, name: str) -> Path:
+    """Return the path of one of a stored trial's files, if it matches its checksum."""
+    if checksums.has_checksums(trial) and (fault := checksums.fault(trial, name)):
+        raise Damaged(trial, fault)
+    return trial / name
+
+
+def read_record(trial: Path) -> TrialRecord:
+    """Read a stored trial's trial.json, of any format."""
+    try:
+        content = (trial / RECORD).read_bytes()
+        record = json.loads(content)
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, ValueError):
+        record = None
+    if not isinstance(record, dict):
+        raise Damaged(trial, f"{RECORD} is missing, cut short or altered")
+    if not checksums.record_matches(trial, content):
+        checked(trial, RECORD)
+    record.pop("spec", None)  # it is the largest part, and no table shows it
+    try:
+        return TrialRecord.model_validate(record if "derivation" in record else format_1.migrate(record))
+    except (ValidationError, AttributeError, TypeError) as error:
+        raise Damaged(trial, f"{RECORD} was altered: {_first_fault(error)}") from None
+
+
+def _first_fault(error: Exception) -> str:
+    if not isinstance(error, ValidationError):
+        return "it does not have the form that memshift writes"
+    first = error.errors()[0]
+    place = ".".join(map(str, first["loc"]))
+    return f"{place!r} is missing" if first["type"] == "missing" else f"{place}: {first['msg']}"
+
+
 class CampaignFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._index = path / INDEX
         self._unfinished = path / ".unfinished"
+        # A whole trial waits here while the one that it replaces moves away, so that a kill loses neither.
+        self._incoming = path / ".incoming"
 
-    def read(self, strict: bool = False) -> dict[str, Any]:
-        """`strict` also refuses an index that can be read, but was altered."""
+    def read(self, strict: bool = False) -> Index:
+        """Read campaign.json, of any format. `strict` also refuses one that can be read, but was altered."""
         try:
-            campaign = self._read_any_format()
+            document = self._read_any_format()
         except BadInput:
             if not self.salvaged_entries():  # then it is someone else's file
                 raise
             raise Damaged(self.path, f"{INDEX} is missing, cut short or altered") from None
-        if campaign["format"] > FORMAT:
-            raise BadInput(f"{self.path} has format {campaign['format']}, from a newer memshift: upgrade")
+        if document["format"] > FORMAT:
+            raise BadInput(f"{self.path} has format {document['format']}, from a newer memshift: upgrade")
+        stated = document.pop("checksum", None)
+        altered = strict and stated not in (None, digest(document))
         try:
-            ids = [entry["trial"] + "" for entry in campaign["trials"]]
-        except (KeyError, TypeError):
-            if "checksum" not in campaign and not self.salvaged_entries():
+            if document["format"] == 1:
+                document["trials"] = list(map(format_1.migrate, document["trials"]))
+            index = Index.model_validate(_without_logins(document))
+        except (ValidationError, AttributeError, KeyError, TypeError) as error:
+            if not stated and not self.salvaged_entries():
                 raise BadInput(f"{self._index} was not written by memshift: it lists no trials") from None
-            raise Damaged(self.path, f"{INDEX} has no sound list of trials") from None
-        if len(set(ids)) < len(ids):
+            raise Damaged(self.path, f"{INDEX} was altered: {_first_fault(error)}") from None
+        if len({entry.trial for entry in index.trials}) < len(index.trials):
             raise Damaged(self.path, f"{INDEX} holds a trial twice")
-        stated = campaign.pop("checksum", None)
-        if strict and stated not in (None, digest(campaign)):
+        if altered:
             raise Damaged(self.path, f"{INDEX} was altered")
-        return _without_logins(campaign)
+        return index
 
-    def _read_any_format(self) -> dict[str, Any]:
+    def _read_any_format(self) -> Row:
         if not self._index.is_file():
             raise BadInput(f"{self.path} is not a campaign: it has no {INDEX}")
-        campaign = read_json(self._index)
-        if not isinstance(campaign.get("format"), int):
+        document = read_json(self._index)
+        if not isinstance(document.get("format"), int):
             raise BadInput(f"{self._index} was not written by memshift: it has no format version")
-        return campaign
+        return document
 
     def exists(self) -> bool:
-        """Whether it holds a campaign, be it a damaged one."""
+        """Say whether the folder holds a campaign, even a damaged one."""
         return self._index.exists() or bool(self.salvaged_entries())
 
-    def read_if_any(self) -> dict[str, Any] | None:
-        return self.read() if self._index.exists() else None
+    def read_if_any(self, strict: bool = False) -> Index:
+        return self.read(strict) if self.exists() else Index(trials=[])
 
-    def write(self, campaign: dict[str, Any]) -> None:
-        campaign = {"format": FORMAT} | campaign
-        write_json(self._index, campaign | {"checksum": digest(campaign)})
+    def write(self, index: Index) -> None:
+        document = {"format": FORMAT} | index.model_dump(exclude={"format"}, exclude_unset=True)
+        write_json(self._index, document | {"checksum": digest(document)})
 
     def trial(self, trial_id: str) -> Path:
-        return self.path / "trials" / trial_id
+        place, incoming = self.path / "trials" / trial_id, self._incoming / trial_id
+        return incoming if not place.exists() and incoming.exists() else place
 
     def stored_ids(self) -> list[str]:
-        """Whether the index lists them or not."""
+        """Return the ids of all stored trials, whether or not the index lists them."""
         return sorted(folder.name for folder in self.path.glob("trials/[!.]*/"))
 
-    def checked(self, trial_id: str, name: str) -> Path:
-        """One of a stored trial's files, which must match its checksum."""
+    def record(self, trial_id: str) -> TrialRecord | None:
+        """Return a trial's record as it is stored, or None if it has not run."""
         trial = self.trial(trial_id)
-        if checksums.has_checksums(trial) and (fault := checksums.fault(trial, name)):
-            raise Damaged(trial, fault)
-        return trial / name
+        return read_record(trial) if trial.exists() else None
 
-    def record(self, trial_id: str) -> dict[str, Any] | None:
-        """A stored trial's trial.json, or None if it has not run."""
-        trial = self.trial(trial_id)
-        if not trial.exists():
-            return None
-        try:
-            content = (trial / RECORD).read_bytes()
-            record = json.loads(content)
-        except (FileNotFoundError, IsADirectoryError, NotADirectoryError, ValueError):
-            record = None
-        if not isinstance(record, dict):
-            raise Damaged(trial, f"{RECORD} is missing, cut short or altered")
-        if not checksums.record_matches(trial, content):
-            self.checked(trial_id, RECORD)
-        return record
+    def records(self, entries: Iterable[Entry]) -> list[TrialRecord]:
+        """Return the records of those of these trials that have run."""
+        return [record for entry in entries if (record := self.record(entry.trial))]
 
     def finished(self, trial_id: str) -> bool:
-        """Only a failure of the harness is tried again, and what is damaged. A crash is a result."""
+        """Say whether a trial need not run again. A crash is a result, but a failure or damage is not."""
         with suppress(Damaged):
-            return (self.record(trial_id) or {}).get("status") not in (None, "failed")
+            record = self.record(trial_id)
+            return record is not None and record.status != "failed"
         return False
 
-    def finished_labels(self, but: Collection[str] = ()) -> list[dict[str, Any]]:
+    def finished_labels(self, but: Collection[str] = ()) -> list[dict[str, str | int]]:
         try:
-            entries = self.read()["trials"] if self.exists() else []
+            entries = self.read_if_any().trials
         except Damaged:
             entries = self.salvaged_entries()
-        entries = [entry for entry in entries if entry["trial"] not in but]
-        return [{key: entry.get(key) for key in LABELS} for entry in entries if self.finished(entry["trial"])]
+        return [entry.labels for entry in entries if entry.trial not in but and self.finished(entry.trial)]
 
-    def salvaged_entries(self) -> list[dict[str, Any]]:
-        """The index's list of trials, as the stored ones give it."""
+    def salvaged_entries(self) -> list[Entry]:
+        """Rebuild the index's list of trials from the stored ones."""
         entries = []
         for trial_id in self.stored_ids():
-            with suppress(Damaged, KeyError):
-                record = self.record(trial_id) or {}
-                if record["trial"] == trial_id:
-                    entries.append({key: record[key] for key in ("trial", *LABELS, "inputs")})
+            with suppress(Damaged):
+                if (record := self.record(trial_id)) and record.trial == trial_id:
+                    entries.append(Entry.model_validate(dict(record)))
         return entries
 
     def require_own(self) -> None:
@@ -161,37 +186,47 @@ class CampaignFolder:
         busy = CannotRun(f"another memshift is using {self.path}: wait, or choose another --out")
         with exclusive(self.path / LOCK, busy):
             shutil.rmtree(self._unfinished, ignore_errors=True)
+            for trial in self._incoming.glob("*"):
+                self._move_in(trial)
             try:
                 yield
             finally:
                 shutil.rmtree(self._unfinished, ignore_errors=True)
+                with suppress(OSError):  # it is missing, or a trial still waits in it
+                    self._incoming.rmdir()
 
     @contextmanager
     def new_trial(self, trial_id: str) -> Iterator[Path]:
-        """A folder to fill, which then takes its place in one step."""
+        """Yield a folder to fill, which then becomes the trial. One that it replaces is kept."""
         draft = self._unfinished / trial_id
         draft.mkdir(parents=True)
         try:
             yield draft
             checksums.write_checksums(draft)
-            self.set_aside(trial_id)
-            self.trial(trial_id).parent.mkdir(exist_ok=True)
-            flush(draft.rename(self.trial(trial_id)).parent)
+            self._incoming.mkdir(exist_ok=True)
+            self._move_in(draft.rename(self._incoming / trial_id))
         finally:
             shutil.rmtree(draft, ignore_errors=True)
 
-    def drop_derived(self) -> None:
-        """Before trials are set aside, so that no table or report outlives them."""
+    def _move_in(self, trial: Path) -> None:
+        self.set_aside(trial.name)
+        (self.path / "trials").mkdir(exist_ok=True)
+        flush(trial.rename(self.path / "trials" / trial.name).parent)
+
+    def drop_derived(self, keep: bool = False) -> None:
+        """Remove the tables and the report before their trials change. `keep` moves them to superseded/."""
+        if keep and REPORT.owns(self.path / PAGE):
+            shelve(self.path / PAGE, self.path)
         REPORT.write({self.path / PAGE: None})
         for table in (self.path / name for name in TABLES):
-            if table.exists() and not TABLE.owns(table):
+            if table.exists() and (keep or not TABLE.owns(table)):
                 shelve(table, self.path)
             TABLE.write({table: None})
 
     def set_aside(self, trial_id: str) -> None:
         """Take a stored trial out of the campaign without deleting it."""
-        if self.trial(trial_id).exists():
-            self.trial(trial_id).rename(self._free_place("superseded", f"{trial_id}-"))
+        if (self.path / "trials" / trial_id).exists():
+            shelve(self.path / "trials" / trial_id, self.path)
 
     def keep_index(self) -> None:
         """Keep a damaged index, before another is written."""
@@ -199,12 +234,12 @@ class CampaignFolder:
             shutil.copyfile(self._index, self._free_place("superseded", f"{INDEX}-"))
 
     def keep_whole(self) -> Path:
-        """A copy that opens as a campaign. A trial's files never change, so links to them will do."""
+        """Keep a copy that opens as a campaign. It holds links, since a trial's files are never rewritten."""
         draft = self._unfinished / "whole"
         draft.mkdir(parents=True)
         for path in self.path.glob("[!.]*"):
             if path.name in ("trials", "sources"):
-                shutil.copytree(path, draft / path.name, symlinks=True, copy_function=_link)
+                shutil.copytree(path, draft / path.name, symlinks=True, copy_function=link_or_copy)
             elif path.is_file():
                 shutil.copyfile(path, draft / path.name)
         return draft.rename(self._free_place("earlier", ""))
@@ -215,15 +250,15 @@ class CampaignFolder:
         return next(place for place in places if not place.exists())
 
 
-def _without_logins(campaign: dict[str, Any]) -> dict[str, Any]:
-    """An earlier release stored a kernel's URL as it was written."""
+def _without_logins(campaign: Row) -> Row:
+    """Remove logins from the kernels' URLs, which memshift 0.1.0 stored as they were written."""
     with suppress(AttributeError, KeyError, TypeError):  # whoever needs the kernels reports their damage
         for kernel in campaign["kernels"].values():
             kernel["source"] = {key: without_logins(text) for key, text in kernel["source"].items()}
     return campaign
 
 
-def _link(source: str, target: str) -> None:
+def link_or_copy(source: str | Path, target: str | Path) -> None:
     try:
         os.link(source, target)
     except OSError:  # not every file system has links

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from memshift.analysis.scores import SCORES, score
-from memshift.results.campaign import Results, load
+from memshift.results.campaign import Results
 from memshift.sensitivity.design import Design, Variant
 
 FIGURES = [name + end for name in SCORES for end in ("", "_low", "_high")]
@@ -17,7 +17,7 @@ COLUMNS += [*FIGURES, "reason", "cautions"]
 
 def read_scores(design: Design, out: Path) -> pd.DataFrame:
     """A row for each variant and contestant. `reason` says why a score is missing."""
-    results = {target: load(design.folder(out, target)) for target in design.plans()}
+    results = {target: Results(design.folder(out, target)) for target in design.plans()}
     rows = [row for each in design.variants for row in _rows(each, results[each.target], design.contestants)]
     rows += [
         {"variant": name, "policy": policy, "trials": 0, "reason": reason, "cautions": ()}
@@ -32,7 +32,7 @@ def _rows(variant: Variant, results: Results, contestants: list[str]) -> list[di
     phases, trials = (_select(table, variant.labels) for table in (results.phases, results.trials))
     scores = score(phases, trials).set_index("policy", drop=False)
     lru = ", ".join(sorted(set(trials["lru"].dropna())))
-    warnings = results.campaign["schedules"][variant.labels["schedule"]].get("size_warnings", ())
+    warnings = results.index.schedules[variant.labels["schedule"]].get("size_warnings", ())
     rows = []
     for policy in contestants:
         row = {str(key): value for key, value in scores.loc[[policy]].to_dict("records")[0].items()}

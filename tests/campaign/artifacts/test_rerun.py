@@ -270,7 +270,7 @@ def test_two_reruns_cannot_unpack_into_one_folder(exported):
     with open_archive(Path("out.zip")) as archive, unpacked(archive, Path("again")) as first:
         with pytest.raises(CannotRun, match="another memshift"):
             rerun("--trust")
-        assert first.trials
+        assert first.records
 
 
 def test_a_link_that_a_node_left_pulls_in_nothing(run, write):

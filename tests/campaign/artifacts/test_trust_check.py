@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from memshift.campaign.artifacts.original import PolicyEntry
 from memshift.campaign.artifacts.sources import keep_sources, source_file
 from memshift.campaign.artifacts.trust_check import in_kernel, in_policy, in_schedule
 from memshift.campaign.identity import _schedule_digest
+from memshift.records import PolicyEntry
 from memshift.spec.catalogue import ROOT, Kind, entries
 from memshift.spec.digest import digest
 from memshift.spec.kernel import load_kernel

@@ -48,10 +48,13 @@ def test_the_walltime_follows_the_plan_and_the_nodes(profile, tmp_path):
     assert minutes(200, 1) > 24 * 60 > minutes(200, 4) > minutes(4, 4)
 
 
+STORED = {"trial": "a", "schedule": "s", "kernel": "k", "policy": "p", "repeat": 1, "seed": 1, "status": "ok"}
+
+
 @pytest.mark.parametrize("ran_on", [{"cluster": "dahu.grenoble"}, {}])
 def test_another_machine_s_trials_never_pass_for_this_cluster_s(site, profile, write, ran_on):
-    out = write("out/campaign.json", '{"format": 1, "trials": [{"trial": "a"}]}').parent
-    write("out/trials/a/trial.json", json.dumps({"hardware": {"cpus": 4}} | ran_on))
+    out = write("out/campaign.json", json.dumps({"format": 1, "trials": [STORED]})).parent
+    write("out/trials/a/trial.json", json.dumps(STORED | {"hardware": {"cpus": 4}} | ran_on))
     target = open_target("grid5000", Options(reservation=str(profile())))
     with (
         pytest.raises(BadInput, match=r"did not run on gros\.nancy"),
@@ -65,8 +68,8 @@ def test_another_machine_s_trials_never_pass_for_this_cluster_s(site, profile, w
 def test_a_resumed_campaign_reserves_at_once_only_to_host_guests(
     profile, write, monkeypatch, schedule, reserves
 ):
-    out = write("out/campaign.json", '{"format": 1, "trials": [{"trial": "a"}]}').parent
-    write("out/trials/a/trial.json", json.dumps({"hardware": {"cpus": 4}, "cluster": "gros.nancy"}))
+    out = write("out/campaign.json", json.dumps({"format": 1, "trials": [STORED]})).parent
+    write("out/trials/a/trial.json", json.dumps(STORED | {"hardware": {"cpus": 4}, "cluster": "gros.nancy"}))
     target, sessions = open_target("grid5000", Options(reservation=str(profile()))), []
     monkeypatch.setattr(target, "build", lambda _: None)
     monkeypatch.setattr(Lab, "session", lambda _, asked: nullcontext(sessions.append(asked)))

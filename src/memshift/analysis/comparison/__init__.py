@@ -130,7 +130,7 @@ def _doubts(side: Side, which: str) -> Iterator[str]:
                 + "".join(f" ({reason})" for reason in list(reasons)[:1])
                 + "."
             )
-    if waiting := len(side.campaign.get("trials", ())) - len(side.records):
+    if waiting := len(side.index.trials) - len(side.records):
         yield f"The {which} campaign is incomplete: {waiting} of its trials have not run."
     for group in _short_of_repeats(side):
         yield f"{which.capitalize()} side, {_called(group)}: repeats are missing, and may have crashed."
@@ -156,5 +156,7 @@ def _shared_doubts(base: Side, new: Side) -> Iterator[str]:
     for side, other, which in ((base, new, "base"), (new, base, "new")):
         if alone := {key.metric for key in side.samples} - {key.metric for key in other.samples}:
             yield f"Only the {which} side has figures for {', '.join(sorted(alone))}."
-    if any(name.startswith("the image") for name in comparability.changed_inputs(base, new)):
+    if comparability.mixes_derivations(base, new):
+        yield "The figures were derived by different versions of memshift's rules, which alone can move them."
+    if any(each.field == "software" for each in comparability.changed_inputs(base, new)):
         yield "The image, data or agent differs. That alone can move reclaim by more than an interval."

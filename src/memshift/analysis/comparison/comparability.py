@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from memshift import records
 from memshift.analysis.comparison.side import Side
 from memshift.analysis.contest import CELL, Contest, place
 from memshift.analysis.warnings import LOAD_TOLERANCE, some
@@ -48,8 +49,7 @@ def pair_schedules(base: Side, new: Side) -> tuple[Side, Side, list[str]]:
     elif not set(ours) & set(theirs):
         raise BadInput(f"the two sides have no schedule in common: {some(ours)} against {some(theirs)}")
     for name in sorted(set(ours) & set(theirs)):
-        before, after = (side.campaign.get("schedules", {}).get(name) for side in (base, new))
-        if before and after and (keys := _differing(before, after)):
+        if keys := _differing(*(side.index.schedules.get(name, {}) for side in (base, new))):
             unlike.append(f"the schedule '{name}' differs in {some(keys)}")
     for where in sorted(base.contests.keys() & new.contests.keys()):
         before, after = base.contests[where], new.contests[where]
@@ -68,14 +68,14 @@ def pair_schedules(base: Side, new: Side) -> tuple[Side, Side, list[str]]:
 
 def unlike_machines(base: Side, new: Side) -> list[str]:
     unlike = list(_contrasts(base, new, HARDWARE))
-    clocks = [side.campaign.get("clock") for side in (base, new)]
+    clocks = [side.index.clock for side in (base, new)]
     if not unlike and all(clocks) and clocks[0] != clocks[1]:
         unlike.append(f"clock: {clocks[0]} against {clocks[1]}")
     if not unlike:
-        unlike += [f"{name} differs" for name in changed_inputs(base, new) if name.startswith("the machine")]
+        unlike += [f"{each} differs" for each in changed_inputs(base, new) if each.field == "machine"]
     # A table says no more of a machine than its name.
     ours, theirs = _facts(base, "node"), _facts(new, "node")
-    if not (base.campaign and new.campaign) and ours and theirs and not set(ours) & set(theirs):
+    if not (base.records and new.records) and ours and theirs and not set(ours) & set(theirs):
         unlike.append(f"they share no node: {some(ours)} against {some(theirs)}")
     return unlike
 
@@ -83,22 +83,22 @@ def unlike_machines(base: Side, new: Side) -> list[str]:
 def other_differences(base: Side, new: Side) -> list[str]:
     found = list(_contrasts(base, new, ("kernel", *SOFTWARE)))
     for key in ("memshift", "target"):
-        ours, theirs = base.campaign.get(key), new.campaign.get(key)
+        ours, theirs = getattr(base.index, key), getattr(new.index, key)
         if ours and theirs and ours != theirs:
             found.append(f"{key}: {ours} against {theirs}")
-    told_elsewhere = ("the seed", "the kernel", "the machine", "the clock")
+    told_elsewhere = ("seed", "kernel", "machine", "clock", "target")
     return found + [
-        f"{name} differs" for name in changed_inputs(base, new) if not name.startswith(told_elsewhere)
+        f"{each} differs" for each in changed_inputs(base, new) if each.field not in told_elsewhere
     ]
 
 
-def changed_inputs(base: Side, new: Side) -> list[str]:
-    """Of the things that the trials' ids rest on."""
-    ours, theirs = (
-        {name: value for record in side.records for name, value in record.get("inputs", {}).items()}
-        for side in (base, new)
-    )
-    return [name for name, value in ours.items() if theirs.get(name, value) != value]
+def changed_inputs(base: Side, new: Side) -> list[records.Input]:
+    return records.changed_inputs(records.input_values(base.records), records.input_values(new.records))
+
+
+def mixes_derivations(base: Side, new: Side) -> bool:
+    """Say whether some trials' figures were derived by other rules than the rest."""
+    return len({record.derivation for side in (base, new) for record in side.records}) > 1
 
 
 def _contrasts(base: Side, new: Side, keys: tuple[str, ...]) -> Iterator[str]:
@@ -117,7 +117,7 @@ def _contrasts(base: Side, new: Side, keys: tuple[str, ...]) -> Iterator[str]:
 
 def _facts(side: Side, key: str, schedules: set[str] | None = None) -> list[str]:
     if side.records:
-        values = [r.get(key) for r in side.records if not schedules or r["schedule"] in schedules]
+        values = [each.fact(key) for each in side.records if not schedules or each.schedule in schedules]
     else:
         values = list(side.phases[key].dropna().unique()) if key in side.phases else []
     return sorted({_text(key, value) for value in values if value not in (None, "")})

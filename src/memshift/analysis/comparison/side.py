@@ -16,6 +16,7 @@ from memshift.analysis.objectives import objective_of
 from memshift.analysis.scores import SCORES, collapsed, score, score_trials
 from memshift.analysis.statistics import Floats
 from memshift.errors import BadInput
+from memshift.records import Index, TrialRecord
 from memshift.spec.controls import CONTROLS
 
 Place = tuple[str, str]
@@ -30,9 +31,9 @@ class Side:
     phases: pd.DataFrame
     trials: pd.DataFrame = field(default_factory=pd.DataFrame)
     """Every trial with its status, where that is known."""
-    campaign: dict[str, Any] = field(default_factory=dict)
-    records: list[dict[str, Any]] = field(default_factory=list)
-    """Each trial.json, for what the trials ran on."""
+    index: Index = field(default_factory=lambda: Index(trials=[]))
+    records: list[TrialRecord] = field(default_factory=list)
+    """A bare phase table has no records, and an empty index."""
 
     @classmethod
     def of_table(cls, name: str, phases: pd.DataFrame) -> Self:

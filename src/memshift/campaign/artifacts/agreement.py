@@ -1,12 +1,11 @@
 """Whether a rerun agrees with its original, and what differed in the set-up."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from memshift.analysis.comparison import Comparison, Side, compare
-from memshift.analysis.comparison.comparability import changed_inputs
+from memshift.analysis.comparison.comparability import changed_inputs, mixes_derivations
 from memshift.errors import BadInput
-from memshift.results.tables import NAMES
+from memshift.records import TrialRecord
 
 HEADLINES = {
     "identical": "the phase table is the same, figure for figure",
@@ -30,19 +29,19 @@ class Agreement:
 
 
 def agreement(original: Side, rerun: Side) -> Agreement:
-    before, after = ({tuple(r[key] for key in NAMES): r for r in side.records} for side in (original, rerun))
-    pairs = [(record, after[labels]) for labels, record in before.items()]
+    before, after = ({record.title: record for record in side.records} for side in (original, rerun))
+    pairs = [(record, after[title]) for title, record in before.items()]
     # A failure of the harness is no result that a rerun could be held to.
-    judged = [(old, new) for old, new in pairs if old["status"] != "failed"]
+    judged = [(old, new) for old, new in pairs if old.status != "failed"]
     identical = sum(_same(old, new) for old, new in judged)
     endings = [
-        "{} {} {} #{}".format(*(old[key] for key in NAMES))
-        + f" was {old['status']}, and is {new['status']}"
-        + f": {new.get('reason')}" * bool(new.get("reason"))
+        f"{old.title} was {old.status}, and is {new.status}" + (f": {new.reason}" if new.reason else "")
         for old, new in pairs
-        if old["status"] != new["status"]
+        if old.status != new.status
     ]
-    changed = changed_inputs(original, rerun)
+    changed = list(map(str, changed_inputs(original, rerun)))
+    if mixes_derivations(original, rerun):
+        changed.append("how figures are derived")
     try:
         comparison = compare(original, rerun, force=True)
     except BadInput as error:
@@ -50,14 +49,13 @@ def agreement(original: Side, rerun: Side) -> Agreement:
     details = comparison.differences if comparison else []
     set_up = list(dict.fromkeys([*(f"{name} differs" for name in changed), *details]))
 
-    if (
-        any(new["status"] in ("failed", "unsupported") and not _same(old, new) for old, new in pairs)
-        or not judged
+    if not judged or any(
+        new.status in ("failed", "unsupported") and not _same(old, new) for old, new in pairs
     ):
         verdict = "incomplete"
     elif identical == len(judged):
         verdict, comparison = "identical", None
-    elif not changed and rerun.campaign["clock"] == "virtual" and "wall" not in set(rerun.trials["clock"]):
+    elif not changed and rerun.index.clock == "virtual" and "wall" not in set(rerun.trials["clock"]):
         verdict = "not repeatable"
     elif not comparison or comparison.found("regressed") or comparison.found("improved"):
         verdict = "differs"
@@ -66,11 +64,10 @@ def agreement(original: Side, rerun: Side) -> Agreement:
     return Agreement(verdict, len(judged), identical, set_up, endings, comparison)
 
 
-def _same(old: dict[str, Any], new: dict[str, Any]) -> bool:
-    """A column that only the rerun has comes from a later memshift."""
-    rows = [record.get("phases", []) for record in (old, new)]
+def _same(old: TrialRecord, new: TrialRecord) -> bool:
+    """Ignore a column that only the rerun has, since it comes from a later memshift."""
     return (
-        old["status"] == new["status"] != "failed"
-        and len(rows[0]) == len(rows[1])
-        and all(theirs.items() <= ours.items() for theirs, ours in zip(*rows, strict=True))
+        old.status == new.status != "failed"
+        and len(old.phases) == len(new.phases)
+        and all(theirs.items() <= ours.items() for theirs, ours in zip(old.phases, new.phases, strict=True))
     )

@@ -9,6 +9,7 @@ from typing import Any
 
 from memshift.campaign.artifacts.sources import SOURCES, source_file
 from memshift.logins import without_logins
+from memshift.records import Index
 from memshift.results.folder import INDEX
 from memshift.spec import catalogue
 from memshift.spec.catalogue import Kind
@@ -21,7 +22,7 @@ MAX_SEARCHED = 1 << 20
 log = logging.getLogger(__name__)
 
 
-def drop_private_files(index: dict[str, Any]) -> None:
+def drop_private_files(index: Index) -> None:
     """An earlier release packed a policy's folders whole. A file that the policy lists by name stays."""
     for name, params in _mechanisms(index, "command"):
         files = params["files"]
@@ -32,13 +33,13 @@ def drop_private_files(index: dict[str, Any]) -> None:
                 del files[str(place)]
 
 
-def own_files(members: dict[str, Path], index: dict[str, Any]) -> list[str]:
+def own_files(members: dict[str, Path], index: Index) -> list[str]:
     """Each of the archive's files that does not come from the catalogue or from a trial, with its place."""
     shipped = _shipped_hashes()
     definitions = {
         str(source_file(Path(), kind, name))
         for kind in (Kind.SCHEDULES, Kind.KERNELS)
-        for name in index.get(kind, {})
+        for name in getattr(index, kind)
         if name.partition(":")[0] in catalogue.entries(kind)
     }
     found = []
@@ -63,9 +64,9 @@ def _remark(content: bytes) -> str:
     return " (it holds a URL with a login)" if b"\0" not in content and without_logins(text) != text else ""
 
 
-def _mechanisms(index: dict[str, Any], kind: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    for name, policy in index["policies"].items():
-        yield from ((name, part["params"]) for part in policy["mechanisms"] if part["name"] == kind)
+def _mechanisms(index: Index, kind: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    for name, policy in index.policies.items():
+        yield from ((name, part.params) for part in policy.mechanisms if part.name == kind)
 
 
 def _shipped_hashes() -> dict[int, set[str]]:

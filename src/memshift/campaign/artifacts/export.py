@@ -23,7 +23,7 @@ from memshift.results.checksums import RECORD
 from memshift.results.damage import trial_fault
 from memshift.results.derived import REPORT
 from memshift.results.folder import CampaignFolder, Damaged
-from memshift.results.tables import stored_records, table_texts
+from memshift.results.tables import table_texts
 from memshift.spec.catalogue import Kind
 from memshift.spec.contents import Contents, data_in, fit_to_publish
 
@@ -38,12 +38,12 @@ def export_campaign(campaign: Path, archive: Path) -> tuple[int, list[str]]:
     """Returns the count of trials and the user's own files. It only reads the campaign, which may run."""
     folder = CampaignFolder(campaign)
     index = folder.read(strict=True)
-    records = stored_records(folder, index)
+    records = folder.records(index.trials)
     if not records:
         raise BadInput(f"{campaign} holds no finished trial yet")
     for record in records:  # the archive's own checksums would vouch for the damage
-        if fault := trial_fault(folder, record):
-            raise Damaged(folder.trial(record["trial"]), fault)
+        if fault := trial_fault(folder, record.trial):
+            raise Damaged(folder.trial(record.trial), fault)
     if not archive.parent.is_dir():
         raise BadInput(f"there is no folder {str(archive.parent)!r}")
     output = Output("archive", proved=lambda earlier: _is_export_of(earlier, folder))
@@ -62,11 +62,11 @@ def export_campaign(campaign: Path, archive: Path) -> tuple[int, list[str]]:
         versions |= {"memshift": __version__, "python": platform.python_version()}
         write_json(made / MANIFEST, {"format": FORMAT, "exported_with": versions})
         members = _tree(made, "")
-        members |= _report(folder, [record["trial"] for record in records])
+        members |= _report(folder, [record.trial for record in records])
         for record in records:
-            members |= _trial(folder.trial(record["trial"]))
+            members |= _trial(folder.trial(record.trial))
         for kind in (Kind.SCHEDULES, Kind.KERNELS):
-            for each in dict.fromkeys(record[kind.singular] for record in records):
+            for each in dict.fromkeys(getattr(record, kind.singular) for record in records):
                 members |= _sources(campaign, kind, each, Path(name))
         own = own_files(members, index)
         pack(members, Path(name, "archive"))

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from memshift.campaign.artifacts import trust_check
-from memshift.campaign.artifacts.original import Original, PolicyEntry
 from memshift.campaign.artifacts.sources import source_file
 from memshift.campaign.plan import Plan, PlannedTrial
 from memshift.errors import BadInput
 from memshift.node.policies import mechanism, mechanism_names
+from memshift.records import PolicyEntry
+from memshift.results.campaign import Results
 from memshift.spec import catalogue
 from memshift.spec.catalogue import Kind
 from memshift.spec.document import unknown
@@ -27,13 +28,13 @@ log = logging.getLogger(__name__)
 
 
 def replay(
-    original: Original,
+    original: Results,
     consent: Callable[[list[str]], None],
     own_schedules: Iterable[str] = (),
     own_kernels: Iterable[str] = (),
 ) -> Plan:
     """`consent` is told of all that would run as code, if there is any, and raises to refuse it."""
-    entries = original.trials
+    entries = original.records
     schedules, schedule_files = _sources(original, Kind.SCHEDULES, load_schedule, own_schedules)
     kernels, kernel_files = _sources(original, Kind.KERNELS, load_kernel, own_kernels)
     described = {entry.policy: original.index.policies[entry.policy] for entry in entries}
@@ -65,10 +66,10 @@ def replay(
 
 
 def _sources(
-    original: Original, kind: Kind, load: Callable[[str], Named], references: Iterable[str]
+    original: Results, kind: Kind, load: Callable[[str], Named], references: Iterable[str]
 ) -> tuple[dict[str, Named], dict[str, Path]]:
     """Those that this machine supplies, and the archive's file for each of the others."""
-    names = list(dict.fromkeys(getattr(entry, kind.singular) for entry in original.trials))
+    names = list(dict.fromkeys(getattr(entry, kind.singular) for entry in original.records))
     supplied: dict[str, Named] = {}
     for own in map(load, references):
         name = names[0] if len(names) == 1 else own.name

@@ -10,9 +10,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from memshift.campaign.artifacts.original import PolicyEntry
 from memshift.campaign.artifacts.sources import local_sources
 from memshift.errors import BadInput
+from memshift.records import PolicyEntry
 from memshift.spec import catalogue
 from memshift.spec.catalogue import Kind
 from memshift.spec.contents import code_in

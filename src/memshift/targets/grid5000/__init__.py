@@ -119,13 +119,13 @@ class Grid5000(Lab):
 
     def _stored_hardware(self, campaign: Path) -> dict[str, Any] | None:
         folder = CampaignFolder(campaign)
-        entries = (folder.read_if_any() or {"trials": []})["trials"]
-        record = next(filter(None, (folder.record(entry["trial"]) for entry in entries)), None)
-        if record and record.get("cluster") != self._cluster:
+        entries = folder.read_if_any().trials
+        record = next(filter(None, (folder.record(entry.trial) for entry in entries)), None)
+        if record and record.fact("cluster") != self._cluster:
             raise BadInput(
                 f"{campaign} holds trials that did not run on {self._cluster}: choose another --out"
             )
-        return dict(record["hardware"]) if record else None
+        return record.hardware if record else None
 
     def _work(self, booking: Booking) -> walltime.Work:
         longest = max(booking.schedules, key=self.trial_seconds)
