@@ -1,6 +1,7 @@
 """A made-up campaign, shaped like `wake-up`: a stays busy, b goes quiet, c wakes."""
 
 from types import SimpleNamespace
+from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
@@ -54,7 +55,7 @@ def campaign(tmp_path):
     def campaign(served=None, repeats=3, tenants="abc", kernels=("debian-6.12",), schedule="wake-up"):
         served = SERVED | (served or {})
         planned = [
-            {"trial": f"{kernel}-{policy}-{repeat}", "schedule": schedule, "kernel": kernel}
+            {"trial": quote(f"{kernel}-{policy}-{repeat}", safe=""), "schedule": schedule, "kernel": kernel}
             | {"policy": policy, "repeat": repeat, "seed": 1000 * at + repeat}
             for kernel in kernels
             for at, policy in enumerate(served)
