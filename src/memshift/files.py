@@ -47,6 +47,17 @@ def write_json(path: Path, content: object) -> None:
     write_whole(path, json_text(content))
 
 
+def read_bounded(path: Path, max_bytes: int, advice: str = "") -> bytes:
+    """Read a user's file, unless it is too large. The caller adds the file's name to the error."""
+    try:
+        with path.open("rb") as file:  # A pipe states no size, so the read has a limit too.
+            if path.stat().st_size <= max_bytes and len(content := file.read(max_bytes + 1)) <= max_bytes:
+                return content
+    except OSError as error:
+        raise BadInput(f"cannot read it: {error.strerror}") from None
+    raise BadInput(f"the file is larger than the limit of {max_bytes >> 20} MiB{advice}")
+
+
 def read_json(path: Path) -> dict[str, Any]:
     try:
         content = json.loads(path.read_bytes())

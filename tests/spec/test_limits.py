@@ -17,6 +17,7 @@ from memshift.images.kernels.sources import snapshot
 from memshift.images.roots import root_archive
 from memshift.papers.definition import Paper
 from memshift.regression.nightly.config import Config
+from memshift.spec import document
 from memshift.spec.document import Document
 from memshift.spec.figure import load_figures
 from memshift.spec.kernel import load_kernel
@@ -25,7 +26,6 @@ from memshift.spec.schedule import load_schedule
 from memshift.spec.summary import summarise
 from memshift.spec.tool import load_tool
 from memshift.spec.workload import load_workload
-from memshift.spec.yaml_size import excess
 from memshift.targets.grid5000.profile import load_profile
 
 HEAD = "pool: {memory: 64GiB}\ntenants:\n  a: {workload: fio-randread, data: 1MiB}\n"
@@ -87,10 +87,13 @@ def test_other_shapes_of_yaml_are_bounded(write, text, said):
         Document(write("file.yml", text))
 
 
-def test_both_parsers_count_alike(write):
+def test_a_file_at_the_limit_of_values_is_read_and_one_beyond_it_is_not(write, monkeypatch):
+    monkeypatch.setattr(document, "MAX_VALUES", 19)
     text = "a: &a {b: [1, 2], c: &c x}\nd: [*a, *c, {e: *a, f: null}]\n"
-    values = Document(write("file.yml", text))._values
-    assert excess(text, values) is None and excess(text, values - 1)[0] == 2
+    with pytest.raises(BadInput, match=r"file.yml:2: the file expands"):
+        Document(write("file.yml", text))
+    monkeypatch.setattr(document, "MAX_VALUES", 20)
+    assert Document(write("file.yml", text)).content["d"][1] == "x"
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Read numbers whose decimal mark is not known in advance, and never guess it."""
+"""Reads numbers whose decimal mark is not known in advance, and never guesses it."""
 
 import math
 import re
@@ -12,7 +12,7 @@ BLANKS = {"", "na", "n/a", "nan", "null", "none"}
 GROUPING = " \u00a0\u202f\u2009'\u2019"
 
 
-def _numeral(decimal: str, thousands: str) -> re.Pattern[str]:
+def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}{GROUPING}]\d{{3}})+"
     if thousands == ",":
         grouped += r"|[1-9]\d?(?:,\d\d)+,\d{3}"  # The Indian style: 12,34,567.
@@ -21,11 +21,11 @@ def _numeral(decimal: str, thousands: str) -> re.Pattern[str]:
     )
 
 
-NUMERALS = {".": _numeral(".", thousands=","), ",": _numeral(",", thousands=".")}
+PATTERNS = {".": _pattern(".", thousands=","), ",": _pattern(",", thousands=".")}
 
 
 def read_numbers(cells: pd.DataFrame, separator: str) -> pd.DataFrame:
-    """These text cells as numbers of 0 or more, with NaN for a blank. The index holds their lines."""
+    """Convert text cells to numbers of 0 or more, with NaN for a blank. The index holds their lines."""
     readings: dict[str, dict[str, float]] = {}
     places: dict[str, str] = {}
     for column in cells:
@@ -38,13 +38,13 @@ def read_numbers(cells: pd.DataFrame, separator: str) -> pd.DataFrame:
 
 
 def _readings(text: str, place: str) -> dict[str, float]:
-    """The value of `text` under each decimal mark that can explain it."""
+    """Return the value of `text` under each decimal mark that can explain it."""
     if text.casefold() in BLANKS:
-        return dict.fromkeys(NUMERALS, math.nan)
+        return dict.fromkeys(PATTERNS, math.nan)
     readings = {
         mark: float(re.sub(rf"[^\deE+\-{mark}]", "", text).replace(mark, "."))
-        for mark, numeral in NUMERALS.items()
-        if numeral.fullmatch(text)
+        for mark, pattern in PATTERNS.items()
+        if pattern.fullmatch(text)
     }
     if not readings or math.inf in readings.values():
         raise BadInput(f"{place} is not a number of 0 or more. Write digits alone, such as 1234.5.")

@@ -1,4 +1,4 @@
-"""Read a phase table that any harness or spreadsheet wrote."""
+"""Reads a phase table that any harness or spreadsheet wrote."""
 
 import unicodedata
 from pathlib import Path
@@ -10,7 +10,7 @@ from memshift.analysis.contest import CELL, GROUP, RATES, REQUIRED, TRIAL
 from memshift.analysis.number_parsing import read_numbers
 from memshift.analysis.objectives import objective_named
 from memshift.analysis.spreadsheet import read_sheet
-from memshift.errors import BadInput
+from memshift.errors import BadInput, naming
 from memshift.spec.objectives import objective_names
 
 NUMBERS = [
@@ -28,11 +28,9 @@ LOADS = {"max": "", "idle": "0", "stopped": "0"}
 
 
 def read_phase_table(path: Path | str) -> pd.DataFrame:
-    """The table, indexed by line. The columns that scores compute with are numbers; all others are text."""
-    try:
+    """Return the table, indexed by line. The columns that scores use are numbers, and all others are text."""
+    with naming(path):
         return _typed(*read_sheet(Path(path), REQUIRED))
-    except BadInput as error:
-        raise BadInput(f"{path}: {error}") from error
 
 
 def _typed(table: pd.DataFrame, separator: str) -> pd.DataFrame:

@@ -1,22 +1,26 @@
-"""Find a table in a text file, however a spreadsheet saved it. Every cell stays text."""
+"""Finds a table in a text file, however a spreadsheet saved it. Every cell stays text."""
 
 import csv
 import io
 import re
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import chardet
 import pandas as pd
 
 from memshift.errors import BadInput
+from memshift.files import read_bounded
 
 SEPARATORS = ",;\t| "
 # Enough for any title or notes above the header, without parsing a large file once per separator.
 HEADER_WITHIN = 200
 MAX_BYTES = 512 << 20
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# DOS ends a file with Ctrl-Z, which is no part of its text.
+DOS_END = "\x1a"
+# Joined files and text from web pages bring characters of no width.
+INVISIBLE = re.compile("[\ufeff\u200b]")
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # The apostrophe that keeps a spreadsheet from reading a text cell as a formula.
 FORMULA_GUARD = re.compile(r"^'(?=[=+\-@'\t\r])")
@@ -24,12 +28,12 @@ COMMENT = re.compile(r'(?:^"?|[ \t])#[^\r\n]*')
 
 
 def read_sheet(path: Path, required: Sequence[str], one_of: Collection[str] = ()) -> tuple[pd.DataFrame, str]:
-    """The cells under the header that names the `required` columns, indexed by line; and the separator.
+    """Return the cells under the header with the `required` columns, indexed by line, and the separator.
 
-    Where no column is required, the header is the first line with a column that is `one_of` these. Such a
-    table is typed by hand, so it may have comments after a `#`, and rows that end early.
+    If no column is required, the header is the first line with a column that is `one_of` these. Such a table
+    is typed by hand, so it may have comments after a `#`, and rows that end early.
     """
-    lines = io.StringIO(_decode(path), newline="").readlines()
+    lines = io.StringIO(_read_text(path), newline="").readlines()
     lines = lines if required else [COMMENT.sub("", line) for line in lines]
     start, separator, header = _find_header(lines, required) if required else _find_any(lines, one_of)
     named = [name for name in header if name]
@@ -54,22 +58,18 @@ def read_sheet(path: Path, required: Sequence[str], one_of: Collection[str] = ()
     return pd.DataFrame(columns, index=pd.Index(list(rows), name="line"), dtype=object), separator
 
 
-def _decode(path: Path) -> str:
-    try:
-        with path.open("rb") as file:  # a pipe states no size
-            raw = file.read(MAX_BYTES + 1) if (size := path.stat().st_size) <= MAX_BYTES else b""
-    except OSError as error:
-        raise BadInput(f"cannot read it: {error.strerror}") from error
-    if max(size, len(raw)) > MAX_BYTES:
-        raise BadInput(f"the file is larger than the limit of {MAX_BYTES >> 20} MiB. Split it by schedule.")
+def _read_text(path: Path) -> str:
+    raw = read_bounded(path, MAX_BYTES, ". Split it by schedule.")
     if raw.startswith(WORKBOOKS):
         raise BadInput("this is a workbook or an archive, not text. Save the sheet as CSV.")
-    # DOS ends a file with Ctrl-Z, which would make a short one look binary.
-    found = chardet.detect(raw.rstrip(b"\x1a"), max_bytes=MAX_BYTES, include_encodings=ENCODINGS)
-    if found["encoding"]:
-        with suppress(UnicodeDecodeError):
-            return raw.decode(found["encoding"]).replace("\ufeff", "").replace("\u200b", "").rstrip("\x1a")
-    raise BadInput("this is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8.")
+    try:
+        found = chardet.detect(raw.rstrip(DOS_END.encode()), max_bytes=MAX_BYTES, include_encodings=ENCODINGS)
+        text = raw.decode(str(found["encoding"]))
+    except (LookupError, UnicodeDecodeError):  # Binary data has no encoding to look up.
+        raise BadInput(
+            "this is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8."
+        ) from None
+    return INVISIBLE.sub("", text).rstrip(DOS_END)
 
 
 def column_name(cell: str) -> str:
@@ -95,7 +95,7 @@ def _find_header(lines: list[str], required: Sequence[str]) -> tuple[int, str, l
 
 
 def _find_any(lines: list[str], names: Collection[str]) -> tuple[int, str, list[str]]:
-    """One word is little to go by, so spaces separate nothing."""
+    """Find a header by a single column. Spaces are no separator here, since any sentence could match."""
     for start, line in enumerate(lines[:HEADER_WITHIN]):
         for separator in SEPARATORS.strip(" "):
             if any(name in names for name in _header(line, separator)):

@@ -40,7 +40,7 @@ def nightly_bench(config: "Config") -> "Bench":
     from memshift.regression.bench import Bench
 
     file = config.file
-    with config.blaming("target"):
+    with config.document.at("target"):
         target = options.target(
             file.target,
             clock=file.clock,

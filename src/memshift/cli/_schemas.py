@@ -1,4 +1,4 @@
-"""JSON Schemas for editors, made from the models. They know keys and shapes, but not values."""
+"""Makes JSON Schemas for editors from the models. They check keys and shapes, but not values."""
 
 from collections.abc import Callable
 from typing import Any
@@ -44,7 +44,7 @@ def schema_of(kind: str) -> Schema:
 
 
 class _AsWritten(GenerateJsonSchema):
-    """A model's types are those of the values once read: 64MiB becomes an integer."""
+    """Describes values as they are written. A model has the types that they are read into."""
 
     def function_before_schema(self, schema: core_schema.BeforeValidatorFunctionSchema) -> Schema:
         read = self.generate_inner(schema["schema"])
@@ -88,7 +88,7 @@ def _accepts(validator: Callable[[str], object], written: str) -> bool:
 
 
 def _allow_templates(schema: Schema) -> None:
-    """What spec/template.py writes out before the model sees a schedule."""
+    """Allow the forms that spec/template.py expands before the model sees a schedule."""
     models = schema["$defs"]
     for keys in (model["properties"] for model in [schema, *models.values()]):
         keys |= {key: {"anyOf": [value, FORMULA]} for key, value in keys.items() if not _is_scalar(value)}

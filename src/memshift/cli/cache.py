@@ -1,4 +1,4 @@
-"""`memshift cache`"""
+"""`memshift cache` shows, prunes and checks the build cache."""
 
 import json
 import time

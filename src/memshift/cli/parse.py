@@ -1,4 +1,4 @@
-"""`memshift parse`: the figures in a workload tool's output."""
+"""`memshift parse` prints the results in a workload tool's output."""
 
 import heapq
 import json
@@ -59,7 +59,7 @@ def _read(tool: str, file: Path, name: str) -> Iterator[Report]:
 
 
 def _pick(reports: Iterable[Report], wanted: str, name: str) -> tuple[Report, int, int]:
-    """The wanted report, its number, and how many there are. No other is kept, as there can be millions."""
+    """Return the wanted report, its number and the total. No other is kept, as there can be millions."""
     numbered: list[tuple[Report, int]] = []
     named: list[tuple[Report, int]] = []
     choices, count = [], 0
@@ -78,10 +78,10 @@ def _pick(reports: Iterable[Report], wanted: str, name: str) -> tuple[Report, in
 
 
 def _as_json(tool: str, report: Report, number: int, count: int) -> Iterator[str]:
-    """In pieces, with a line for each interval, so that a long run's rows are never all in memory."""
+    """Yield the JSON in pieces, with a line for each interval, so that the rows are never all in memory."""
     encode = json.JSONEncoder(allow_nan=False).encode
     yield "{\n"
-    for key, value in _figures(tool, report, number, count).items():
+    for key, value in _summary(tool, report, number, count).items():
         yield f"  {encode(key)}: {encode(value)},\n"
     yield '  "intervals": ['
     # Where a summary counts failures and no row does, nothing tells when they happened.
@@ -95,7 +95,7 @@ def _as_json(tool: str, report: Report, number: int, count: int) -> Iterator[str
     yield "\n  ]\n}\n"
 
 
-def _figures(tool: str, report: Report, number: int, count: int) -> dict[str, Any]:
+def _summary(tool: str, report: Report, number: int, count: int) -> dict[str, Any]:
     return {
         "tool": tool,
         "report": number,
@@ -139,7 +139,7 @@ def _every_latency(latency_ms: dict[str, float]) -> dict[str, float | None]:
 
 
 def _tidy(value: float | None) -> float | None:
-    """Without the noise that binary arithmetic leaves in the last digits."""
+    """Round away the noise that binary arithmetic leaves in the last digits."""
     return None if value is None else float(f"{value:.12g}")
 
 
@@ -147,19 +147,19 @@ def _as_text(tool: str, report: Report) -> str:
     scope = "" if report.latency_of == "all" else f" (per {report.latency_of})"
     rows = {
         "tool": f"{tool}: {report.name}" if report.name else tool,
-        "throughput": _figure(report.throughput, " operations/s"),
-        "goodput": _figure(report.goodput, " operations/s"),
-        **{f"latency {key}": _figure(report.latency_ms.get(key), f" ms{scope}") for key in LATENCY_KEYS},
-        "errors": _figure(report.errors),
+        "throughput": _shown(report.throughput, " operations/s"),
+        "goodput": _shown(report.goodput, " operations/s"),
+        **{f"latency {key}": _shown(report.latency_ms.get(key), f" ms{scope}") for key in LATENCY_KEYS},
+        "errors": _shown(report.errors),
         "intervals": str(len(report.intervals) + len(report.instants)),
         "complete": "yes" if report.complete else "no",
     }
-    lines = [*rows.items(), *((name, _figure(value)) for name, value in report.counters.items())]
+    lines = [*rows.items(), *((name, _shown(value)) for name, value in report.counters.items())]
     width = max(len(label) for label, _ in lines)
     return "\n".join(f"{label:<{width}}  {text}" for label, text in lines)
 
 
-def _figure(value: float | None, unit: str = "") -> str:
+def _shown(value: float | None, unit: str = "") -> str:
     if value is None:
         return "unknown"
     return (f"{value:.2f}".removesuffix(".00") if value >= 1000 else f"{value:.6g}") + unit

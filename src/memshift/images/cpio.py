@@ -1,4 +1,4 @@
-"""The archive format of an initramfs. Archives can be joined end to end, and hold no times or owners."""
+"""Writes cpio archives for an initramfs. They can be joined end to end, and hold no times or owners."""
 
 import stat
 from pathlib import PurePosixPath

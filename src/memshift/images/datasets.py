@@ -1,4 +1,4 @@
-"""Tenants' data: prepared once on the host's CPU by the image's own tools, then copied for each tenant."""
+"""Builds tenants' data. The image's own tools prepare it once on the host, and each tenant gets a copy."""
 
 import shlex
 from functools import cache
@@ -68,7 +68,7 @@ def _input_digest(path: Path | None) -> str:
 
 
 def _input(tenant: Tenant, copy: Path) -> Path | str:
-    """The tenant's input, or a copy of it where some of its files are left out."""
+    """Return the tenant's input, or a copy of it if some of its files are left out."""
     if tenant.input and tenant.input.is_dir() and (contents := data_in(tenant.input)).left_out:
         contents.copy_to(copy)
         return copy
@@ -99,7 +99,7 @@ def dataset(tenant: Tenant, image: Image) -> Path:
 
 
 def spare_bytes(schedule: Schedule) -> int:
-    """Room for swap, and for what the tenants write."""
+    """Return the disk space for swap and for what the tenants write."""
     spare = schedule.pool.swap
     for tenant in schedule.tenants:
         # Each waiting filebench keeps its tables in a file.
@@ -112,7 +112,7 @@ def data_disk_key(schedule: Schedule) -> str:
 
 
 def build_data_disk(schedule: Schedule, image: Image) -> tuple[Path, str]:
-    """A disk with a folder for each tenant, and its hash."""
+    """Return a disk with a folder for each tenant, and its hash."""
 
     def build(folder: Path, shell: Shell) -> None:
         content = folder / "content"

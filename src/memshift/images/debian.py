@@ -1,4 +1,4 @@
-"""Debian's archive, reached through mmdebstrap, which knows the mirrors and checks the signatures."""
+"""Fetches from Debian's archive with mmdebstrap, which knows the mirrors and checks the signatures."""
 
 import os
 import re
@@ -26,8 +26,8 @@ def mmdebstrap(shell: Shell, suite: str, target: Path, *options: str) -> None:
 
 @contextmanager
 def logged_in(tree: Path) -> Iterator[None]:
-    """Lends the mirror's logins to the tree's apt. They are gone again before the tree becomes an image."""
-    _forget_logins(tree)  # an earlier release left them in the cache
+    """Give the mirror's logins to the tree's apt, and remove them before the tree becomes an image."""
+    _forget_logins(tree)  # A base tree that memshift 0.1.0 cached may hold some.
     mirror = os.environ.get(MIRROR, "")
     words = (Path(mirror).read_text() if catalogue.is_file(mirror) else mirror).split()
     logins = {url: login for url, login in map(split_login, words) if login}
@@ -57,12 +57,13 @@ def download(shell: Shell, suite: str, package: str, target: Path, parts: str = 
     base, backports, _ = suite.partition("-backports")
     add_backports = f'sed -i "1{{p;s/ {base} / {suite} /}}" "$1/etc/apt/sources.list"'
     names = "|".join(filter(None, [re.escape(package).replace("\\-", "-"), parts]))
+    release, hooks = (f"-t {suite}", [f"--setup-hook={add_backports}"]) if backports else ("", [])
     fetch = f"""
         set -e; export APT_CONFIG="$MMDEBSTRAP_APT_CONFIG"; mkdir "$1/debs"; cd "$1/debs"
-        apt-get install --simulate --no-install-recommends {f"-t {suite}" * bool(backports)} {package} > plan
+        apt-get install --simulate --no-install-recommends {release} {package} > plan
         apt-get download $(grep -E '^Inst ({names}) ' plan | tr -d '(' | cut -d' ' -f2,3 | tr ' ' =)
     """
-    hooks = [f"--setup-hook={add_backports}"] * bool(backports) + [f"--extract-hook={fetch}"]
+    hooks.append(f"--extract-hook={fetch}")
     mmdebstrap(shell, base, scratch, "--variant=extract", "--include=debian-archive-keyring", *hooks)
     debs = [deb.rename(target / deb.name) for deb in sorted((scratch / "debs").glob("*.deb"))]
     shutil.rmtree(scratch)

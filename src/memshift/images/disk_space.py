@@ -21,8 +21,8 @@ def explained(error: OSError) -> str:
         return str(error)
     disk = f"the disk that holds {error.filename}" if error.filename else "a disk"
     return (
-        f"{disk} is full ({error.strerror}). Free some space, for example with `memshift cache prune`, and give "
-        "the same command again. It keeps all that has finished"
+        f"{disk} is full ({error.strerror}). Free some space, for example with `memshift cache prune`, and "
+        "give the same command again. It keeps all that has finished"
     )
 
 

@@ -1,4 +1,4 @@
-"""ext4 disk images, made and read without mounting them."""
+"""Makes and reads ext4 disk images without mounting them."""
 
 import tempfile
 import uuid
@@ -18,7 +18,7 @@ _ROOT_INODE, _FIRST_INODE = 2, 12
 
 
 def make_disk(image: Path, label: str, spare: int, content: Path | None = None) -> None:
-    """An image that holds `content` and has `spare` bytes free. What is free takes no room on the host."""
+    """Make a sparse image that holds `content` and has `spare` bytes free."""
     entries = list(content.rglob("*")) if content else []
     used = sum(-(-entry.lstat().st_size // 4096) * 4096 for entry in entries)
     inodes = len(entries) + 1024 + spare // (64 << 10)
@@ -34,7 +34,7 @@ def make_disk(image: Path, label: str, spare: int, content: Path | None = None) 
 
 
 def _forget_reads(image: Path, count: int) -> None:
-    """mke2fs copies when a file was last read or linked, so the same files would not give the same disk."""
+    """Reset the access and change times, which mke2fs copies, so that equal files give an equal disk."""
     inodes = [_ROOT_INODE, *range(_FIRST_INODE, _FIRST_INODE + count)]
     script = "".join(f"sif <{inode}> {time} @{_EPOCH}\n" for inode in inodes for time in ("atime", "ctime"))
     _e2fsprogs("debugfs", image, "-w", "-f", "-", script=script)

@@ -11,7 +11,7 @@ _ANSWER = '!f() { printf "username=%s\\npassword=%s\\n" "$MEMSHIFT_GIT_USER" "$M
 
 
 def for_git(url: str) -> tuple[str, dict[str, str]]:
-    """The URL to give to git, and an environment in which git gets the login from a credential helper."""
+    """Return the URL without its login, and an environment in which a credential helper gives that to git."""
     public, login = split_login(url)
     if not login:
         return url, {}
@@ -26,7 +26,7 @@ def for_git(url: str) -> tuple[str, dict[str, str]]:
 
 
 def request(url: str) -> urllib.request.Request:
-    """A redirection does not get the login, since it may lead to another server."""
+    """Return a request whose login is not sent on after a redirection, which may lead to another server."""
     public, login = split_login(url)
     wanted = urllib.request.Request(public)
     if login:

@@ -1,4 +1,4 @@
-"""The guest's root disk: a minimal Debian, made into a node by the roles in playbooks/."""
+"""Builds the guest's root disk: a minimal Debian, made into a node by the roles in playbooks/."""
 
 import json
 import stat
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from memshift.errors import BadInput
+from memshift.files import read_json
 from memshift.images import debian
 from memshift.images.cache import cached, remove_tree
 from memshift.images.commands import Shell
@@ -55,9 +56,8 @@ class Image:
 
     @property
     def manifest(self) -> dict[str, Any]:
-        """The disk's hash, and the versions of the tools on it."""
-        manifest: dict[str, Any] = json.loads((self.folder / "manifest.json").read_text())
-        return manifest
+        """Return the disk's hash, and the versions of the tools on it."""
+        return read_json(self.folder / "manifest.json")
 
 
 def base_tree() -> Path:
@@ -76,7 +76,7 @@ def image_key(workloads: list[Workload]) -> str:
 
 
 def _executables(workload: Workload) -> list[str]:
-    """Files keep their modes in the image, so `chmod +x` must rebuild it."""
+    """List the executable files. They keep their modes in the image, so `chmod +x` must rebuild it."""
     runnable = (
         file for file in workload.contents.files if (workload.folder / file).stat().st_mode & stat.S_IXUSR
     )
@@ -84,7 +84,7 @@ def _executables(workload: Workload) -> list[str]:
 
 
 def build_image(workloads: list[Workload]) -> Image:
-    """An image that holds these workloads and no others."""
+    """Return an image that holds these workloads and no others."""
 
     def build(folder: Path, shell: Shell) -> None:
         image = Image(folder)
@@ -102,7 +102,7 @@ def build_image(workloads: list[Workload]) -> Image:
 
 
 def _restore(folder: Path, damaged: list[str]) -> None:
-    """The disk and the tree hold the same files. Another build would differ, and so make new trials."""
+    """Restore the disk from the tree, or the tree from the disk. A new build would make new trials."""
     image = Image(folder)
     if image.disk.name in damaged:
         make_disk(image.disk, ROOT_LABEL, 0, image.tree)
@@ -114,7 +114,7 @@ def _restore(folder: Path, damaged: list[str]) -> None:
 
 
 def _installation(workload: Workload) -> dict[str, Any]:
-    """What the role `workloads` needs. Commands are not part of it, so editing one rebuilds nothing."""
+    """Return what the role `workloads` needs. Commands are left out, so editing one rebuilds nothing."""
     needed = [package for tool in workload.tools for package in tool.definition.packages]
     return {
         "name": workload.name,
@@ -124,7 +124,7 @@ def _installation(workload: Workload) -> dict[str, Any]:
 
 
 def _staged(workload: Workload, folder: Path) -> dict[str, Any]:
-    """The installation, from a copy that lacks what is left out."""
+    """Copy the workload's chosen files to `folder`, and return an installation from there."""
     workload.contents.copy_to(folder)
     files = [{"name": name, "source": folder / name} for name in workload.contents.top]
     return _installation(workload) | {"files": files}

@@ -5,15 +5,15 @@ Layers are merged entry by entry, so nothing of an image is ever unpacked on the
 
 import copy
 import hashlib
+import io
 import json
 import posixpath
 import shutil
 import tarfile
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from memshift.errors import BadInput
-from memshift.images.commands import Shell
 from memshift.images.unpacking import plain_tar, require_size
 
 WHITEOUT = ".wh."
@@ -22,8 +22,8 @@ OPAQUE = ".wh..wh..opq"
 Entry = tuple[tarfile.TarFile, tarfile.TarInfo]
 
 
-def unpack(archive: Path, scratch: Path, shell: Shell) -> tuple[list[Path], list[str]]:
-    """The image's layers as plain archives, lowest first, and its environment."""
+def unpack(archive: Path, scratch: Path) -> tuple[list[Path], list[str]]:
+    """Return the image's layers as plain archives, lowest first, and its environment."""
     with tarfile.open(plain_tar(archive, scratch / "image", archive)) as image:
         manifest = json.load(_member(image, "index.json"))
         while "manifests" in manifest:
@@ -53,10 +53,18 @@ def flatten(layers: list[tarfile.TarFile], root: tarfile.TarFile) -> None:
 
 
 def as_root(entry: tarfile.TarInfo) -> tarfile.TarInfo:
-    """A tenant runs as root, and a cached image belongs to its user, so no owner or set-id bit is kept."""
+    """Drop an entry's owner and set-id bits, since a tenant runs as root and the cache is its user's."""
     entry.uid, entry.gid, entry.uname, entry.gname, entry.mtime, entry.pax_headers = 0, 0, "", "", 0, {}
     entry.mode = entry.mode & 0o777 | (0o700 if entry.isdir() else 0o600)
     return entry
+
+
+def add_entry(tar: tarfile.TarFile, name: str, content: bytes = b"", **fields: Any) -> None:
+    """Add an entry from memory. `fields` are those of `TarInfo`, such as its type and mode."""
+    entry = tarfile.TarInfo(name)
+    for field, value in {"size": len(content), **fields}.items():
+        setattr(entry, field, value)
+    tar.addfile(entry, io.BytesIO(content))
 
 
 def _apply(layer: tarfile.TarFile, visible: dict[str, Entry]) -> None:
@@ -89,7 +97,7 @@ def _parents(name: str) -> list[str]:
 
 
 def _inside(name: str) -> str:
-    """A path from the image's root, which `..` cannot leave."""
+    """Return a path from the image's root, which `..` cannot leave."""
     return posixpath.normpath(f"/{name}").lstrip("/")
 
 
@@ -109,10 +117,8 @@ def _member(image: tarfile.TarFile, name: str) -> IO[bytes]:
 
 def _blob(image: tarfile.TarFile, descriptor: dict[str, Any]) -> IO[bytes]:
     algorithm, checksum = descriptor["digest"].split(":")
-    blob, found = _member(image, f"blobs/{algorithm}/{checksum}"), hashlib.new(algorithm)
-    while chunk := blob.read(1 << 20):
-        found.update(chunk)
-    if found.hexdigest() != checksum:
+    blob = _member(image, f"blobs/{algorithm}/{checksum}")
+    if hashlib.file_digest(cast(io.BufferedReader, blob), algorithm).hexdigest() != checksum:
         raise ValueError(f"its blob {checksum[:12]} is damaged")
     blob.seek(0)
     return blob

@@ -1,12 +1,12 @@
-"""A workload's own root file system, from a folder or an OCI image archive, as one archive for a node."""
+"""Packs a workload's own root file system, a folder or an OCI image archive, as one archive for a node."""
 
-import io
 import json
 import os
 import tarfile
 import tempfile
 from collections.abc import Collection
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from memshift.errors import BadInput
@@ -43,7 +43,7 @@ def root_key(workload: Workload) -> str:
 
 
 def root_paths(root: Path, include: Collection[Path]) -> list[Path]:
-    """All that goes with a root file system. Its links lead within it, so they are not followed."""
+    """Return the paths of a root file system. Its links point within it, so they are not followed."""
     if not root.is_dir():
         return []
     contents = data_in(root, include, follow_links=False)
@@ -62,10 +62,8 @@ def root_archive(workload: Workload, busybox: Path) -> Path:
             workload.contents.copy_to(scratch / "own")
             _add_ours(root, workload, scratch / "own", busybox, environment)
 
-    return (
-        cached("roots", digest(root_key(workload), busybox), f"the root of {workload.name}", build)
-        / "root.tar"
-    )
+    key = digest(root_key(workload), busybox)
+    return cached("roots", key, f"the root of {workload.name}", build) / "root.tar"
 
 
 def _layers(workload: Workload, scratch: Path, shell: Shell) -> tuple[list[Path], list[str]]:
@@ -78,10 +76,10 @@ def _layers(workload: Workload, scratch: Path, shell: Shell) -> tuple[list[Path]
         shell.run(*PACK, "--file", scratch / "layer", *chosen, cwd=workload.image)
         return [scratch / "layer"], []
     try:
-        return oci.unpack(workload.image, scratch, shell)
+        return oci.unpack(workload.image, scratch)
+    except TooLarge:
+        raise
     except (tarfile.TarError, EOFError, KeyError, ValueError) as error:
-        if isinstance(error, TooLarge):
-            raise
         cause = error.cause if isinstance(error, NotWhole) else error
         raise BadInput(f"{workload.image} is not a whole OCI image archive: {cause}") from None
 
@@ -89,21 +87,13 @@ def _layers(workload: Workload, scratch: Path, shell: Shell) -> tuple[list[Path]
 def _add_ours(
     root: tarfile.TarFile, workload: Workload, copy: Path, busybox: Path, environment: list[str]
 ) -> None:
-    def add(name: str, kind: bytes, content: bytes = b"", target: str = "") -> None:
-        entry = tarfile.TarInfo(name)
-        entry.type, entry.mode, entry.size, entry.linkname = kind, 0o755, len(content), target
-        root.addfile(entry, io.BytesIO(content))
-
+    add = partial(oci.add_entry, root, mode=0o755)
     for name in MOUNT_POINTS:
-        add(name, tarfile.DIRTYPE)
-    add(f"{FALLBACKS}/sh", tarfile.REGTYPE, busybox.read_bytes())
-    add(f"{FALLBACKS}/sleep", tarfile.SYMTYPE, target="sh")
+        add(name, type=tarfile.DIRTYPE)
+    add(f"{FALLBACKS}/sh", busybox.read_bytes())
+    add(f"{FALLBACKS}/sleep", type=tarfile.SYMTYPE, linkname="sh")
     variables = dict(entry.partition("=")[::2] for entry in [*ENVIRONMENT, *environment])
     variables["PATH"] += f":/{FALLBACKS}"
-    add(
-        ENVIRONMENT_FILE,
-        tarfile.REGTYPE,
-        json.dumps([f"{key}={text}" for key, text in variables.items()]).encode(),
-    )
+    add(ENVIRONMENT_FILE, json.dumps([f"{key}={text}" for key, text in variables.items()]).encode())
     for name in workload.contents.top:
         root.add(copy / name, f"opt/memshift/workloads/{workload.name}/{name}", filter=oci.as_root)

@@ -1,7 +1,7 @@
-"""Empty stand-ins for the libraries that a workload's programs link and never call.
+"""Builds stubs of the libraries that a workload's programs link and never call.
 
-Debian's fio links 63 libraries, most of them for Ceph and Gluster. Loading those takes an emulated guest
-a second for each load.
+Debian's fio links 63 libraries, most of them for Ceph and Gluster. Loading those takes an emulated guest a
+second for each load.
 """
 
 from pathlib import Path
@@ -29,7 +29,7 @@ FLAGS = ["-O2", "-shared", "-fPIC", "-s", "-nostartfiles", "-Wl,-z,noseparate-co
 
 
 def stub_libraries(schedule: Schedule, image: Image) -> dict[str, bytes]:
-    """By their paths in the guest. Each tenant gets those that its own workload names."""
+    """Return the stubs by their paths in the guest. Each tenant gets those that its workload names."""
     files = {}
     for tenant in schedule.tenants:
         for name in tenant.workload.definition.unused_libraries:
@@ -42,7 +42,7 @@ def stub_libraries(schedule: Schedule, image: Image) -> dict[str, bytes]:
 
 
 def build_stub(library: Path) -> Path:
-    """It has each function of the library, in each version, and all end the program with a message."""
+    """Build a library with the same functions and versions, each of which exits with a message."""
 
     def build(folder: Path, shell: Shell) -> None:
         output = capture("nm", "--dynamic", "--defined-only", "--with-symbol-versions", library)

@@ -19,14 +19,14 @@ def tool_key(tool: Tool) -> str:
 
 
 def tool_version(tool: Tool) -> str:
-    """The pinned version, or else a hash of the user's program or of our source."""
+    """Return the pinned version, or else a hash of the user's program or of our source."""
     if tool.definition.supplied:
         return f"sha256:{file_digest(supplied.find(tool))}"
     return tool.definition.version or f"sha256:{digest(tool.contents)}"
 
 
 def origin(tool: Tool) -> str | None:
-    """Where this machine would get the tool from; None for a mere script. Raises if it cannot."""
+    """Return where this machine would get the tool, or None for a script. Raise if it cannot get it."""
     source = tool.definition
     if source.supplied:
         return str(supplied.find(tool))
@@ -61,7 +61,7 @@ def tool_archive(tool: Tool) -> Path:
 
 
 def _obtained(tool: Tool) -> Path:
-    """Cached apart from the folder's own files, so that editing a script downloads nothing."""
+    """Fetch the tool's programs. They have their own cache entry, so editing a script downloads nothing."""
     source = tool.definition
 
     def build(folder: Path, shell: Shell) -> None:

@@ -1,4 +1,4 @@
-"""Unpacks the tar archives that users give, within limits. Compression states no size, so it is watched."""
+"""Decompresses users' tar archives within limits. The size is checked as it grows, since none is stated."""
 
 import bz2
 import gzip
@@ -21,12 +21,8 @@ MAX_FILES = 2_000_000
 # Source code shrinks to a tenth. Past its first SLACK bytes, an archive may not have shrunk to a hundredth.
 MAX_RATIO, SLACK = 100, 256 * MIB
 
-_READERS: dict[bytes, Callable[[Any], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"\xfd7zXZ": lzma.open,
-    b"BZh9": bz2.open,
-}
-_READERS |= {b"BZh%d" % level: bz2.open for level in range(1, 9)}
+_READERS: dict[bytes, Callable[[Any], Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
+_READERS |= {b"BZh%d" % level: bz2.open for level in range(1, 10)}
 _ZSTD = b"\x28\xb5\x2f\xfd"
 
 
@@ -41,7 +37,7 @@ class NotWhole(BadInput):
 
 
 def plain_tar(archive: Path, target: Path, name: object) -> Path:
-    """The archive itself if it is not compressed, and else `target`."""
+    """Check an archive. Return it if it is not compressed, or else decompress it to `target`."""
     with archive.open("rb", buffering=0) as packed, _decompressed(packed, name) as plain:
         if plain is not None:
             with target.open("wb") as file:
@@ -87,7 +83,7 @@ def _read(plain: Any, name: object) -> bytes:
 
 @contextmanager
 def _decompressed(packed: Any, name: object) -> Iterator[Any]:
-    """None if it is not compressed."""
+    """Yield a stream of the decompressed content, or None if the file is not compressed."""
     start = os.pread(packed.fileno(), 8, 0)
     if not start.startswith(_ZSTD):
         yield next((reader(packed) for magic, reader in _READERS.items() if start.startswith(magic)), None)

@@ -4,7 +4,6 @@ import hashlib
 import mmap
 import os
 import stat
-from collections.abc import Iterator
 from pathlib import Path
 
 from memshift.spec.units import PAGE
@@ -15,7 +14,7 @@ ZEROS = bytes(PAGE)
 
 
 def mark_zeros(folder: Path) -> bool:
-    """Changes the files, so give it a copy. True means that it marked a block."""
+    """Mark the blocks of zeros in place, so give it a copy. Return whether there were any."""
     files = (file for file in folder.rglob("*") if file.is_file() and not file.is_symlink())
     return sum(map(_mark, files)) > 0
 
@@ -39,11 +38,6 @@ def _mark(file: Path) -> int:
 
 def clear_marks(image: Path) -> None:
     with image.open("r+b") as file, mmap.mmap(file.fileno(), 0) as content:
-        for at in _marks(content):
+        at = 0
+        while (at := content.find(MARK, at)) >= 0:
             content[at : at + len(MARK)] = bytes(len(MARK))
-
-
-def _marks(content: mmap.mmap) -> Iterator[int]:
-    at = -1
-    while (at := content.find(MARK, at + 1)) >= 0:
-        yield at

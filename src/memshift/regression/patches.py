@@ -2,10 +2,13 @@
 
 import email
 import email.policy
+import json
 import re
 from pathlib import Path
 
-from memshift.errors import BadInput
+from memshift.errors import BadInput, naming
+from memshift.files import read_bounded
+from memshift.spec.kernel import MAX_PATCH_BYTES
 
 # A line of a commit's message may begin with "From " too, but has no date.
 _NEXT_MAIL = re.compile(rb"^From \S+ +\w{3} \w{3} +\d+ \d\d:\d\d(?::\d\d)? .*\d{4}.*\n", re.MULTILINE)
@@ -17,22 +20,20 @@ _PART = re.compile(r"\[[^]]*?(\d+)/(\d+)[^]]*\]")
 
 
 def read_patches(path: Path) -> list[bytes]:
-    """The diffs, in the order in which they apply."""
+    """Return the diffs in the order in which they apply."""
     files = sorted(path.glob("*.patch")) if path.is_dir() else [path]
-    try:
-        texts = [_decoded(file.read_bytes()) for file in files]
-    except OSError as error:
-        raise BadInput(f"{error.filename}: {error.strerror}") from None
-    patches = [patch for file, text in zip(files, texts, strict=True) for patch in _split(file, text)]
+    patches = [patch for file in files for patch in _split(file, _read(file))]
     if not patches:
         raise BadInput(f"{path} is no kernel tree, and holds no patch in unified format")
     return patches
 
 
-def _decoded(raw: bytes) -> bytes:
-    if raw.startswith((b"\xff\xfe", b"\xfe\xff")):  # as PowerShell redirects
-        raw = raw.decode("utf-16", "replace").encode()
-    return raw.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").lstrip(b"\n")
+def _read(file: Path) -> bytes:
+    """Return a patch in UTF-8 with Unix line ends. Other bytes stay, since they must match the source."""
+    with naming(file):
+        raw = read_bounded(file, MAX_PATCH_BYTES)
+        text = raw.decode(json.detect_encoding(raw), "surrogateescape")
+    return text.replace("\r\n", "\n").lstrip("\n").encode(errors="surrogateescape")
 
 
 def _split(file: Path, text: bytes) -> list[bytes]:

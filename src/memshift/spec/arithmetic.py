@@ -1,4 +1,4 @@
-"""Arithmetic in Python's notation, for formulas in files. It can reach nothing but the names it is given."""
+"""Evaluates formulas in Python's notation. A formula can reach nothing but the names that it is given."""
 
 import ast
 import operator
@@ -14,12 +14,12 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     **{ast.Eq: operator.eq, ast.NotEq: operator.ne},
     ast.USub: operator.neg,
 }
-LONGEST = 1000
+MAX_LENGTH = 1000
 
 
 def parse(formula: str) -> ast.expr:
     try:
-        return ast.parse(formula.strip() if len(formula) <= LONGEST else "", mode="eval").body
+        return ast.parse(formula.strip() if len(formula) <= MAX_LENGTH else "", mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise ValueError(f"{quote(formula)} is not a formula") from None
 

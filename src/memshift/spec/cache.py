@@ -1,14 +1,13 @@
-"""A schedule's host cache: its sizes and weights from each phase on."""
+"""Resolves a schedule's host cache: its sizes and weights from each phase on."""
 
 from dataclasses import replace
 
 from memshift.node.spec import LEVELS, Cache, Phase, Weights
-from memshift.spec.cache_file import CacheEntry, WeightsEntry
 from memshift.spec.document import Document, Location, unknown
-from memshift.spec.schedule_file import ScheduleFile
+from memshift.spec.schedule_file import ScheduleFile, WeightsEntry
 from memshift.spec.units import MIB, PAGE, format_size
 
-HEAVIEST = 10_000
+MAX_WEIGHT = 10_000
 MIN_LEVEL = MIB
 # What each tenant must be left with in its machine.
 MIN_GUEST_MEMORY = MIB
@@ -17,17 +16,17 @@ Table = dict[str, dict[str, float]]  # by level, and then by name
 
 
 def default_entry(pool: int) -> dict[str, str]:
-    """The proportions of Prashanth's Figures 5.8 and 5.2."""
+    """Return a cache in the proportions of Prashanth's Figures 5.8 and 5.2."""
     memory = max(MIN_LEVEL, pool // 4 // PAGE * PAGE)
     return {"memory": f"{memory}B", "ssd": f"{2 * memory}B"}
 
 
 def with_cache(document: Document, file: ScheduleFile, phases: list[Phase]) -> list[Phase]:
-    """The first phase gets the whole cache, and a later one gets it where anything changes."""
+    """Give the cache's settings to the first phase, and to each later one that changes them."""
     if file.cache is None:
-        for index in (index for index, phase in enumerate(file.phases) if phase.cache):
+        if changing := [index for index, phase in enumerate(file.phases) if phase.cache]:
             message = "a phase changes the cache, but the schedule has none: give it 'cache' at the top"
-            raise document.error(("phases", index, "cache"), message)
+            raise document.error(("phases", changing[0], "cache"), message)
         return phases
     if file.phases[0].cache:
         raise document.error(("phases", 0, "cache"), "the first phase has the cache that is given at the top")
@@ -39,20 +38,16 @@ def with_cache(document: Document, file: ScheduleFile, phases: list[Phase]) -> l
         if entry is None:
             continue
         at: Location = ("phases", index, "cache") if index else ("cache",)
-        sizes |= _sizes(document, at, entry)
-        phases[index] = replace(
-            phases[index],
-            cache=Cache(
-                sizes["memory"],
-                sizes["ssd"],
-                _reweigh(document, (*at, "machines"), machines, entry.machines),
-                _reweigh(document, (*at, "tenants"), tenants, entry.tenants),
-            ),
-        )
-    try:
-        check_room(phases, file.pool.memory)
-    except ValueError as error:
-        raise document.error(("cache",), str(error)) from None
+        for level in LEVELS:
+            if (size := getattr(entry, level)) is not None:
+                with document.at(*at, level):
+                    sizes[level] = whole_level(size)
+        by_machine = _reweigh(document, (*at, "machines"), machines, entry.machines)
+        by_tenant = _reweigh(document, (*at, "tenants"), tenants, entry.tenants)
+        cache = Cache(sizes["memory"], sizes["ssd"], by_machine, by_tenant)
+        phases[index] = replace(phases[index], cache=cache)
+    with document.at("cache"):
+        check_guest_memory(phases, file.pool.memory)
     return phases
 
 
@@ -62,20 +57,10 @@ def whole_level(size: int) -> int:
     return size // PAGE * PAGE
 
 
-def _sizes(document: Document, at: Location, entry: CacheEntry) -> dict[str, int]:
-    sizes = {}
-    for level in (level for level in LEVELS if getattr(entry, level) is not None):
-        try:
-            sizes[level] = whole_level(getattr(entry, level))
-        except ValueError as error:
-            raise document.error((*at, level), str(error)) from None
-    return sizes
-
-
 def _reweigh(
     document: Document, at: Location, table: Table, changes: dict[str, WeightsEntry]
 ) -> dict[str, Weights]:
-    """Changes `table`, and gives it in the store's whole numbers."""
+    """Apply the changes to `table`, and return its weights as the whole numbers that the store takes."""
     names = list(table["memory"])
     for name, entry in changes.items():
         if name not in names:
@@ -84,24 +69,22 @@ def _reweigh(
             raise document.error((*at, name), problem)
         for level, weight in entry.model_dump(exclude_none=True).items():
             table[level][name] = weight
-    try:
+    with document.at(*(at if changes else at[:-1])):
         memory, ssd = (_whole(table[level]) for level in LEVELS)
-    except ValueError as error:
-        raise document.error(at if changes else at[:-1], str(error)) from None
     return {name: Weights(memory[name], ssd[name]) for name in names}
 
 
 def _whole(weights: dict[str, float]) -> dict[str, int]:
-    """As they are, if the store takes them so. Otherwise spread over its range, to distort them least."""
-    exact = all(float(weight).is_integer() and weight <= HEAVIEST for weight in weights.values())
-    unit = 1 if exact else max(weights.values()) / HEAVIEST
+    """Keep weights that the store takes. Scale others to its full range, which distorts them least."""
+    exact = all(float(weight).is_integer() and weight <= MAX_WEIGHT for weight in weights.values())
+    unit = 1 if exact else max(weights.values()) / MAX_WEIGHT
     if any(0 < weight < unit for weight in weights.values()):
-        raise ValueError(f"weights above 0 can be at most {HEAVIEST} times apart")
+        raise ValueError(f"weights above 0 can be at most {MAX_WEIGHT} times apart")
     return {name: round(weight / unit) for name, weight in weights.items()}
 
 
 def left_to_guests(phases: list[Phase], pool: int) -> dict[str, int]:
-    """The pool less the cache's memory, from the first phase and from each that changes either."""
+    """Return the pool less the cache's memory, for the first phase and each that changes either."""
     sizes, cached = {}, 0
     for phase in phases:
         pool, cached = phase.pool or pool, phase.cache.cost if phase.cache else cached
@@ -110,7 +93,7 @@ def left_to_guests(phases: list[Phase], pool: int) -> dict[str, int]:
     return sizes
 
 
-def check_room(phases: list[Phase], pool: int) -> None:
+def check_guest_memory(phases: list[Phase], pool: int) -> None:
     for name, left in left_to_guests(phases, pool).items():
         if left < MIN_GUEST_MEMORY * len(phases[0].load):
             raise ValueError(
@@ -120,12 +103,9 @@ def check_room(phases: list[Phase], pool: int) -> None:
 
 
 def resized(phases: list[Phase], memory: int | None, ssd: int | None) -> list[Phase]:
-    """With a policy's own sizes in place of the schedule's."""
-    sizes = {
-        level: whole_level(size)
-        for level, size in zip(LEVELS, (memory, ssd), strict=True)
-        if size is not None
-    }
+    """Return the phases with a policy's own cache sizes in place of the schedule's."""
+    given = {"memory": memory, "ssd": ssd}
+    sizes = {level: whole_level(size) for level, size in given.items() if size is not None}
     caches = [phase.cache for phase in phases if phase.cache]
     for level in sizes:
         if len({getattr(cache, level) for cache in caches}) > 1:

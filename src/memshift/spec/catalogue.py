@@ -34,7 +34,7 @@ def entries(kind: Kind) -> dict[str, Path]:
 
 
 def located(written: str, beside: Path) -> Path:
-    """A path as a user wrote it, where a relative one starts at `beside`."""
+    """Resolve a path that a user wrote. A relative one starts at `beside`."""
     return beside / os.path.expanduser(written)  # noqa: PTH111 (Path.expanduser raises for an unknown user)
 
 
@@ -43,7 +43,7 @@ def is_file(written: str, beside: Path = Path()) -> bool:
 
 
 def find(kind: Kind, reference: str, beside: Path = Path()) -> tuple[str, Path]:
-    """The name and the file that a reference stands for. A relative path starts at `beside`."""
+    """Return the name and the file that a reference means. A relative path starts at `beside`."""
     from memshift.spec.document import unknown  # pydantic would slow `memshift list`
 
     known = entries(kind)

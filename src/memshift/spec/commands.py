@@ -1,4 +1,4 @@
-"""The Jinja environment of a workload's commands, in which a slip cannot use up the machine."""
+"""Renders a workload's commands with Jinja, within limits, so that a mistake cannot use up the machine."""
 
 import shlex
 import threading
@@ -9,8 +9,8 @@ import jinja2
 from jinja2.exceptions import SecurityError
 from jinja2.sandbox import SandboxedEnvironment
 
-# Linux passes no longer an argument to `sh -c`.
-LONGEST = 128 << 10
+# This is the longest argument that Linux passes to `sh -c`.
+MAX_LENGTH = 128 << 10
 MAX_BITS = 1024
 
 
@@ -29,14 +29,14 @@ class _Bounded(SandboxedEnvironment):
 
 
 class _Rounds(threading.local):
-    """All the loops of one command share a limit, since they may nest."""
+    """Counts the rounds of all the loops in one command together, since loops may nest."""
 
     count = 0
 
     def range(self, *ends: int) -> range:
         self.count += len(range(*ends)) + 10  # to start a loop costs as much as ten rounds
-        if self.count > LONGEST:
-            raise SecurityError(f"its loops go beyond the limit of {LONGEST:,} rounds")
+        if self.count > MAX_LENGTH:
+            raise SecurityError(f"its loops go beyond the limit of {MAX_LENGTH:,} rounds")
         return range(*ends)
 
 
@@ -60,5 +60,5 @@ def evaluate(expression: str, values: Mapping[str, Any]) -> Any:
 
 
 def _require_short(length: int) -> None:
-    if length > LONGEST:
-        raise SecurityError(f"it grows beyond the limit of {LONGEST:,} characters")
+    if length > MAX_LENGTH:
+        raise SecurityError(f"it grows beyond the limit of {MAX_LENGTH:,} characters")

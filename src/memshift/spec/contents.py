@@ -1,4 +1,4 @@
-"""Which of a folder's files go into hashes, images, results and archives, and which are left out."""
+"""Chooses which of a folder's files go into hashes, images, results and archives."""
 
 import logging
 import os
@@ -12,6 +12,7 @@ from pathlib import Path
 from memshift import outputs
 from memshift.spec import catalogue
 from memshift.spec.ignoring import Rules, rules_above
+from memshift.spec.units import abridged
 
 HISTORY = "version-control data"
 PRIVATE = "may hold secrets"
@@ -33,7 +34,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Contents:
-    """All paths start at `folder`."""
+    """The chosen files of a folder, and the reason for each that is left out. Paths start at `folder`."""
 
     folder: Path
     files: list[Path] = field(default_factory=list)
@@ -41,7 +42,7 @@ class Contents:
     left_out: dict[Path, str] = field(default_factory=dict)
 
     def under(self, name: str) -> "Contents":
-        """Those of one folder at the top."""
+        """Return the contents of one folder at the top."""
         files, empty = (
             [path.relative_to(name) for path in paths if path.parts[0] == name]
             for paths in (self.files, self.empty_folders)
@@ -50,7 +51,7 @@ class Contents:
 
     @property
     def top(self) -> list[str]:
-        """The names of the files and folders at the top."""
+        """Return the names of the files and folders at the top."""
         return sorted({path.parts[0] for path in (*self.files, *self.empty_folders)})
 
     def copy_to(self, target: Path) -> None:
@@ -60,11 +61,11 @@ class Contents:
             shutil.copy2(self.folder / file, target / file)
 
     def lacks(self, path: Path) -> str | None:
-        """Why a file that the folder holds is left out, if it is."""
+        """Return why an existing file is left out, or None."""
         return self.excludes(path) if (self.folder / path).exists() else None
 
     def excludes(self, path: Path) -> str | None:
-        """Why a path or a folder above it is left out, if one is."""
+        """Return why a path or a folder above it is left out, or None."""
         return next((self.left_out[each] for each in (path, *path.parents) if each in self.left_out), None)
 
     def require_named(self, command: str, prefix: str, remedy: str) -> None:
@@ -74,30 +75,25 @@ class Contents:
                 raise ValueError(f"a command needs {name}, which is left out ({why}). {remedy}")
 
     def tell(self, remedy: str) -> None:
-        """Say what is left out, once, and how to have it all the same."""
+        """Warn once of what is left out, and say how to include it."""
         named = [f"{path} ({why})" for path, why in self.left_out.items() if path.name != outputs.RECORD]
-        if len(named) > MAX_NAMED:
-            named[MAX_NAMED:] = [f"and {len(named) - MAX_NAMED} more"]
         if named:
-            needless = set(self.left_out.values()) <= {HISTORY, OUTPUT}
-            _tell(
-                f"Left out of {self.folder.resolve()}: {', '.join(named)}."
-                + ("" if needless else f" {remedy}")
-            )
+            advice = "" if set(self.left_out.values()) <= {HISTORY, OUTPUT} else f" {remedy}"
+            _warn_once(f"Left out of {self.folder.resolve()}: {abridged(named, MAX_NAMED)}.{advice}")
 
 
 @cache
-def _tell(message: str) -> None:
+def _warn_once(message: str) -> None:
     log.warning("".join(char if char.isprintable() else "?" for char in message))
 
 
 def why_private(name: str) -> str | None:
-    """The reason to leave out a file or folder of this name, wherever it is."""
+    """Return the reason to leave out any file or folder of this name, or None."""
     return HISTORY if _HISTORY.fullmatch(name) else PRIVATE if _PRIVATE.fullmatch(name) else None
 
 
 def code_in(folder: Path, include: Collection[Path] = (), skip: Collection[Path] = ()) -> Contents:
-    """A workload's, a tool's or a policy's files. Those in `include` are kept whatever the rules say."""
+    """Choose a workload's, a tool's or a policy's files. Those in `include` are always kept."""
     real = folder.resolve()
     if _is_copy(real):
         return _Walk(folder, include, skip, whole=True).contents(None)
@@ -106,32 +102,32 @@ def code_in(folder: Path, include: Collection[Path] = (), skip: Collection[Path]
 
 
 def data_in(folder: Path, include: Collection[Path] = (), follow_links: bool = True) -> Contents:
-    """git's rules do not count here, since data is just what they usually ignore."""
+    """Choose the files of a data set. git's rules do not apply, since they usually ignore data."""
     return _Walk(folder, include, follow_links=follow_links).contents(None)
 
 
 def fit_to_publish(folder: Path) -> Contents:
-    """Of a campaign's copy that an earlier release made of everything. Only the copy's own rules count."""
+    """Choose from the unfiltered copy that memshift 0.1.0 stored. Only the copy's own rules apply."""
     return _Walk(folder, follow_links=False).contents(Rules())
 
 
 def _is_copy(folder: Path) -> bool:
-    """What a campaign or an archive keeps was chosen when it was copied, wherever it lies now."""
+    """Return whether this is a campaign's or an archive's copy, whose files were chosen already."""
     return any(
         each.name == "sources" and (each.parent / "campaign.json").is_file() for each in folder.parents
     )
 
 
 def _has_ansible_password(path: Path) -> bool:
-    """An inventory has no fixed name, and may well lie beside a schedule in its workload's folder."""
+    """Recognise an inventory by its password, since it has no fixed name and may lie in any folder."""
     if path.suffix not in ("", ".ini", ".yml", ".yaml", ".json") or not path.is_file():
         return False
     with path.open("rb") as file:
         return bool(_ANSIBLE_PASSWORD.search(file.read(1 << 20)))
 
 
-def _holds_results(folder: Path) -> bool:
-    """Or the cache. Either would change the hash of the folder around it with every run."""
+def _is_results_folder(folder: Path) -> bool:
+    """Recognise results or the cache, which would change the hash of the folder around them with each run."""
     names = {entry.name for entry in folder.iterdir()}
     starting = names <= {".lock", ".unfinished", ".grid5000"}
     claimed = ".lock" in names and (starting or any((folder / mark).exists() for mark in _STATE))
@@ -161,7 +157,7 @@ class _Walk:
         return self._found
 
     def _visit(self, folder: Path, rules: Rules | None, outer: str | None, above: frozenset[Path]) -> None:
-        """`outer` is why the folder itself is left out, where it is entered only for what is included."""
+        """Sort a folder's entries. `outer` is why the folder is left out, apart from what is included."""
         if folder.resolve() in above:  # a link to a folder above would never end
             return
         rules, written = rules and rules.within(folder), outputs.recorded_names(folder) | {outputs.RECORD}
@@ -171,7 +167,7 @@ class _Walk:
             is_link = path.is_symlink() and not self._follow_links
             is_folder, wanted = path.is_dir() and not is_link, path in self._include
             why = None if wanted else outer or (OUTPUT if path.name in written else self._why(path, rules))
-            if is_folder and not (why or wanted) and _holds_results(path):
+            if is_folder and not (why or wanted) and _is_results_folder(path):
                 why = OUTPUT
             if is_folder and (not why or path in self._leads_in):
                 self._visit(path, None if wanted else rules, why, above | {folder.resolve()})

@@ -7,7 +7,7 @@ ALL_CONTROLS = (*CONTROLS, "oracle", "oracle-order", "unfair", "flat")
 
 
 def is_control(policy: str) -> bool:
-    """Whether a policy is a control, whatever its parameters, or is combined with one."""
+    """Return whether a policy is a control, whatever its parameters, or is combined with one."""
     parts = [part.partition(":")[0] for part in policy.split("+")]
     # A partition with a controller beside it is something that one would deploy.
     return any(part in ALL_CONTROLS and (part != "partition" or len(parts) == 1) for part in parts)

@@ -5,9 +5,8 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from memshift.node.spec import Device
-from memshift.spec import units
 from memshift.spec.document import Model, unknown
-from memshift.spec.units import Bandwidth, Count
+from memshift.spec.units import Bandwidth, Count, Seconds
 
 NONE = "none"
 # The network block device has no more requests under way.
@@ -19,8 +18,6 @@ PRESETS: dict[str, dict[str, Any]] = {
     "hdd": {"latency": 0, "seek": "12.66ms", "bandwidth": "156MB/s"},
     "cloud": {"latency": "1ms", "bandwidth": "125MiB/s", "iops": 3000},
 }
-
-Seconds = Annotated[float, BeforeValidator(units.duration)]
 
 
 class DeviceEntry(Model):
@@ -35,7 +32,7 @@ class DeviceEntry(Model):
         return Device(**self.model_dump())
 
 
-def _spelt_out(value: Any) -> Any:
+def _from_preset(value: Any) -> Any:
     if isinstance(value, dict):
         return value
     if value not in (*PRESETS, NONE):
@@ -43,7 +40,7 @@ def _spelt_out(value: Any) -> Any:
     return PRESETS.get(value)
 
 
-DeviceChoice = Annotated[DeviceEntry | None, BeforeValidator(_spelt_out)]
+DeviceChoice = Annotated[DeviceEntry | None, BeforeValidator(_from_preset)]
 DEFAULT_DEVICE = DeviceEntry(**PRESETS["ssd"])
 
 

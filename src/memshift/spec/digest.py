@@ -12,7 +12,7 @@ ZEROS = bytes(1 << 16)
 
 
 def digest(*parts: object) -> str:
-    """A hash of JSON-like values, in which a path stands for what the file or folder holds."""
+    """Hash JSON-like values, in which a path stands for the content of its file or folder."""
     return hashlib.sha256(json.dumps(parts, default=_content).encode()).hexdigest()
 
 
@@ -22,7 +22,7 @@ def file_digest(path: Path) -> str:
 
 
 def sparse_digest(path: Path) -> str:
-    """Quick for a disk that is mostly empty. It passes over zeros, whether or not they are stored."""
+    """Hash a disk image that is mostly empty. Blocks of zeros are skipped, whether stored or not."""
     with path.open("rb", buffering=0) as file:
         size, offset = os.fstat(file.fileno()).st_size, 0
         found = hashlib.sha256(b"%d\n" % size)

@@ -1,9 +1,10 @@
-"""A YAML file that remembers its lines, so that every complaint names the file, the line and the cause."""
+"""Reads a YAML file and remembers its lines, so that every error names the file, the line and the cause."""
 
 import copy
 import difflib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -13,17 +14,17 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
-from memshift.errors import BadInput
+from memshift.errors import BadInput, naming
+from memshift.files import read_bounded
 from memshift.spec.units import quote
 
 # Far above real use, and low enough to refuse aliases that expand without bound.
 MAX_VALUES = 200_000
 MAX_BYTES = 1 << 20
 MAX_CHARACTERS = 16 << 20
-# Without anchors or deep nests, a smaller file is refused in good time by the slow parser alone.
-MEASURED_FROM = 16 << 10
+TOO_MANY_VALUES = f"the file expands to more than {MAX_VALUES:,} values"
 
-_SLIPS = {"\t": "indent with spaces, and not with tabs", "`": "remove the backticks, or quote the value"}
+_ADVICE = {"\t": "indent with spaces, and not with tabs", "`": "remove the backticks, or quote the value"}
 
 Location = tuple[str | int, ...]
 
@@ -37,7 +38,7 @@ def unknown(what: str, name: object, known: Iterable[str]) -> str:
 
 
 class Misplaced(ValueError):
-    """A complaint from a model's validator about something further down."""
+    """A validator's error about a value further down in its model, with the keys that lead there."""
 
     def __init__(self, message: str, *location: str | int) -> None:
         super().__init__(message)
@@ -62,16 +63,18 @@ AnyModel = TypeVar("AnyModel", bound=Model)
 
 
 class Document:
-    """Every scalar is kept as text, so that a name such as `007` or `no` stays what the user typed."""
+    """A YAML file. Every scalar is kept as text, so that a name such as `007` or `no` stays as typed."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.remark = ""  # It ends each complaint, where the content is no longer what the file says.
+        self.suffix = ""  # This ends each error message, where the content is not what the file says.
         self._lines: dict[Location, int] = {}
         self._values = self._characters = 0
         # Text pasted from a web page brings no-break spaces, which look the same and which YAML refuses.
         text = self._text().replace("\xa0", " ")
-        self._measure(text)
+        # Parsing so many values would take ten seconds, and their separators are quick to count.
+        if text.count(",") + text.count("- ") > MAX_VALUES:
+            raise self.error((), TOO_MANY_VALUES)
         try:
             root = YAML(typ="safe", pure=True).compose(text)
             if root is None:
@@ -80,7 +83,7 @@ class Document:
         except MarkedYAMLError as error:
             line = (error.problem_mark or error.context_mark).line + 1
             cause = " ".join(filter(None, (error.context, error.problem)))
-            cause = next((plain for sign, plain in _SLIPS.items() if f"character {sign!r}" in cause), cause)
+            cause = next((plain for sign, plain in _ADVICE.items() if f"character {sign!r}" in cause), cause)
             written = "".join(text.splitlines()[line - 1 : line]).strip()
             where = f"{quote(written)} is not valid YAML" if written else "the YAML ends too soon"
             raise BadInput(f"{path}:{line}: {where}: {cause}") from None
@@ -93,10 +96,18 @@ class Document:
         known = tuple(location)
         while known and known not in self._lines:
             known = known[:-1]
-        return BadInput(f"{self.path}:{self._lines.get(known, 1)}: {message}{self.remark}")
+        return BadInput(f"{self.path}:{self._lines.get(known, 1)}: {message}{self.suffix}")
+
+    @contextmanager
+    def at(self, *location: str | int) -> Iterator[None]:
+        """Report a `ValueError` as a mistake at this place in the file."""
+        try:
+            yield
+        except ValueError as error:
+            raise self.error(location, str(error)) from None
 
     def rewritten(self, content: Any, origins: dict[Location, Location] | None = None) -> "Document":
-        """Other content, whose complaints point to where each of its values came from."""
+        """Return a document with other content, whose errors point to where each value came from."""
         other = copy.copy(self)
         other.content = content
         if origins is not None:
@@ -108,8 +119,8 @@ class Document:
         try:
             return model.model_validate(self.content)
         except ValidationError as failure:
-            complaints = [str(self._explain(error)) for error in failure.errors()[:20]]
-            raise BadInput("\n".join(complaints)) from None
+            messages = [str(self._explain(error)) for error in failure.errors()[:20]]
+            raise BadInput("\n".join(messages)) from None
 
     def _explain(self, error: ErrorDetails) -> BadInput:
         location = tuple(part for part in error["loc"] if part != "[key]")
@@ -131,23 +142,11 @@ class Document:
         )
         return self.error(location, f"{key}: {message}" if key else str(message))
 
-    def _measure(self, text: str) -> None:
-        if len(text) > MEASURED_FROM or "&" in text or text.count("[") + text.count("{") > 500:
-            from memshift.spec.yaml_size import excess
-
-            if found := excess(text, MAX_VALUES):
-                raise BadInput(f"{self.path}:{found[0]}: {found[1]}")
-
     def _text(self) -> str:
+        with naming(self.path):
+            raw = read_bounded(self.path, MAX_BYTES)
         try:
-            with self.path.open("rb") as file:
-                raw = file.read(MAX_BYTES + 1)
-        except OSError as error:
-            raise BadInput(f"{self.path}: {error.strerror}") from None
-        if len(raw) > MAX_BYTES:
-            raise BadInput(f"{self.path}: the file is larger than the limit of {MAX_BYTES >> 20} MiB")
-        try:
-            return raw.decode(json.detect_encoding(raw))  # YAML has the same encodings as JSON
+            return raw.decode(json.detect_encoding(raw))  # YAML has the same encodings as JSON.
         except UnicodeDecodeError as error:
             line = raw[: error.start].count(b"\n") + 1
             raise BadInput(f"{self.path}:{line}: this is not UTF-8 text; save the file as UTF-8") from None
@@ -156,15 +155,15 @@ class Document:
         self._lines.setdefault(location, node.start_mark.line + 1)
         self._values += 1
         if self._values > MAX_VALUES:
-            raise self.error(location[:1], f"the file expands to more than {MAX_VALUES:,} values")
+            raise self.error(location[:1], TOO_MANY_VALUES)
         if isinstance(node, MappingNode):
             return self._mapping(node, location)
         if isinstance(node, SequenceNode):
             return [self._plain(item, (*location, index)) for index, item in enumerate(node.value)]
-        self._spend(node.value, location)
+        self._count_characters(node.value, location)
         return None if str(node.tag).endswith(":null") else node.value
 
-    def _spend(self, text: str, location: Location) -> None:
+    def _count_characters(self, text: str, location: Location) -> None:
         self._characters += len(text)
         if self._characters > MAX_CHARACTERS:
             raise self.error(location[:1], f"the file expands to more than {MAX_CHARACTERS >> 20} MiB")
@@ -176,7 +175,7 @@ class Document:
             line = key.start_mark.line + 1
             if not isinstance(key.value, str):
                 raise BadInput(f"{self.path}:{line}: a key must be plain text")
-            self._spend(key.value, location)
+            self._count_characters(key.value, location)
             if key.value in own:
                 first = self._lines[(*location, key.value)]
                 raise BadInput(

@@ -1,27 +1,22 @@
 """A figure or a table, as a file defines it."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from memshift.spec.document import Document, Misplaced, Model
-from memshift.spec.units import Boolean, Count, Text, quote
+from memshift.spec.units import Boolean, Count, Text, matching
 
 
 def _listed(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
-def _file_name(name: str) -> str:
-    if not re.fullmatch(r"\w[\w.+-]{0,99}", name):
-        raise ValueError(f"{quote(name)} names files, so keep to letters, digits and . + - _")
-    return name
-
-
 Several = Annotated[list[Text], BeforeValidator(_listed)]
-FileName = Annotated[Text, AfterValidator(_file_name)]
+FileName = Annotated[
+    Text, matching(r"\w[\w.+-]{0,99}", "names files, so keep to letters, digits and . + - _")
+]
 
 
 class FigureEntry(Model):
@@ -52,10 +47,9 @@ class FigureEntry(Model):
             raise Misplaced("dots have no series: use panels", "series")
         if self.kind == "strips" and not self.series:
             raise Misplaced("strips need a series, which gives their rows", "kind")
-        for name in self.order.keys() - {*self.dimensions}:
-            raise Misplaced(
-                f"{name!r} is not the figure's x, series or panels, so it has no order", "order", name
-            )
+        if unused := self.order.keys() - {*self.dimensions}:
+            message = f"{min(unused)!r} is not the figure's x, series or panels, so it has no order"
+            raise Misplaced(message, "order", min(unused))
         return self
 
 
@@ -65,7 +59,7 @@ class FiguresFile(Model):
 
 
 def load_figures(path: Path) -> tuple[Document, dict[str, FigureEntry]]:
-    """The file's own labels apply to all of its figures."""
+    """Read a file of figures. The labels at its top apply to all of them."""
     document = Document(path)
     file = document.as_model(FiguresFile)
     return document, {

@@ -1,4 +1,4 @@
-"""`$name` and `$(formula)` in a file's values. Sizes, durations and rates keep their units."""
+"""Fills in `$name` and `$(formula)` in a file's values. Sizes, durations and rates keep their units."""
 
 import math
 import re
@@ -23,7 +23,7 @@ _UNITS: dict[Powers, tuple[str, Callable[[object], float]]] = {
     (1, -1): ("B/s", units.bandwidth),
 }
 _MARK = re.compile(r"\$(?:(\$)|([A-Za-z_]\w*)|\()")
-LONGEST_TEXT = 10_000
+MAX_LENGTH = 10_000
 
 
 @total_ordering
@@ -85,12 +85,12 @@ class Quantity:
     def __str__(self) -> str:
         if self.powers not in _UNITS or not math.isfinite(self.value):
             raise ValueError("the result is no number, size, duration, rate or speed")
-        figure = round(self.value, 0 if self.powers[0] else 6) + 0.0
-        return f"{figure:.6f}".rstrip("0").rstrip(".") + _UNITS[self.powers][0]
+        rounded = round(self.value, 0 if self.powers[0] else 6) + 0.0
+        return f"{rounded:.6f}".rstrip("0").rstrip(".") + _UNITS[self.powers][0]
 
 
 def quantity(value: Any) -> Any:
-    """Text as a quantity where it is one, and else as it is."""
+    """Return text as a quantity if it is one, and any other value unchanged."""
     return _read(value) if isinstance(value, str) else value
 
 
@@ -109,7 +109,7 @@ def _whole(rounding: Callable[[float], int]) -> Callable[[Any], Quantity]:
 
 
 def _draw(low: Any, high: Any, key: Any) -> Any:
-    """Uniform between two ends, and the same for the same key in every trial."""
+    """Draw uniformly between two bounds. The same key gives the same value in every trial."""
     return low + (high - low) * (int(digest("draw", str(Quantity.of(key)))[:8], 16) / 16**8)
 
 
@@ -122,11 +122,11 @@ _FUNCTIONS |= {"draw": _draw, "percent": _percent}
 
 
 def fill(text: str, values: Mapping[str, Any]) -> Any:
-    """A `$name` that stands alone may give a list or a mapping. `$$` is a dollar sign."""
+    """Fill in a text. A `$name` that stands alone may give a list or a mapping, and `$$` is a dollar sign."""
     pieces: list[Any] = []
     while found := _MARK.search(text):
-        if len(pieces) > 2 * LONGEST_TEXT:
-            raise ValueError(f"this holds more than {LONGEST_TEXT:,} formulas and names")
+        if len(pieces) > 2 * MAX_LENGTH:
+            raise ValueError(f"this holds more than {MAX_LENGTH:,} formulas and names")
         pieces.append(text[: found.start()])
         text = text[found.end() :]
         if found[1]:
@@ -143,8 +143,8 @@ def fill(text: str, values: Mapping[str, Any]) -> Any:
         return pieces[0]
     if not all(isinstance(piece, str) for piece in pieces):
         raise ValueError("a list, a mapping or an empty value cannot be part of a text")
-    if sum(map(len, pieces)) > LONGEST_TEXT:
-        raise ValueError(f"this expands to more than {LONGEST_TEXT:,} characters")
+    if sum(map(len, pieces)) > MAX_LENGTH:
+        raise ValueError(f"this expands to more than {MAX_LENGTH:,} characters")
     return "".join(pieces)
 
 

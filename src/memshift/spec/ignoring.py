@@ -1,8 +1,9 @@
-"""git's rules for ignored files. A .gitignore counts even where there is no repository, or no git."""
+"""Applies git's rules for ignored files. A .gitignore counts even where there is no repository, or no git."""
 
 import os
 import shutil
 import subprocess
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,10 +25,8 @@ class Rules:
 
         patterns: list[Any] = []
         for line in file.read_text("utf-8-sig", "surrogateescape").splitlines():
-            try:
+            with suppress(ValueError):  # git also takes a broken pattern to match nothing.
                 patterns += GitIgnoreSpec.from_lines([line]).patterns
-            except ValueError:  # git also takes a broken pattern to match nothing
-                continue
         return Rules((*self.specs, (folder, GitIgnoreSpec(patterns))), self.tracked)
 
     def within(self, folder: Path) -> "Rules":
@@ -42,7 +41,7 @@ class Rules:
 
 
 def rules_above(folder: Path) -> Rules:
-    """Those that the repository around a resolved folder has for it, without the folder's own.
+    """Return the rules that a resolved folder inherits from the repository around it.
 
     A repository that ignores the whole folder says nothing about which of its files matter.
     """
@@ -63,10 +62,8 @@ def rules_above(folder: Path) -> Rules:
 
 
 def _git(folder: Path, *arguments: str) -> str:
-    """Empty where git is missing or has no answer."""
+    """Return git's output, which is empty if git is missing or fails."""
     if not shutil.which("git"):
         return ""
     command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=", "-C", str(folder), *arguments]
-    return subprocess.run(
-        command, capture_output=True, text=True, errors="surrogateescape", check=False
-    ).stdout
+    return subprocess.run(command, capture_output=True, errors="surrogateescape", check=False).stdout

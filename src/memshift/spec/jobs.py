@@ -1,24 +1,23 @@
-"""The batch jobs of a schedule: their sizes, and what they ask of the rest of it."""
+"""Resolves the sizes of a schedule's batch jobs, and checks that the rest of the schedule suits them."""
 
 from dataclasses import replace
 from typing import Any
 
 from memshift.node.spec import Job, Load
 from memshift.spec.document import Document
-from memshift.spec.job_file import JobEntry
-from memshift.spec.schedule_file import ScheduleFile
+from memshift.spec.schedule_file import JobEntry, ScheduleFile
 from memshift.spec.tool import load_tool
 from memshift.spec.units import MIB, PAGE, format_size
 from memshift.spec.workload import Workload
 
-# What it takes to start a container at all.
-SMALLEST_JOB = 4 * MIB
+# A container cannot start with less.
+MIN_JOB = 4 * MIB
 # Nicodemus (2020) starts a job of 4 GiB at 512 MiB.
 DEFAULT_MIN = 1 / 8
 
 
 def suspendable(workload: Workload) -> Workload:
-    """Any policy may come to run the schedule, and all share one image."""
+    """Add the checkpointing tools, since all policies share one image and some suspend jobs."""
     return replace(workload, tools=[*workload.tools, load_tool("checkpointing")])
 
 
@@ -29,22 +28,20 @@ def resolve(
     if not definition.load.batch or definition.server or definition.load.held:
         raise document.error(at, f"{workload.name} is no batch workload, so it cannot be a job")
     needs = values["data"] + definition.memory("overhead", values) + definition.memory("transient", values)
-    most = entry.max or max(needs, entry.min or 0, SMALLEST_JOB)
-    least = entry.min or max(round(most * DEFAULT_MIN), SMALLEST_JOB)
-    for key, size in (("max", most), ("min", least)):
-        if size < SMALLEST_JOB:
-            message = (
-                f"a container needs {format_size(SMALLEST_JOB)} to start, and {key} is {format_size(size)}"
-            )
+    maximum = entry.max or max(needs, entry.min or 0, MIN_JOB)
+    minimum = entry.min or max(round(maximum * DEFAULT_MIN), MIN_JOB)
+    for key, size in (("max", maximum), ("min", minimum)):
+        if size < MIN_JOB:
+            message = f"a container needs {format_size(MIN_JOB)} to start, and {key} is {format_size(size)}"
             raise document.error((*at, key), message)
-    if least > pool:
-        message = f"its min of {format_size(least)} is more than the pool, so it could never be admitted"
+    if minimum > pool:
+        message = f"its min of {format_size(minimum)} is more than the pool, so it could never be admitted"
         raise document.error((*at, "min"), message)
-    return Job(entry.arrives, entry.rate, least // PAGE * PAGE, most // PAGE * PAGE)
+    return Job(entry.arrives, entry.rate, minimum // PAGE * PAGE, maximum // PAGE * PAGE)
 
 
 def load(entry: JobEntry, phase_end: int) -> Load:
-    """A job is offered no rate: how soon it ends is what counts."""
+    """Return a job's load in a phase. It has no offered rate, since only its time of ending is scored."""
     return Load("active" if entry.arrives < phase_end else "stopped")
 
 
@@ -57,7 +54,7 @@ def check(document: Document, file: ScheduleFile) -> None:
             ("phases", 1), "a schedule of jobs alone has one phase, which sets their deadline"
         )
     for index, phase in enumerate(file.phases):
-        for name in phase.load.keys() & jobs.keys():
+        if name := min(phase.load.keys() & jobs.keys(), default=None):
             raise document.error(("phases", index, "load", name), f"{name!r} is a job, which takes no load")
     deadline = sum(phase.duration for phase in file.phases)
     for name, job in jobs.items():

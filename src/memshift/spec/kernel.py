@@ -49,10 +49,10 @@ class Source(Model):
         needed, allowed = SOURCE_KINDS[self.kind]
         if self.tarball and is_remote(self.tarball):
             needed = allowed
-        for key in sorted(needed - given):
-            raise ValueError(f"a source with {self.kind!r} needs {key!r} too")
-        for key in sorted(given - needed - allowed - {self.kind}):
-            raise Misplaced(f"{key!r} does not go with {self.kind!r}", key)
+        if missing := needed - given:
+            raise ValueError(f"a source with {self.kind!r} needs {min(missing)!r} too")
+        if stray := given - needed - allowed - {self.kind}:
+            raise Misplaced(f"{min(stray)!r} does not go with {self.kind!r}", min(stray))
         return self
 
     @property
@@ -61,7 +61,7 @@ class Source(Model):
 
     @property
     def public(self) -> Self:
-        """Without the login in its URL. Only a fetch may use the source itself."""
+        """Return the source without the login in its URL, which only a download may use."""
         urls = {key: url for key in ("tarball", "git") if (url := getattr(self, key))}
         return self.model_copy(update={key: without_logins(url) for key, url in urls.items()})
 
@@ -108,7 +108,7 @@ class KernelFile(Model):
 
 @dataclass(frozen=True)
 class Kernel:
-    """Paths are absolute. Under `extends`, lists and the command line add up, and the rest is replaced."""
+    """A kernel with absolute paths. Under `extends`, lists and command lines add up; the rest is replaced."""
 
     name: str
     about: str
@@ -120,7 +120,7 @@ class Kernel:
 
     @property
     def lent(self) -> list[Any]:
-        """All but its source, for a hash of what it lends to another."""
+        """Return all but the source, for the hash of a kernel that is built like this one."""
         return [self.config, self.patches, self.cmdline, self.settings.model_dump()]
 
     def describe(self) -> dict[str, Any]:
@@ -142,10 +142,8 @@ def load_kernel(reference: str, beside: Path = Path(), extending: tuple[Path, ..
     file = document.as_model(KernelFile)
     source = located_source(document, file.source) if file.source else None
     if file.extends:
-        try:
+        with document.at("extends"):
             base = load_kernel(file.extends, path.parent, (*extending, path.resolve()))
-        except BadInput as error:
-            raise document.error(["extends"], str(error)) from None
     elif source:
         base = Kernel(name, file.about, source)
     else:
@@ -181,7 +179,7 @@ def _existing(document: Document, written: str, *location: str | int) -> Path:
 
 
 def located_source(document: Document, source: Source, under: str = "source") -> Source:
-    """With its local paths made absolute."""
+    """Return the source with its local paths made absolute."""
     local = {
         key: str(_existing(document, value, under, key))
         for key in ("tarball", "git", "tree", "image", "config", "modules")

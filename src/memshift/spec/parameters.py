@@ -13,7 +13,7 @@ from memshift.spec.schedule import Schedule
 
 
 def _fraction(value: object) -> float:
-    """As 5%, or as papers write it: 0.05."""
+    """Read a fraction as 5%, or as papers write it: 0.05."""
     return units.number(value) if re.fullmatch(r"0?\.\d+", str(value)) else units.fraction(value)
 
 
@@ -68,7 +68,7 @@ def _kinds(implementation: type[base.Policy]) -> dict[str, Any]:
 
 
 def depends_on_schedule(implementation: type[base.Policy]) -> bool:
-    """Whether `check_fits` has anything to check."""
+    """Return whether `check_fits` has anything to check."""
     checks = (implementation.check_pool, implementation.check_weights)
     own = checks != (base.Policy.check_pool, base.Policy.check_weights)
     return own or base.TenantName in _kinds(implementation).values()

@@ -6,19 +6,19 @@ import importlib.util
 import multiprocessing
 import os
 import sys
-import traceback
 from collections.abc import Callable
 from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, TypeVar
 
-from memshift.errors import BadInput
+from memshift.errors import BadInput, naming
+from memshift.files import read_bounded
 from memshift.node.policies import base
 from memshift.node.policies.controller import Controller
 from memshift.node.policies.plugin import policy_class
 from memshift.node.spec import Mechanism
-from memshift.spec import parameters, rehearsal, spelling
+from memshift.spec import dry_run, parameters, spelling
 from memshift.spec.document import MAX_BYTES
 from memshift.spec.schedule import Schedule
 
@@ -29,9 +29,9 @@ Answer = TypeVar("Answer")
 
 
 def load_plugin(path: Path, settings: dict[str, str]) -> tuple[str, Mechanism]:
-    """What it says of itself, and all that a node needs to run it. A bad setting raises `ValueError`."""
+    """Return a plug-in's description, and what a node needs to run it. A bad setting raises `ValueError`."""
     source = _source(path)
-    about, params = _apart(partial(_describe, source, path.name, settings), path.name)
+    about, params = _in_child(partial(_describe, source, path.name, settings), path.name)
     return about, Mechanism("plugin", {"file": path.name, "source": source, **params})
 
 
@@ -40,23 +40,22 @@ def check_fits(params: dict[str, Any], schedule: Schedule) -> None:
         parameters.check_fits(policy_class(params["source"], params["file"]), params["params"], schedule)
 
     if params["checks_schedule"]:
-        _apart(check, params["file"])
+        _in_child(check, params["file"])
 
 
 def _source(path: Path) -> str:
-    if path.stat().st_size > MAX_BYTES:
-        raise BadInput(f"{path}: the file is larger than the limit of {MAX_BYTES >> 20} MiB")
+    with naming(path):
+        raw = read_bounded(path, MAX_BYTES)
     try:
-        source = importlib.util.decode_source(path.read_bytes())
+        source = importlib.util.decode_source(raw)
         statements = ast.parse(source).body
     except (SyntaxError, ValueError) as error:
         line, cause = getattr(error, "lineno", None) or 1, getattr(error, "msg", error)
         raise BadInput(f"{path}:{line}: this is not Python in UTF-8: {cause}") from None
     for statement in statements:
         for module in _imported(statement):
-            if module.partition(".")[0] not in sys.stdlib_module_names and not module.startswith(
-                "memshift.node"
-            ):
+            is_standard = module.partition(".")[0] in sys.stdlib_module_names
+            if not is_standard and not module.startswith("memshift.node"):
                 raise BadInput(
                     f"{path}:{statement.lineno}: a node has only the standard library and memshift.node, "
                     f"not {module!r}. To bring more, wrap your program in a policy file with `command`"
@@ -99,19 +98,21 @@ def _check_rule(policy: Controller, params: dict[str, Any], source: str, file: s
     implementation = type(policy)
     if (implementation.decide, implementation.on_tick) == (Controller.decide, Controller.on_tick):
         raise ValueError(f"{file}: {implementation.__name__} has no method decide")
-    if fault := spelling.misspelling(source, file, policy) or rehearsal.slip(implementation, params, file):
+    if fault := spelling.misspelling(source, file, policy) or dry_run.find_mistake(
+        implementation, params, file
+    ):
         raise ValueError(fault)
 
 
 def _about(source: str) -> str:
-    """The first paragraph of the first docstring. A dataclass would make up one of its own."""
+    """Return the first paragraph of the source's first docstring, since a dataclass invents a `__doc__`."""
     module = ast.parse(source)
     classes = [statement for statement in module.body if isinstance(statement, ast.ClassDef)]
     texts = filter(None, [ast.get_docstring(module), *map(ast.get_docstring, classes)])
     return " ".join(next(texts, "").partition("\n\n")[0].split())
 
 
-def _apart(work: Callable[[], Answer], file: str) -> Answer:
+def _in_child(work: Callable[[], Answer], file: str) -> Answer:
     context = multiprocessing.get_context("fork")
     ours, theirs = context.Pipe(duplex=False)
     child = context.Process(target=_answer, args=(work, file, theirs))
@@ -120,15 +121,15 @@ def _apart(work: Callable[[], Answer], file: str) -> Answer:
     try:
         if not ours.poll(DEADLINE):
             raise ValueError(f"{file} did not load within {DEADLINE} s")
-        complaint, answer = ours.recv()
+        fault, answer = ours.recv()
     except EOFError:
         raise ValueError(f"{file} ended its process while it was loading") from None
     finally:
         child.kill()
         child.join()
         ours.close()
-    if complaint:
-        raise ValueError(complaint)
+    if fault:
+        raise ValueError(fault)
     found: Answer = answer
     return found
 
@@ -138,8 +139,5 @@ def _answer(work: Callable[[], object], file: str, parent: Connection) -> None:
     try:
         parent.send((None, work()))
     except BaseException as error:
-        lines = [
-            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file
-        ]
         cause = str(error) if isinstance(error, ValueError) and str(error) else repr(error)
-        parent.send((f"{file}:{lines[-1]}: {cause}" if lines else cause, None))
+        parent.send((f"{place}: {cause}" if (place := dry_run.raised_at(error, file)) else cause, None))

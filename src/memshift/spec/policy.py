@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-from memshift.errors import BadInput
+from memshift.errors import BadInput, naming
 from memshift.node import policies
 from memshift.node.partition_search import turns
 from memshift.node.policies import base
@@ -21,7 +21,7 @@ from memshift.spec.sweep import written_settings
 from memshift.spec.units import Boolean, Text
 
 # These mechanisms carry a user's own code, and a policy file has a key for each.
-CARRIERS = ("plugin", "command")
+USER_MECHANISMS = ("plugin", "command")
 
 
 class PolicyFile(Model):
@@ -36,7 +36,7 @@ class PolicyFile(Model):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        kinds = [key for key in ("mechanism", *CARRIERS) if getattr(self, key)]
+        kinds = [key for key in ("mechanism", *USER_MECHANISMS) if getattr(self, key)]
         if not kinds:
             raise ValueError("the key 'mechanism' is missing; or give 'plugin' or 'command'")
         if len(kinds) > 1:
@@ -62,14 +62,14 @@ class Policy:
         return next((part for part in self.parts if isinstance(part, DoubleDecker)), None)
 
     def phases_on(self, schedule: Schedule) -> list[Phase]:
-        """With the host cache as this policy has it, which for most is not at all."""
+        """Return the schedule's phases, with a host cache only if this policy has one."""
         if own := self.host_cache:
             return cache.resized(schedule.phases, own.memory, own.ssd)
         return [replace(phase, cache=None) for phase in schedule.phases]
 
     @property
     def unscaled(self) -> "Policy":
-        """At its source's true constants, for runs as long as a paper's. A factor in its name stays."""
+        """Return the policy with its source's true constants, for long runs. A factor in its name stays."""
         true = []
         for name, part, implementation in zip(
             self.name.split("+"), self.mechanisms, self.parts, strict=False
@@ -87,24 +87,20 @@ class Policy:
         return described | ({"scaling": scaling} if scaling else {})
 
     def check_fits(self, schedule: Schedule) -> None:
-        try:
+        with naming(f"policy {self.name!r} on {schedule.name}"):
             if schedule.objective == "footprint" and any(part.shared_memory for part in self.parts):
                 raise ValueError(
                     "tenants that share one cgroup have no footprint each, which this schedule scores"
                 )
             if own := self.host_cache:
                 self._check_cache(own, schedule)
-        except ValueError as error:
-            raise BadInput(f"policy {self.name!r} on {schedule.name}: {error}") from None
         for machine, its in schedule.machines.items():  # each runs a copy of the policy
-            try:
+            place = f"{schedule.name}, machine {machine!r}" if machine else schedule.name
+            with naming(f"policy {self.name!r} on {place}"):
                 for part in self.mechanisms:
                     if part.name == "plugin":
                         plugin.check_fits(part.params, its)
                     parameters.check_fits(policies.mechanism(part.name), part.params, its)
-            except ValueError as error:
-                place = schedule.name + f", machine {machine!r}" * bool(machine)
-                raise BadInput(f"policy {self.name!r} on {place}: {error}") from None
 
     def _check_cache(self, own: DoubleDecker, schedule: Schedule) -> None:
         if not schedule.has_cache:
@@ -112,7 +108,7 @@ class Policy:
         if schedule.objective == "footprint":
             raise ValueError("what the host caches is in no tenant's footprint, which this schedule scores")
         phases = self.phases_on(schedule)
-        cache.check_room(phases, schedule.pool.memory)
+        cache.check_guest_memory(phases, schedule.pool.memory)
         if own.weights != "search":
             return
         if len(turns(phases)) < 2:
@@ -177,15 +173,13 @@ def _from_file(path: Path, settings: dict[str, str]) -> tuple[str, Mechanism]:
 
 
 def _built_in(document: Document, file: PolicyFile, settings: dict[str, str]) -> Mechanism:
-    known = [name for name in policies.mechanism_names() if name not in CARRIERS]
+    known = [name for name in policies.mechanism_names() if name not in USER_MECHANISMS]
     if not file.mechanism or file.mechanism not in known:
         raise document.error(["mechanism"], unknown("mechanism", file.mechanism, known))
     implementation, params = policies.mechanism(file.mechanism), {}
     for key, value in file.params.items():
-        try:
+        with document.at("params", key):
             params[key] = parameters.read(implementation, key, value)
-        except ValueError as error:
-            raise document.error(["params", key], str(error)) from None
     params |= {key: parameters.read(implementation, key, value) for key, value in settings.items()}
     return Mechanism(file.mechanism, params)
 
@@ -197,14 +191,11 @@ def _command(document: Document, file: PolicyFile, settings: dict[str, str]) -> 
     for at, knob in enumerate(file.writes):
         if not re.fullmatch(r"[a-z]+(\.\w+)+", knob):
             raise document.error(["writes", at], f"{knob!r} is not a cgroup's file, such as memory.high")
-    for key in settings.keys() - file.params.keys():
-        raise ValueError(unknown("parameter", key, file.params))
-    try:
-        files = wrapped.pack(
-            [catalogue.located(entry, document.path.parent) for entry in file.files], file.command or ""
-        )
-    except ValueError as error:
-        raise document.error(["files"], str(error)) from None
+    if stray := settings.keys() - file.params.keys():
+        raise ValueError(unknown("parameter", min(stray), file.params))
+    entries = [catalogue.located(entry, document.path.parent) for entry in file.files]
+    with document.at("files"):
+        files = wrapped.pack(entries, file.command or "")
     params = file.params | settings
     factors = {name: units.number(params.pop(name)) for name in base.SCALE_FACTORS if name in params}
     own = {"command": file.command, "files": files, "writes": file.writes, "each_tenant": file.each_tenant}

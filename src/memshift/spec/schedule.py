@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from memshift.errors import BadInput
 from memshift.node.spec import Job, Load, Phase, Pool, Slo
 from memshift.spec import cache, catalogue, jobs
 from memshift.spec.document import Document, unknown
@@ -17,7 +16,7 @@ from memshift.spec.workload import Workload, load_workload
 MIN_SHARE = MIB
 MIN_SWAP = MIB
 MAX_MACHINES = 16
-# Room for page tables, slab and the kernel's batching, on top of what the tenants touch.
+# Page tables, slab and the kernel's batching need memory on top of what the tenants touch.
 AMPLE_MARGIN = 1.25
 USUAL_SAMPLES = 120
 
@@ -39,7 +38,7 @@ class Tenant:
 
     @property
     def values(self) -> dict[str, Any]:
-        """What every command of its workload can use."""
+        """Return the values that every command of its workload can use."""
         given = {"data": self.data, **self.params}
         derived = self.workload.definition.derived
         return given | {
@@ -69,9 +68,8 @@ class Schedule:
     phases: list[Phase]
     objective: str
     file: Path | None = field(default=None, compare=False)
-    written: dict[str, Any] | None = field(
-        default=None, compare=False
-    )  # the file, with its parameters filled in
+    # The file's content, with its parameters filled in.
+    written: dict[str, Any] | None = field(default=None, compare=False)
     typical: float | None = field(default=None, compare=False)  # for estimates only
     pools: dict[str, Pool] = field(default_factory=dict)  # each machine's part, where tenants name machines
     sample_period: int = 1
@@ -89,7 +87,7 @@ class Schedule:
 
     @property
     def machines(self) -> dict[str, "Schedule"]:
-        """What each machine runs. Where no tenant names one, there is one without a name."""
+        """Return what each machine runs. If no tenant names a machine, there is one without a name."""
         own = {name: [each for each in self.tenants if each.machine == name] for name in self.pools}
         parts = {name: replace(self, pool=self.pools[name], tenants=own[name], pools={}) for name in own}
         return parts or {"": self}
@@ -100,11 +98,11 @@ class Schedule:
 
     @property
     def needs_host(self) -> bool:
-        """Whether it runs in guests on every target."""
+        """Return whether it runs in guests on every target."""
         return self.has_cache or bool(self.pools)
 
     def with_default_cache(self) -> "Schedule":
-        """As if its file had the key `cache`, so that a copy of the file does too."""
+        """Return the schedule as if its file had the key `cache`, so that a stored copy has it too."""
         assert self.file and self.written
         written = self.written | {"cache": cache.default_entry(self.pool.memory)}
         document = Document(self.file).rewritten(written)
@@ -149,7 +147,7 @@ def load_schedule(reference: str) -> Schedule:
 
 
 def _sample_period(file: ScheduleFile, phases: list[Phase]) -> int:
-    """A queue of jobs may end long before its deadline, and a host cache keeps its own count of seconds."""
+    """Choose the period. It is 1 s for jobs, which may end early, and for a host cache's own clock."""
     if phases[0].cache or any(tenant.job for tenant in file.tenants.values()):
         return file.sample_period or 1
     return file.sample_period or math.ceil(phases[-1].end / USUAL_SAMPLES)
@@ -177,31 +175,25 @@ def _shares(document: Document, file: ScheduleFile) -> dict[str, int]:
 
 
 def _tenant(document: Document, file: ScheduleFile, name: str, share: int) -> Tenant:
-    entry = file.tenants[name]
-    try:
+    entry, at = file.tenants[name], ("tenants", name)
+    with document.at(*at, "workload"):
         workload = load_workload(entry.workload, beside=document.path.parent)
-    except BadInput as error:
-        raise document.error(("tenants", name, "workload"), str(error)) from None
-    if entry.data < workload.definition.least_data:
-        written, least = document.content["tenants"][name]["data"], workload.definition.least_data
-        message = f"{workload.name} needs at least {format_size(least)} of data, not {written!r}"
-        raise document.error(("tenants", name, "data"), message)
+    if entry.data < (minimum := workload.definition.least_data):
+        written = document.content["tenants"][name]["data"]
+        message = f"{workload.name} needs at least {format_size(minimum)} of data, not {written!r}"
+        raise document.error((*at, "data"), message)
     params = workload.defaults
     for key, value in entry.params.items():
-        try:
+        with document.at(*at, "params", key):
             params[key] = workload.parameter(key, value)
-        except ValueError as error:
-            raise document.error(("tenants", name, "params", key), str(error)) from None
     for rule in workload.definition.requires:
         if not workload.evaluate(rule, data=entry.data, **params):
-            raise document.error(("tenants", name, "params"), f"{workload.name} needs {rule}")
+            raise document.error((*at, "params"), f"{workload.name} needs {rule}")
     own_data = catalogue.located(entry.input, document.path.parent) if entry.input else None
     if own_data and not workload.definition.takes_input:
-        raise document.error(
-            ("tenants", name, "input"), f"{workload.name} makes its own data, and takes no input"
-        )
+        raise document.error((*at, "input"), f"{workload.name} makes its own data, and takes no input")
     if own_data and not own_data.exists():
-        raise document.error(("tenants", name, "input"), f"there is no file or folder {entry.input!r}")
+        raise document.error((*at, "input"), f"there is no file or folder {entry.input!r}")
     slo = Slo(**entry.slo.model_dump()) if entry.slo else None
     slot = f"t{list(file.tenants).index(name)}"
     tenant = Tenant(name, slot, workload, entry.data, share, entry.weight, slo, params, own_data)
@@ -210,12 +202,12 @@ def _tenant(document: Document, file: ScheduleFile, name: str, share: int) -> Te
     if slo and slo.latency and slo.statistic not in reported:
         instead = ", ".join(reported) or "none"
         message = f"{workload.name} has no {slo.statistic!r} for each second; it has: {instead}"
-        raise document.error(("tenants", name, "slo", "statistic"), message)
+        raise document.error((*at, "slo", "statistic"), message)
     if not entry.job:
         return tenant
     job = jobs.resolve(document, name, entry.job, workload, tenant.values, file.pool.memory)
     if problem := _cannot_take(tenant, Load("active", job.rate)):
-        raise document.error(("tenants", name, "job", "rate"), f"{workload.name} {problem}")
+        raise document.error((*at, "job", "rate"), f"{workload.name} {problem}")
     return replace(tenant, workload=jobs.suspendable(workload), job=job)
 
 
@@ -275,7 +267,7 @@ def _check_loads(document: Document, tenants: list[Tenant], phases: list[Phase])
 
 
 def _cannot_take(tenant: Tenant, load: Load) -> str | None:
-    """A tool would round or ignore such a load, and the shortfall would be put down to the policy."""
+    """Return why the tool cannot offer this load. Its shortfall would otherwise count against the policy."""
     tool = tenant.workload.definition.load
     if load.working_set != 1 and not tool.uses("working_set"):
         return "takes no working set"
@@ -288,11 +280,9 @@ def _cannot_take(tenant: Tenant, load: Load) -> str | None:
     if tool.whole_rates and not load.rate.is_integer():
         return f"takes whole rates only, not '{load.rate:g}/s'"
     step = tool.rate_step and tenant.workload.evaluate(tool.rate_step, **tenant.values)
-    return (
-        f"takes rates that are multiples of {step}, not '{load.rate:g}/s'"
-        if step and load.rate % step
-        else None
-    )
+    if step and load.rate % step:
+        return f"takes rates that are multiples of {step}, not '{load.rate:g}/s'"
+    return None
 
 
 def _pool(document: Document, file: ScheduleFile, tenants: list[Tenant]) -> Pool:
@@ -313,7 +303,7 @@ def _ample(tenants: list[Tenant]) -> int:
 
 
 def _pools(whole: Pool, ample_is_given: bool, tenants: list[Tenant]) -> dict[str, Pool]:
-    """Machines split the pool as their tenants' shares do, and a given `ample` as their needs do."""
+    """Split the pool among machines by their tenants' shares, and a given `ample` by their needs."""
     names = dict.fromkeys(tenant.machine for tenant in tenants if tenant.machine)
     own = {name: [tenant for tenant in tenants if tenant.machine == name] for name in names}
     shares, needs = sum(tenant.share for tenant in tenants), sum(map(_ample, own.values()))

@@ -1,4 +1,4 @@
-"""A schedule as its file has it. `schedule` checks the parts against each other."""
+"""The models of a schedule's file. The module `schedule` checks the parts against each other."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -6,10 +6,8 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from memshift.node.spec import ClosedLoop, Load
 from memshift.spec import units
-from memshift.spec.cache_file import CacheEntry
 from memshift.spec.device import DEFAULT_DEVICE, DeviceChoice
 from memshift.spec.document import Misplaced, Model, unknown
-from memshift.spec.job_file import JobEntry
 from memshift.spec.objectives import Objective
 from memshift.spec.units import (
     Bandwidth,
@@ -32,7 +30,7 @@ MAX_DAYS = 30
 MAX_CLIENTS = 256
 
 
-def _pace(value: object) -> float | str:
+def _load_rate(value: object) -> float | str:
     if value in STATES:
         return str(value)
     if str(value)[:1].isalpha() or value is None:
@@ -50,10 +48,11 @@ def _whole_seconds(value: object) -> int:
 
 
 WholeSeconds = Annotated[int, BeforeValidator(_whole_seconds)]
+Weight = Annotated[float, BeforeValidator(units.number)]
 
 
 class LoadEntry(Model):
-    rate: Annotated[float | str | None, BeforeValidator(_pace)] = None
+    rate: Annotated[float | str | None, BeforeValidator(_load_rate)] = None
     clients: Annotated[Count, Field(le=MAX_CLIENTS)] | None = None
     think: Duration | None = None
     working_set: Percentage = 1.0
@@ -77,14 +76,35 @@ class LoadEntry(Model):
         return Load("active", self.rate if isinstance(self.rate, float) else None, self.working_set, loop)
 
 
-def _spelt_out(value: Any) -> Any:
+def _in_long_form(value: Any) -> Any:
     return value if isinstance(value, dict) else {"rate": value}
+
+
+class WeightsEntry(Model):
+    memory: Weight | None = None
+    ssd: Weight | None = None
+
+
+def _for_both_levels(value: Any) -> Any:
+    return value if isinstance(value, dict) else {"memory": units.number(value), "ssd": units.number(value)}
+
+
+Weights = Annotated[WeightsEntry, BeforeValidator(_for_both_levels)]
+
+
+class CacheEntry(Model):
+    """The host cache of a schedule or a phase. What a phase leaves out stays as it was."""
+
+    memory: Size | None = None
+    ssd: Size | None = None
+    machines: dict[Name, Weights] = {}
+    tenants: dict[Name, Weights] = {}
 
 
 class PhaseEntry(Model):
     duration: WholeSeconds = Field(alias="for")
     name: Name | None = None
-    load: dict[str, Annotated[LoadEntry, BeforeValidator(_spelt_out)]] = {}
+    load: dict[str, Annotated[LoadEntry, BeforeValidator(_in_long_form)]] = {}
     scored: Boolean = True
     pool: PositiveSize | None = None
     cache: CacheEntry | None = None
@@ -99,6 +119,27 @@ class SloEntry(Model):
     def _asks_for_something(self) -> Self:
         if self.latency is None and self.throughput is None:
             raise ValueError("give a latency, a throughput or both")
+        return self
+
+
+def _job_rate(value: object) -> float | None:
+    if value == "max":
+        return None
+    if not (rate := units.rate(value)):
+        raise ValueError("a job that makes no progress never ends: give a rate above 0, or max")
+    return rate
+
+
+class JobEntry(Model):
+    arrives: units.Seconds = 0.0
+    rate: Annotated[float | None, BeforeValidator(_job_rate)] = None
+    min: PositiveSize | None = None
+    max: PositiveSize | None = None
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.min and self.max and self.min > self.max:
+            raise Misplaced("a job's min is more than its max", "min")
         return self
 
 

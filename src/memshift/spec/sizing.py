@@ -6,7 +6,7 @@ from itertools import groupby
 
 from memshift.node.spec import Load, Phase, Pool
 from memshift.spec.schedule import Schedule, Tenant
-from memshift.spec.units import PAGE, format_size
+from memshift.spec.units import PAGE, abridged, format_size
 
 # Reclaim first scans a cgroup's pages >> DEF_PRIORITY (mm/vmscan.c), which is none of a smaller one.
 SCAN_FLOOR = PAGE << 12
@@ -17,25 +17,25 @@ MAX_NAMED = 3
 
 
 def size_warnings(schedule: Schedule) -> list[str]:
-    """Without contention nothing is reclaimed or read twice, so there is nothing to warn of."""
+    """Warn only for contended machines, since elsewhere nothing is reclaimed or read twice."""
     machines = [part for part in schedule.machines.values() if _is_contended(part)]
     small = {tenant.name: size for part in machines for tenant, size in _small_tenants(part)}
     tight = [found for part in machines for found in _tight_starts(part)]
     short = [found for part in machines for found in _short_loads(part)]
     floor, warnings = format_size(SCAN_FLOOR), []
     if small:
-        tenants = _some([f"{name!r} ({format_size(size)})" for name, size in small.items()])
+        tenants = abridged([f"{name!r} ({format_size(size)})" for name, size in small.items()], MAX_NAMED)
         warnings.append(
             f"Size may decide this result: the share or the data is under {format_size(SAFE_SIZE)} for "
             f"{tenants}, and reclaim's first pass skips a cgroup under {floor}. "
             + _enough(min(small.values()))
         )
     if tight:
-        tenant, phase, room = min(tight, key=lambda found: found[2])
+        tenant, phase, free = min(tight, key=lambda found: found[2])
         warnings.append(
             f"Size may decide this result: {tenant.name!r} starts the phase {phase.name!r} with about "
-            f"{format_size(room)} of the pool free. With under {floor} of its own when the pool fills, MGLRU "
-            f"takes memory from neighbours that it would otherwise spare. {_enough(room)}"
+            f"{format_size(free)} of the pool free. With under {floor} of its own when the pool fills, MGLRU "
+            f"takes memory from neighbours that it would otherwise spare. {_enough(free)}"
         )
     if short:
         tenant, phase, lasts, reload = min(short, key=lambda found: found[2] / found[3])
@@ -48,8 +48,8 @@ def size_warnings(schedule: Schedule) -> list[str]:
 
 
 def _is_contended(machine: Schedule) -> bool:
-    least = min(phase.pool or machine.pool.memory for phase in machine.phases)
-    return sum(tenant.data for tenant in machine.tenants) > min(least, machine.pool.memory)
+    smallest = min(phase.pool or machine.pool.memory for phase in machine.phases)
+    return sum(tenant.data for tenant in machine.tenants) > min(smallest, machine.pool.memory)
 
 
 def _small_tenants(machine: Schedule) -> Iterator[tuple[Tenant, int]]:
@@ -69,45 +69,40 @@ def _tight_starts(machine: Schedule) -> Iterator[tuple[Tenant, Phase, int]]:
     for phase in machine.phases:
         memory = min(phase.pool or memory, machine.pool.memory)
         held = {name: size for name, size in held.items() if phase.load[name].state != "stopped"}
-        room = memory - sum(held.values())
+        free = memory - sum(held.values())
         for tenant in (tenant for tenant in machine.tenants if not tenant.job):
             wanted = _working_set(tenant, phase.load[tenant.name])
-            if not held.get(tenant.name) and 0 < room < min(wanted, SAFE_SIZE):
-                yield tenant, phase, room
+            if not held.get(tenant.name) and 0 < free < min(wanted, SAFE_SIZE):
+                yield tenant, phase, free
             held[tenant.name] = max(wanted, held.get(tenant.name, 0))
 
 
 def _short_loads(machine: Schedule) -> Iterator[tuple[Tenant, Phase, int, float]]:
-    """Yield each scored spell of load that ends too soon, with its seconds and those of a reload."""
+    """Yield each scored period of load that ends too soon, with its seconds and those of a reload."""
     for tenant in (tenant for tenant in machine.tenants if not tenant.job):
-        for spell in _spells(tenant, machine.phases):
-            loads = [phase.load[tenant.name] for phase in spell]
+        for period in _load_periods(tenant, machine.phases):
+            loads = [phase.load[tenant.name] for phase in period]
             speed = max(_speed(machine.pool, tenant, load) for load in loads)
-            lasts, reload = spell[-1].end - spell[0].start, _working_set(tenant, loads[0]) / speed
+            lasts, reload = period[-1].end - period[0].start, _working_set(tenant, loads[0]) / speed
             # What cannot fit is scanned, and never reloaded.
             fits = _working_set(tenant, loads[0]) <= machine.pool.memory
-            if fits and lasts < RELOADS * reload and any(phase.scored for phase in spell):
-                yield tenant, spell[0], lasts, reload
+            if fits and lasts < RELOADS * reload and any(phase.scored for phase in period):
+                yield tenant, period[0], lasts, reload
 
 
-def _spells(tenant: Tenant, phases: list[Phase]) -> list[list[Phase]]:
+def _load_periods(tenant: Tenant, phases: list[Phase]) -> list[list[Phase]]:
     groups = groupby(phases, key=lambda phase: phase.load[tenant.name].state)
-    return [list(spell) for state, spell in groups if state == "active"]
+    return [list(period) for state, period in groups if state == "active"]
 
 
 def _speed(pool: Pool, tenant: Tenant, load: Load) -> float:
-    """The most bytes that the tenant can read in a second, as far as the schedule tells."""
+    """Return the most bytes that the tenant can read in a second, as far as the schedule tells."""
     limits: list[float | None] = [pool.disk_reads or pool.disk]
     if pool.device:
         limits += [pool.device.bandwidth]
     if isinstance(block := tenant.params.get("block"), int):
         limits += [load.rate and load.rate * block]
     return min(filter(None, limits), default=math.inf)
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - MAX_NAMED} more" if len(names) > MAX_NAMED else ""
-    return ", ".join(names[:MAX_NAMED]) + more
 
 
 def _enough(size: int) -> str:

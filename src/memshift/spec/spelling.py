@@ -13,7 +13,7 @@ _SELF, _SEEN, _TENANTS, _READING = "self", "seen", "tenants", "reading"
 
 
 def misspelling(source: str, file: str, policy: Controller) -> str | None:
-    """The first attribute that `decide` reads and that its policy, `seen` or a reading cannot have."""
+    """Describe the first attribute that `decide` reads and that its policy, `seen` or a reading lacks."""
     module = ast.parse(source)
     words = {
         value for node in ast.walk(module) for _, value in ast.iter_fields(node) if isinstance(value, str)
@@ -40,7 +40,7 @@ def misspelling(source: str, file: str, policy: Controller) -> str | None:
 
 
 def _decide(module: ast.Module, file: str, policy: Controller) -> ast.FunctionDef | None:
-    """None if it is inherited from another file, or a decorator may change its arguments."""
+    """Find `decide` in the source. Return None if it is inherited from another file, or decorated."""
     code = getattr(type(policy).decide, "__code__", None)
     line = code.co_firstlineno if code and code.co_filename == file else None
     functions = (node for node in ast.walk(module) if isinstance(node, ast.FunctionDef))
@@ -48,7 +48,7 @@ def _decide(module: ast.Module, file: str, policy: Controller) -> ast.FunctionDe
 
 
 class _Names:
-    """What a function's variables hold, for those that are given the same kind of thing everywhere."""
+    """Infers what a function's variables hold, if each is given the same kind of value everywhere."""
 
     def __init__(self, function: ast.FunctionDef, parameters: list[str]) -> None:
         self._kinds: dict[str, str] = {}

@@ -12,7 +12,7 @@ STARTERS = Path(__file__).with_name("starters")
 
 
 def write_starter(singular: str, wanted: str) -> Path:
-    """`wanted` is a name or a path. A policy is Python unless it ends in .yml."""
+    """Write an example under the name or path `wanted`. A policy is Python unless it ends in .yml."""
     kinds = {kind.singular: kind for kind in Kind}
     if singular not in kinds:
         raise BadInput(unknown("kind", singular, kinds))

@@ -7,7 +7,7 @@ from memshift.spec.catalogue import WORKLOAD_FILE
 from memshift.spec.device import describe
 from memshift.spec.document import Document
 from memshift.spec.kernel import load_kernel
-from memshift.spec.policy import CARRIERS, load_policy
+from memshift.spec.policy import USER_MECHANISMS, load_policy
 from memshift.spec.schedule import Schedule, load_schedule
 from memshift.spec.sizing import size_warnings
 from memshift.spec.trial import check_commands
@@ -21,14 +21,14 @@ def keys_of(path: Path) -> set[str]:
 
 
 def summarise(reference: str) -> str:
-    """A file's keys tell its kind. Anything else is taken for a schedule."""
+    """Check and describe a definition. A file's keys tell its kind, which is a schedule by default."""
     path = Path(reference)
     if path.suffix == ".py":
         return _policy(path)
     keys = keys_of(path)
     if path.name == WORKLOAD_FILE or (path / WORKLOAD_FILE).is_file():
         return f"Valid workload, with the parameters {load_workload(str(path.absolute())).defaults}."
-    if keys & {"mechanism", *CARRIERS}:
+    if keys & {"mechanism", *USER_MECHANISMS}:
         return _policy(path)
     if "source" in keys or "extends" in keys:
         return f"Valid kernel: {load_kernel(str(path.absolute())).describe()}."
@@ -39,7 +39,7 @@ def summarise(reference: str) -> str:
 
 def _policy(path: Path) -> str:
     (mechanism,) = load_policy(str(path.absolute())).mechanisms
-    if mechanism.name not in CARRIERS:
+    if mechanism.name not in USER_MECHANISMS:
         return f"Valid policy: {mechanism.name}, with the parameters {mechanism.params}."
     writes, params = ", ".join(mechanism.params["writes"]) or "no cgroup file", mechanism.params["params"]
     return f"Valid policy: a {mechanism.name} that writes {writes}, with the parameters {params}."
@@ -47,7 +47,8 @@ def _policy(path: Path) -> str:
 
 def _schedule(schedule: Schedule) -> list[str]:
     pool = schedule.pool
-    caps = [f"{format_size(pool.disk or 0)}/s"] * bool(pool.disk) + [f"{pool.iops} IOPS"] * bool(pool.iops)
+    caps = [f"{format_size(pool.disk)}/s"] if pool.disk else []
+    caps += [f"{pool.iops} IOPS"] if pool.iops else []
     caps += [f"reads at {format_size(pool.disk_reads)}/s"] if pool.disk_reads else []
     source = "a parent's limit" if pool.pressure == "limit" else "the whole machine"
     lines = [

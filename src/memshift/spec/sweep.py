@@ -1,4 +1,4 @@
-"""`contention:rrt=1%|3%|5%` stands for a reference with each value. Several sweeps multiply."""
+"""Expands a sweep, such as `contention:rrt=1%|3%|5%`, to a reference for each combination of values."""
 
 import math
 import os
@@ -12,7 +12,7 @@ SETTING = re.compile(r":([^:+=]+)=([^:+]*)")
 
 
 def written_settings(settings: list[str]) -> dict[str, str]:
-    """From the `KEY=VALUE` parts that follow a name."""
+    """Read the `KEY=VALUE` parts that follow a name."""
     found: dict[str, str] = {}
     for setting in settings:
         key, equals, value = setting.partition("=")

@@ -1,4 +1,4 @@
-"""A schedule's parameters, profiles, repeated phases and counted tenants, written out in full."""
+"""Expands a schedule's parameters, profiles, repeated phases and counted tenants."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from memshift.errors import BadInput
+from memshift.errors import BadInput, naming
 from memshift.spec import catalogue, units, variants
-from memshift.spec.document import MAX_VALUES, Document, Location, unknown
+from memshift.spec.document import MAX_VALUES, TOO_MANY_VALUES, Document, Location, unknown
 from memshift.spec.formulas import fill, quantity
 from memshift.spec.sweep import written_settings
 
@@ -28,12 +28,12 @@ class Template:
 
 
 def for_profile(value: Any, profile: str) -> Any:
-    """`{paper: 4GB, quick: 64MiB}` stands for one of its values."""
+    """Choose one profile's value from a mapping such as `{paper: 4GB, quick: 64MiB}`."""
     return value[profile] if isinstance(value, dict) and set(value) == set(PROFILES) else value
 
 
 def open_schedule(reference: str, beside: Path = Path()) -> Template:
-    """`NAME[:KEY=VALUE]...`, where a key is `profile`, one of the file's parameters or of `variants`."""
+    """Open `NAME[:KEY=VALUE]...`. A key is `profile`, one of the file's parameters or of `variants.KEYS`."""
     base, *written = _parts(reference, beside)
     name, path = catalogue.find(catalogue.Kind.SCHEDULES, base, beside)
     source = Document(path)
@@ -42,11 +42,9 @@ def open_schedule(reference: str, beside: Path = Path()) -> Template:
     declared = source.content.get("parameters", {})
     if not isinstance(declared, dict):
         raise source.error(["parameters"], "parameters: expected keys and values")
-    try:
+    with naming(f"schedule {reference!r}"):
         variant, settings = variants.split_settings(written_settings(written), declared)
         values, changed = _parameters(source, settings)
-    except ValueError as error:
-        raise BadInput(f"schedule {reference!r}: {error}") from None
     document = _Expansion(source).document(values)
     for key, value in variant.changes(document.content).items():
         changed[variants.spelling(key, declared)] = value
@@ -68,7 +66,7 @@ def with_setting(reference: str, key: str, value: str) -> str:
 
 
 def _parts(reference: str, beside: Path) -> list[str]:
-    """The name and then each setting. A file's path may have colons of its own."""
+    """Split a reference into its name and its settings. A file's path may have colons of its own."""
     parts = reference.split(":")
     for count in range(len(parts), 1, -1):
         if catalogue.is_file(path := ":".join(parts[:count]), beside):
@@ -81,13 +79,13 @@ def _has_profiles(source: Document) -> bool:
 
 
 def _parameters(source: Document, settings: dict[str, str]) -> tuple[dict[str, Any], dict[str, str]]:
-    """All values, and the settings that changed one. A parameter may use those above it."""
+    """Return all values, and the settings that changed one. A parameter may use those above it."""
     declared = source.content.get("parameters", {})
-    has_profiles = _has_profiles(source)
+    known = [*declared, "profile"] if _has_profiles(source) else list(declared)
     general = [variants.spelling(key, declared) for key in variants.KEYS]
     for key in settings:
-        if key not in declared and not (key == "profile" and has_profiles):
-            raise ValueError(unknown("parameter", key, [*declared, *["profile"] * has_profiles, *general]))
+        if key not in known:
+            raise ValueError(unknown("parameter", key, [*known, *general]))
     profile = settings.get("profile", DEFAULT_PROFILE)
     if profile not in PROFILES:
         raise ValueError(unknown("profile", profile, PROFILES))
@@ -106,7 +104,7 @@ def _parameters(source: Document, settings: dict[str, str]) -> tuple[dict[str, A
 
 
 class _Expansion:
-    """Each value keeps the line that it was written on."""
+    """Expands a schedule, and remembers the line on which each value was written."""
 
     def __init__(self, source: Document) -> None:
         self.source = source
@@ -134,7 +132,7 @@ class _Expansion:
 
     def value(self, part: Any, origin: Location, at: Location, values: Values | None) -> Any:
         self.origins[at] = origin
-        self._spend(origin)
+        self._count_values(origin)
         if isinstance(part, dict):
             return {key: self.value(item, (*origin, key), (*at, key), values) for key, item in part.items()}
         if isinstance(part, list):
@@ -145,29 +143,25 @@ class _Expansion:
             hidden = name in self.given and values[name] != self.given[name]
             if hidden and re.search(rf"\$(\(.*\b)?{name}\b", part):
                 raise self.source.error(origin, f"here the counter {name!r} hides the parameter: rename that")
-        try:
+        with self.source.at(*origin):
             filled = fill(part, values)
-        except ValueError as error:
-            raise self.source.error(origin, str(error)) from None
         return self.value(filled, origin, at, None)
 
-    def _spend(self, origin: Location, values: int = 1) -> None:
+    def _count_values(self, origin: Location, values: int = 1) -> None:
         self.written += values
         if self.written > MAX_VALUES:
-            raise self.source.error(origin, f"the file expands to more than {MAX_VALUES:,} values")
+            raise self.source.error(origin, TOO_MANY_VALUES)
 
     def _numbers(self, entry: dict[str, Any], key: str, origin: Location, values: Values) -> Iterator[int]:
-        try:
+        with self.source.at(*origin, key), naming(key):
             count = units.whole_number(self.value(entry[key], (*origin, key), (), values))
-        except ValueError as error:
-            raise self.source.error((*origin, key), f"{key}: {error}") from None
         before = self.written
         for number in range(1, count + 1):
-            self._spend(origin)
+            self._count_values(origin)
             yield number
-            # Seconds before the count would get there. Twice the limit, since later rounds may be shorter.
+            # Refuse early if the rounds so far predict twice the limit. Later ones may be shorter.
             if (self.written - before) * count / number > 2 * MAX_VALUES:
-                self._spend(origin, MAX_VALUES)
+                self._count_values(origin, MAX_VALUES)
 
     def _tenants(self, written: dict[str, Any], values: Values) -> dict[str, Any]:
         tenants = {}
@@ -208,28 +202,29 @@ class _Expansion:
     def _unrolled(
         self, written: list[Any], parent: Location, values: Values, turned: dict[str, str]
     ) -> Iterator[tuple[Any, Location, Values, dict[str, str]]]:
-        """Each phase as written, with its place, its round's values, and who takes whose load."""
+        """Yield each phase with its location, its round's values, and which tenant takes whose load."""
         for index, entry in enumerate(written):
             origin = (*parent, index)
             if not isinstance(entry, dict) or "repeat" not in entry:
                 yield entry, origin, values, turned
                 continue
-            ring = self._ring(entry, origin)
+            order = self._rotation(entry, origin)
             for turn in self._numbers(entry, "repeat", origin, values):
-                moved = {name: ring[(i + turn - 1) % len(ring)] for i, name in enumerate(ring)}
+                moved = {name: order[(i + turn - 1) % len(order)] for i, name in enumerate(order)}
                 moved = turned | {name: turned.get(to, to) for name, to in moved.items()}
                 own = {**values, "turn": str(turn)}
                 yield from self._unrolled(entry["phases"], (*origin, "phases"), own, moved)
 
-    def _ring(self, block: dict[str, Any], origin: Location) -> list[str]:
-        for key in block.keys() - {"repeat", "rotate", "phases"}:
+    def _rotation(self, block: dict[str, Any], origin: Location) -> list[str]:
+        if stray := block.keys() - {"repeat", "rotate", "phases"}:
+            key = min(stray)
             raise self.source.error((*origin, key), unknown("key", key, ("repeat", "rotate", "phases")))
         if not isinstance(block.get("phases"), list):
             raise self.source.error(origin, "'repeat' needs a list of 'phases'")
-        ring, tenants = block.get("rotate", []), self.source.content.get("tenants") or {}
-        if not isinstance(ring, list) or len(set(map(str, ring))) < len(ring):
+        order, tenants = block.get("rotate", []), self.source.content.get("tenants") or {}
+        if not isinstance(order, list) or len(set(map(str, order))) < len(order):
             raise self.source.error((*origin, "rotate"), "rotate: expected a list of different tenants")
-        for name in ring:
+        for name in order:
             if not isinstance(name, str) or name not in tenants:
                 raise self.source.error((*origin, "rotate"), unknown("tenant", name, tenants))
-        return ring
+        return order

@@ -1,6 +1,5 @@
 """A tool: a program that Debian does not package. Its folder says where it comes from, and pins it."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,24 +11,17 @@ from memshift.errors import BadInput
 from memshift.spec import catalogue
 from memshift.spec.contents import Contents, code_in
 from memshift.spec.document import Document, Model, unknown
-from memshift.spec.units import Text, quote
+from memshift.spec.units import Text, matching, quote
 
 TOOL_FILE = "tool.yml"
 TOOLS = catalogue.ROOT / catalogue.Kind.WORKLOADS / "tools"
 
 
-def _matching(pattern: str, what: str) -> AfterValidator:
-    def check(value: str) -> str:
-        if not re.fullmatch(pattern, value):
-            raise ValueError(f"{quote(value)} is not {what}")
-        return value
-
-    return AfterValidator(check)
-
-
-Sha256 = Annotated[Text, _matching("[0-9a-f]{64}", "a SHA-256 checksum")]
-CondaFile = Annotated[Text, _matching(r"\w[\w.+-]*\.conda", "a file such as NAME-VERSION-BUILD.conda")]
-Artifact = Annotated[Text, _matching(r"[\w.-]+(:[\w.-]+){2,4}", "GROUP:NAME:VERSION[:TYPE[:CLASSIFIER]]")]
+Sha256 = Annotated[Text, matching("[0-9a-f]{64}", "is not a SHA-256 checksum")]
+CondaFile = Annotated[Text, matching(r"\w[\w.+-]*\.conda", "is not a file such as NAME-VERSION-BUILD.conda")]
+Artifact = Annotated[
+    Text, matching(r"[\w.-]+(:[\w.-]+){2,4}", "is not GROUP:NAME:VERSION[:TYPE[:CLASSIFIER]]")
+]
 
 INCLUDE = "List it under `include` if it is needed."
 
@@ -51,7 +43,7 @@ def check_included(document: Document, included: list[str]) -> None:
 
 
 class GoProgram(Model):
-    module: Annotated[Text, _matching(r"\w\S*@v\S+", "MODULE@VERSION")]
+    module: Annotated[Text, matching(r"\w\S*@v\S+", "is not MODULE@VERSION")]
     sum: Text
     program: Text
     without_imports: Text | None = None
@@ -88,7 +80,7 @@ def catalogue_tools() -> list[str]:
 
 
 def load_tool(reference: str, beside: Path = Path()) -> Tool:
-    """A tool of the catalogue, or a user's folder of the same form."""
+    """Load a tool of the catalogue, or a user's folder of the same form."""
     folder = TOOLS / reference if reference in catalogue_tools() else beside / reference
     if not (folder / TOOL_FILE).is_file():
         raise BadInput(unknown("tool", reference, catalogue_tools()))

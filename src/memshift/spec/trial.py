@@ -14,12 +14,12 @@ from memshift.spec.units import PAGE
 
 
 def derive_seed(*parts: object) -> int:
-    """A positive 31-bit seed, which every tool takes."""
+    """Return a positive 31-bit seed, which every tool accepts."""
     return int(digest(*parts), 16) % (2**31 - 1) + 1
 
 
 def kernel_spec(kernel: Kernel, identity: dict[str, str], cmdline: str) -> node.Kernel:
-    """What a node must prove to be running. `cmdline` is the target's own part."""
+    """Describe the kernel that a node must prove to be running. `cmdline` is the target's own part."""
     return node.Kernel(
         identity["release"],
         identity["version"],
@@ -54,7 +54,7 @@ def _changes(size: int, later: dict[str, int]) -> dict[str, int]:
 
 
 def _tenants(schedule: Schedule, memory: int, seed: int) -> list[node.Tenant]:
-    """Their shares shrink alike, where a host cache leaves the machine less than all of them."""
+    """Return a machine's tenants. Their shares shrink alike if a host cache takes part of the pool."""
     shares = sum(tenant.share for tenant in schedule.tenants)
     return [
         node.Tenant(
@@ -94,7 +94,7 @@ def program(tenant: Tenant, phases: list[node.Phase], seed: int) -> node.Program
 
 
 def held_bytes(tenant: Tenant, phases: list[node.Phase]) -> int:
-    """What its load generators take while they wait for their phases."""
+    """Return the memory that a tenant's load generators use while they wait for their phases."""
     held = tenant.workload.definition.load.held
     return held and held * min(len(_load_runs(tenant, phases, seed=1)), node.MAX_HELD + 1)
 
@@ -112,7 +112,7 @@ def server(tenant: Tenant) -> node.Server | None:
 
 
 def _load_runs(tenant: Tenant, phases: list[node.Phase], seed: int) -> list[node.LoadRun]:
-    """An unchanged load is one load run, unless its process would carry a queue over."""
+    """Join the phases of an unchanged load into one load run, unless the tool would carry a queue over."""
     if job := tenant.job:
         return [_load_run(tenant, node.Load("active", job.rate), int(job.arrives), phases[-1].end, seed)]
     tool = tenant.workload.definition.load

@@ -1,11 +1,11 @@
-"""Sizes, durations, rates and shares, as people write them. Every refusal quotes the value."""
+"""Reads sizes, durations, rates and shares as people write them. Every error quotes the value."""
 
 import math
 import re
 from collections.abc import Callable
 from typing import Annotated
 
-from pydantic import BeforeValidator
+from pydantic import AfterValidator, BeforeValidator
 
 from memshift.logins import without_logins
 
@@ -42,6 +42,11 @@ def _quantity(value: object, what: str, units: dict[str, float] | dict[str, int]
 def quote(value: object) -> str:
     text = "nothing" if value is None else repr(without_logins(str(value)))
     return text if len(text) <= 60 else text[:56] + "...'"
+
+
+def abridged(names: list[str], limit: int) -> str:
+    """Join the first `limit` names, and count the rest."""
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")
 
 
 def size(value: object) -> int:
@@ -85,7 +90,7 @@ def boolean(value: object) -> bool:
 
 
 def text(value: object) -> str:
-    """YAML reads `1` and `true` as other types, but where text is wanted the user meant text."""
+    """Read any scalar as text, also one such as `1` or `true`."""
     if value is None or isinstance(value, dict | list):
         raise ValueError(f"expected text, but found {quote(value)}")
     return str(value)
@@ -112,7 +117,19 @@ def _positive(parse: Callable[[object], float]) -> BeforeValidator:
     return BeforeValidator(check)
 
 
+def matching(pattern: str, fault: str) -> AfterValidator:
+    """Return a validator that refuses text of another form, by quoting it and then `fault`."""
+
+    def check(value: str) -> str:
+        if not re.fullmatch(pattern, value):
+            raise ValueError(f"{quote(value)} {fault}")
+        return value
+
+    return AfterValidator(check)
+
+
 Size = Annotated[int, BeforeValidator(size)]
+Seconds = Annotated[float, BeforeValidator(duration)]
 PositiveSize = Annotated[int, _positive(size)]
 Bandwidth = Annotated[int, _positive(bandwidth)]
 Duration = Annotated[float, _positive(duration)]

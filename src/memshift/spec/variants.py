@@ -46,7 +46,7 @@ class Variant:
     device: str | None = None
 
     def changes(self, content: dict[str, Any]) -> dict[str, str]:
-        """The settings that make a difference to this schedule, each in one spelling."""
+        """Return the settings that change this schedule, each in its canonical spelling."""
         factors = {"scale": self.scale, "stretch": self.stretch}
         changed = {key: _decimal(factor) for key, factor in factors.items() if factor != 1}
         if self.order != ORDERS[0] and len(_mapping(content, "tenants")) > 1:
@@ -60,7 +60,7 @@ class Variant:
         if not changed:
             return document
         varied = document.rewritten(copy.deepcopy(document.content))
-        varied.remark = f" (with {', '.join(f'{key}={value}' for key, value in changed.items())})"
+        varied.suffix = f" (with {', '.join(f'{key}={value}' for key, value in changed.items())})"
         content = varied.content
         if self.scale != 1:
             _refuse_own_data(varied)
@@ -122,7 +122,7 @@ def _decimal(number: Fraction | float) -> str:
 
 
 def _mapping(content: dict[str, Any], key: str) -> dict[str, Any]:
-    """A faulty part counts as empty here, and the schedule's model reports it."""
+    """Return a part of the schedule. A faulty one counts as empty, since the model reports it later."""
     return part if isinstance(part := content.get(key), dict) else {}
 
 

@@ -19,7 +19,7 @@ from memshift.spec import catalogue, commands, units
 from memshift.spec.contents import Contents, code_in
 from memshift.spec.document import Document, Misplaced, Model, unknown
 from memshift.spec.tool import INCLUDE, Included, Tool, check_included, load_tool
-from memshift.spec.units import Boolean, Size, Text
+from memshift.spec.units import Boolean, Size, Text, matching
 
 ROOTS = "/opt/memshift/roots"
 FOLDERS = "/opt/memshift/workloads"
@@ -48,12 +48,6 @@ def _known_parser(tool: str) -> str:
     return tool
 
 
-def _library_name(name: str) -> str:
-    if not re.fullmatch(r"[\w+][\w.+-]*", name, re.ASCII):
-        raise ValueError(f"{name!r} is not a library's name, such as librbd.so.1")
-    return name
-
-
 def _valid_pattern(source: str) -> str:
     try:
         return re.compile(source).pattern
@@ -68,6 +62,7 @@ def _valid_expression(source: str) -> str:
 
 Command = Annotated[Text, AfterValidator(_valid_template)]
 Expression = Annotated[Text, AfterValidator(_valid_expression)]
+LibraryName = Annotated[Text, matching(r"(?a)[\w+][\w.+-]*", "is not a library's name, such as librbd.so.1")]
 # Each is a sum of sizes and names of parameters, such as `heap + 64MiB`.
 MEMORY_KEYS = ("overhead", "transient", "outside")
 
@@ -130,7 +125,7 @@ class Definition(Model):
     outside: Text = "0"
     prepare: Command | None = None
     warm: Command | None = None
-    unused_libraries: list[Annotated[Text, AfterValidator(_library_name)]] = []
+    unused_libraries: list[LibraryName] = []
     server: Server | None = None
     load: LoadTool
 
@@ -142,13 +137,12 @@ class Definition(Model):
             raise Misplaced("an image brings its own libraries: drop this key", "unused_libraries")
         if not self.server and not self.load.inside:
             raise Misplaced("without a server, the load is the tenant and must run inside", "load", "inside")
-        for name in self.choices.keys() - self.params.keys():
-            raise Misplaced(unknown("parameter", name, self.params), "choices", name)
+        if stray := self.choices.keys() - self.params.keys():
+            raise Misplaced(unknown("parameter", min(stray), self.params), "choices", min(stray))
+        defaults = {"data": 0} | {name: _like(text, text) for name, text in self.params.items()}
         for key in MEMORY_KEYS:
             try:
-                self.memory(
-                    key, {"data": 0} | {name: _like(text, text) for name, text in self.params.items()}
-                )
+                self.memory(key, defaults)
             except ValueError as error:
                 raise Misplaced(str(error), key) from None
         return self
@@ -186,24 +180,24 @@ class Workload:
 
     @property
     def root(self) -> str | None:
-        """Where a node keeps the image's files."""
+        """Return where a node keeps the image's files."""
         return f"{ROOTS}/{self.name}" if self.image else None
 
     @cached_property
     def contents(self) -> Contents:
-        """What a node gets of the folder."""
+        """Return the files of the folder that a node gets."""
         apart = [Path(os.path.relpath(path, self.folder)) for path in (self.file, self.image) if path]
         return code_in(self.folder, list(map(Path, self.definition.include)), apart)
 
     @property
     def included_in_image(self) -> list[Path]:
-        """Those of `include` that lie in an image that is a folder, by their paths within it."""
+        """Return the paths of `include` that lie in an image folder, relative to that folder."""
         paths, image = map(Path, self.definition.include), self.definition.image
         return [path.relative_to(image) for path in paths if image and path.is_relative_to(image)]
 
     @property
     def files(self) -> list[tuple[str, Path | Contents]]:
-        """The contents as a hash takes them, by the names at the top. An empty folder does not count."""
+        """Return the contents for a hash, by the names at the top. Empty folders do not count."""
         paths = (self.folder / name for name in sorted({file.parts[0] for file in self.contents.files}))
         return [(path.name, self.contents.under(path.name) if path.is_dir() else path) for path in paths]
 
@@ -239,15 +233,11 @@ def load_workload(reference: str, beside: Path = Path()) -> Workload:
         raise document.error(("image",), f"there is no folder or archive {definition.image!r}")
     tools = []
     for index, tool in enumerate(definition.tools):
-        try:
+        with document.at("tools", index):
             tools.append(load_tool(tool, beside=file.parent))
-        except BadInput as error:
-            raise document.error(("tools", index), str(error)) from None
     workload = Workload(name, file, definition, tools)
     check_included(document, definition.include)
-    try:
+    with document.at("include"):
         workload.contents.require_named(json.dumps(document.content), f"{FOLDERS}/{name}/", INCLUDE)
-    except ValueError as error:
-        raise document.error(("include",), str(error)) from None
     workload.contents.tell(INCLUDE)
     return workload

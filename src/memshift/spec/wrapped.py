@@ -14,7 +14,7 @@ MAX_BYTES = 32 * MIB
 
 
 def pack(entries: list[Path], command: str = "") -> dict[str, dict[str, Any]]:
-    """Each file by its path on the node. What is listed is never left out, not even of a listed folder."""
+    """Return each file by its path on the node. A file that is listed by name is never left out."""
     files: dict[str, Path] = {}
     for entry in entries:
         if not entry.exists():

@@ -19,7 +19,7 @@ from memshift.spec.contents import code_in
 from memshift.spec.digest import digest
 from memshift.spec.document import Document
 from memshift.spec.kernel import Kernel, load_kernel
-from memshift.spec.policy import CARRIERS, PolicyFile
+from memshift.spec.policy import USER_MECHANISMS, PolicyFile
 from memshift.spec.schedule import Schedule
 from memshift.spec.schedule_file import ScheduleFile
 from memshift.spec.tool import TOOLS
@@ -38,7 +38,7 @@ def within(folder: Path, path: Path) -> Path:
 
 def in_policy(name: str, policy: PolicyEntry) -> Iterator[str]:
     for part in policy.mechanisms:
-        if part.name in CARRIERS:
+        if part.name in USER_MECHANISMS:
             here = "on this machine and " * (part.name == "plugin")
             yield f"the policy {name!r} is a {part.name}, in campaign.json: it runs {here}as root on the node"
         else:

@@ -1,4 +1,4 @@
-"""Programs from outside Debian, one module a source. Each is pinned by version and checked by checksum."""
+"""Fetches programs from outside Debian. Each source is a module, and each file is pinned by its checksum."""
 
 from memshift.errors import CannotRun
 

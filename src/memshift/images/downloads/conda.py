@@ -1,4 +1,4 @@
-"""conda-forge's packages, through the conda project's own library. Nothing is solved: each file is pinned."""
+"""Fetches conda-forge's packages with the conda project's library. Each file is pinned, so none is solved."""
 
 import asyncio
 import shutil

@@ -1,4 +1,4 @@
-"""Go programs, built from a pinned module by a pinned compiler. The module's go.sum pins all the rest."""
+"""Builds Go programs from a pinned module with a pinned compiler. The module's go.sum pins all the rest."""
 
 import re
 import tempfile
@@ -32,7 +32,7 @@ def build(shell: Shell, wanted: GoProgram, target: Path) -> None:
 
 
 def _escaped(module: str) -> str:
-    """A module's folder in Go's cache."""
+    """Return the name of a module's folder in Go's cache."""
     return re.sub("[A-Z]", lambda capital: f"!{capital[0].lower()}", module)
 
 

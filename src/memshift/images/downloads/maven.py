@@ -1,4 +1,4 @@
-"""Maven artifacts, through `mvn` and so the user's own mirrors. Nothing is resolved: each file is pinned."""
+"""Fetches pinned Maven artifacts with `mvn`, which uses the user's own mirrors."""
 
 import tempfile
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Programs that no registry packages. The user supplies each, and no other tool ever stands in for it."""
+"""Finds the programs that no registry packages, which the user supplies. No other tool replaces one."""
 
 import os
 import shutil

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memshift.errors import BadInput
+from memshift.files import read_json
 from memshift.images.commands import program
 from memshift.images.cpio import archive
 from memshift.spec.digest import digest, file_digest
@@ -37,8 +38,7 @@ class BootableKernel:
     @property
     def identity(self) -> dict[str, str]:
         """Return uname's `release` and `version`, `config_sha256`, and `sha256` of all that boots."""
-        identity: dict[str, str] = json.loads((self.folder / "identity.json").read_text())
-        return identity
+        return read_json(self.folder / "identity.json")
 
 
 def assemble(folder: Path, image: Path, config: Path | None, modules: Path | None) -> None:

@@ -1,7 +1,5 @@
 """The file that says what to follow every night."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -50,20 +48,20 @@ class Config:
     """Paths start at the file's folder."""
 
     def __init__(self, path: Path) -> None:
-        self._document = Document(path)
-        self.file = file = self._document.as_model(NightlyFile)
+        self.document = Document(path)
+        self.file = file = self.document.as_model(NightlyFile)
         self.name = path.stem
         self.folder = path.absolute().parent
         self.history = catalogue.located(file.history or f"{path.stem}-history", self.folder).resolve()
         self.inventory = catalogue.located(file.inventory, self.folder) if file.inventory else None
         self.reservation = file.reservation and self._own(file.reservation)
         self.kernel = self._kernel()
-        with self.blaming("thresholds"):
+        with self.document.at("thresholds"):
             self.thresholds = read_thresholds(file.thresholds)
         schedules, policies = (list(map(self._own, names)) for names in (file.schedules, file.policies))
-        with self.blaming("schedules"):
+        with self.document.at("schedules"):
             load_suite(schedules, ["stock"])
-        with self.blaming("policies"):
+        with self.document.at("policies"):
             self.suite = load_suite(schedules, policies)
 
     def describe(self) -> str:
@@ -76,22 +74,15 @@ class Config:
             f"on the target {self.file.target} within {self.file.budget / 3600:g} h"
         )
 
-    @contextmanager
-    def blaming(self, key: str) -> Iterator[None]:
-        try:
-            yield
-        except BadInput as error:
-            raise self._document.error([key], str(error)) from None
-
     def _kernel(self) -> Kernel:
-        source = located_source(self._document, self.file.follow, "follow")
+        source = located_source(self.document, self.file.follow, "follow")
         if source.kind not in ("git", "package") or source.edition:
-            raise self._document.error(
+            raise self.document.error(
                 ["follow"], "follow a branch, {git, ref}, or a series, {package, suite}"
             )
         if not self.file.kernel and not source.needs_compiling:
             return Kernel(self.name, self.file.about, source)
-        with self.blaming("kernel"):
+        with self.document.at("kernel"):
             lender = load_kernel(self.file.kernel or DEFAULT_KERNEL, self.folder)
             if (lender.config or lender.patches) and not source.needs_compiling:
                 raise BadInput(f"the package is built already, so {lender.name} cannot patch or configure it")

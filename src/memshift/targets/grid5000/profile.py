@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator
 from memshift.errors import BadInput
 from memshift.spec import catalogue, units
 from memshift.spec.document import Document, Model, unknown
-from memshift.spec.units import Count, Duration, Text, quote
+from memshift.spec.units import Count, Duration, Text, matching, quote
 from memshift.targets.grid5000.account import Account
 
 PROFILES = catalogue.ROOT / "grid5000"
@@ -45,26 +45,17 @@ def _environment(name: str) -> str:
     return name
 
 
-def _word(text: str) -> str:
-    """It goes into a URL, or into OAR's query."""
-    if not re.fullmatch(r"\w[\w.-]*", text, re.ASCII):
-        raise ValueError(f"{quote(text)} is not a name of letters, digits and dashes")
-    return text
-
-
-def _gateway(text: str) -> str:
-    if not re.fullmatch(r"(\w[\w.-]*@)?\w[\w.-]*(:\d+)?", text, re.ASCII):
-        raise ValueError(f"{quote(text)} is neither [LOGIN@]HOST[:PORT] nor none")
-    return text
-
-
 def _variable(name: str) -> str:
     if name == "ansible_ssh_common_args":
         raise ValueError("this is set by memshift: use ansible_ssh_extra_args")
     return name
 
 
-Word = Annotated[Text, AfterValidator(_word)]
+# It goes into a URL, or into OAR's query.
+Word = Annotated[Text, matching(r"(?a)\w[\w.-]*", "is not a name of letters, digits and dashes")]
+Gateway = Annotated[
+    Text, matching(r"(?a)(\w[\w.-]*@)?\w[\w.-]*(:\d+)?", "is neither [LOGIN@]HOST[:PORT] nor none")
+]
 
 
 class Profile(Model):
@@ -82,7 +73,7 @@ class Profile(Model):
     queue_timeout: Duration | None = None
     deploy_timeout: Duration = 1800.0
     key: Text | None = None
-    gateway: Annotated[Text, AfterValidator(_gateway)] | None = None
+    gateway: Gateway | None = None
     vars: dict[Annotated[str, AfterValidator(_variable)], Any] = {}
 
     def describe(self) -> str:

@@ -5,7 +5,7 @@ import textwrap
 import pytest
 
 from memshift.errors import BadInput
-from memshift.spec import rehearsal
+from memshift.spec import dry_run
 from memshift.spec.policy import load_policy
 
 RULE = """\
@@ -86,7 +86,7 @@ def test_check_and_plan_exit_2(cli, write):
     ],
 )
 def test_what_may_work_on_a_node_passes(load, monkeypatch, body, more):
-    monkeypatch.setattr(rehearsal, "SECONDS", 1)
+    monkeypatch.setattr(dry_run, "SECONDS", 1)
     assert load(body, more).name == "mine"
 
 
@@ -100,7 +100,7 @@ def test_what_may_work_on_a_node_passes(load, monkeypatch, body, more):
         "open(KNOB).read()",
     ],
 )
-def test_a_rehearsal_ends_where_the_rule_reaches_outside(load, write, reach):
+def test_a_dry_run_ends_where_the_rule_reaches_outside(load, write, reach):
     knob = write("memory.high", "max")
     # Were the attempt made, and merely denied, the slip after it would be found.
     body = f"KNOB = {str(knob)!r}\ntry: {reach}\nexcept BaseException: pass\nmath.flor(1)"

@@ -1,12 +1,13 @@
-"""Calls a plug-in's `decide` on made-up tenants, to find the slips that would crash each of its trials.
+"""Calls a plug-in's `decide` on made-up tenants, to find the mistakes that would crash each of its trials.
 
-Only a slip in the code counts, such as an unknown name. Another error may be the made-up values' doing.
+Only a mistake in the code counts, such as an unknown name. The made-up values may cause any other error.
 """
 
 import os
 import re
 import signal
 import sys
+import traceback
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -25,13 +26,13 @@ _HOOKS = ("start", "on_tenants", "on_report")
 _WRONG_CALL = re.compile(r"(?:positional|keyword(?:-only)?) argument|'(?:Reading|Observation)' object")
 
 
-def slip(implementation: type[Controller], params: dict[str, Any], file: str) -> str | None:
-    """The first slip, with its line. The rule runs without privileges, and ends where it reaches outside."""
+def find_mistake(implementation: type[Controller], params: dict[str, Any], file: str) -> str | None:
+    """Return the first mistake, with its line. The code runs unprivileged, and ends if it reaches outside."""
     if any(_overrides(implementation, name) for name in ("observe", "on_tick", "act")):
         return None  # only a node can give what it decides on
     ours, theirs = os.pipe()
     if (pid := os.fork()) == 0:
-        _rehearse_confined(implementation, params, file, theirs)
+        _run_confined(implementation, params, file, theirs)
     os.close(theirs)
     try:
         with os.fdopen(ours, errors="replace") as answer:
@@ -40,7 +41,7 @@ def slip(implementation: type[Controller], params: dict[str, Any], file: str) ->
         os.waitpid(pid, 0)
 
 
-def _rehearse_confined(
+def _run_confined(
     implementation: type[Controller], params: dict[str, Any], file: str, answer: int
 ) -> NoReturn:
     try:
@@ -53,13 +54,13 @@ def _rehearse_confined(
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
         signal.alarm(SECONDS)
         sys.addaudithook(_end_if_outside)
-        os.write(answer, (_rehearse(implementation, params, file) or "").encode())
+        os.write(answer, (_run(implementation, params, file) or "").encode())
     finally:
         os._exit(0)
 
 
 def _end_if_outside(event: str, arguments: tuple[Any, ...]) -> None:
-    """It exits, since a rule could catch an exception. An import may still list folders and read modules."""
+    """Exit on any access outside Python, since an exception could be caught. Imports are allowed."""
     if event == "open":
         writes = arguments[2] & (os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC)
         if not writes and str(arguments[0]).endswith((".py", ".pyc")):
@@ -68,7 +69,7 @@ def _end_if_outside(event: str, arguments: tuple[Any, ...]) -> None:
         os._exit(0)
 
 
-def _rehearse(implementation: type[Controller], params: dict[str, Any], file: str) -> str | None:
+def _run(implementation: type[Controller], params: dict[str, Any], file: str) -> str | None:
     # Those methods need real cgroups, and may set what `decide` goes on to use.
     is_unprepared = any(_overrides(implementation, name) for name in _HOOKS)
     # A parameter may name a tenant.
@@ -83,14 +84,14 @@ def _rehearse(implementation: type[Controller], params: dict[str, Any], file: st
                     answer = (list(answer[0]), *answer[1:])  # a generator's code runs only now
             except Exception as error:
                 if _is_certain(error, is_first=tick == 0, is_unprepared=is_unprepared):
-                    return _described(error, file)
+                    return f"{raised_at(error, file) or file}: {error}"
                 break
             try:
                 actions, state = checked(answer)
                 for action in actions:
                     require_declared(action, policy.knobs())
             except (TypeError, ValueError) as error:
-                return None if is_unprepared else _described(error, file)
+                return None if is_unprepared else f"{raised_at(error, file) or file}: {error}"
     return None
 
 
@@ -107,13 +108,11 @@ def _is_certain(error: Exception, *, is_first: bool, is_unprepared: bool) -> boo
     return isinstance(error, TypeError) and bool(_WRONG_CALL.search(str(error)))
 
 
-def _described(error: Exception, file: str) -> str:
-    place, frame = file, error.__traceback__
-    while frame:
-        if frame.tb_frame.f_code.co_filename == file:
-            place = f"{file}:{frame.tb_lineno}"
-        frame = frame.tb_next
-    return f"{place}: {error}"
+def raised_at(error: BaseException, file: str) -> str | None:
+    """Return the last line of `file` that the error passed through, as FILE:LINE."""
+    frames = traceback.walk_tb(error.__traceback__)
+    lines = [line for frame, line in frames if frame.f_code.co_filename == file]
+    return f"{file}:{lines[-1]}" if lines else None
 
 
 def _overrides(implementation: type[Controller], method: str) -> bool:
@@ -121,7 +120,7 @@ def _overrides(implementation: type[Controller], method: str) -> bool:
 
 
 def _histories(names: list[str]) -> Iterator[list[Observation]]:
-    """Tenants below and above their shares, calm and short of memory, that take turns at being idle."""
+    """Yield tenants below and above their shares, with and without pressure, that are idle in turn."""
     for usage, distress in product((16 * MIB, 256 * MIB), (0, 1)):
         yield [
             Observation(
