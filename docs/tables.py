@@ -21,7 +21,7 @@ import pandas as pd
 from memshift.analysis.objectives.base import COLLAPSE
 from memshift.errors import BadInput
 from memshift.report import reading, score_plot, tables
-from memshift.report.figures.tables import markdown
+from memshift.report.markup import Table
 from memshift.report.study import open_study
 from memshift.report.text import UNKNOWN, estimate
 from memshift.report.warnings import warnings
@@ -51,7 +51,7 @@ def plain(file: Path) -> list[str]:
     if any(len(row) != len(header) for row in rows):
         raise BadInput(f"{file} has a row that is not as wide as its header")
     caption = " ".join(line.removeprefix("#").strip() for line in comments)
-    return [_paragraph(caption), markdown(header, rows, texts=len(header))]
+    return [_paragraph(caption), Table(header, rows, labels=len(header)).markdown()]
 
 
 def benchmarks(file: Path) -> list[str]:
@@ -62,7 +62,7 @@ def benchmarks(file: Path) -> list[str]:
         holds = row.value >= row.goal if row.at_least else row.value <= row.goal
         measured = [f"{row.value:.4g} {row.unit}", "" if holds else "missed", row.note]
         rows.append([row.what, goal, ", ".join(filter(None, measured)), row.machine, row.commit])
-    return [markdown(["Benchmark", "Goal", "Measured", "Machine", "Commit"], rows, texts=5)]
+    return [Table(["Benchmark", "Goal", "Measured", "Machine", "Commit"], rows, labels=5).markdown()]
 
 
 def sensitivity(file: Path) -> list[str]:
@@ -84,7 +84,7 @@ def sensitivity(file: Path) -> list[str]:
         f"The baseline is `{baseline['schedule']}` on `{baseline['kernel']}`. Brackets hold 95% intervals."
     )
     header = ["Variant", "Policy", "Result", "Isolation", "Consolidation", "Collapses"]
-    return [_paragraph(caption), markdown(header, rows, texts=3)]
+    return [_paragraph(caption), Table(header, rows, labels=3).markdown()]
 
 
 def demo(file: Path) -> list[str]:
@@ -100,7 +100,7 @@ def demo(file: Path) -> list[str]:
     )
     return [
         _paragraph(terms),
-        markdown([title.capitalize() for title in table.header], rows, texts=1),
+        Table([title.capitalize() for title in table.header], rows).markdown(),
         f"![Isolation against consolidation, with a dot for each trial of the demo]({PLOT})",
         _paragraph(" ".join([reading.verdict(group), *warnings(group)])),
     ]

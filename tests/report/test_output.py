@@ -80,7 +80,9 @@ def test_a_footprint_that_is_read_every_few_seconds_is_drawn_unbroken(campaign):
     (group,) = from_results(results).groups
     whole = results.samples.assign(footprint_bytes=results.samples["t"] * 2.0**20)
     sparse = whole.assign(footprint_bytes=whole["footprint_bytes"].where(whole["t"] % 5 == 1))
-    assert next(timelines(group, sparse)).svg == next(timelines(group, whole)).svg
+    assert next(timelines(group, [sparse], results.decisions)) == next(
+        timelines(group, [whole], results.decisions)
+    )
 
 
 def test_a_report_shows_what_cannot_be_judged(table):
@@ -163,7 +165,9 @@ def test_a_report_never_replaces_its_data(table):
 def test_decisions_are_drawn_on_the_timeline_of_the_policy_that_made_them(campaign):
     results = campaign(repeats=1)
     (group,) = from_results(results).groups
-    drawn = {each.policy: each.svg.decode() for each in timelines(group, results.samples, results.decisions)}
+    drawn = {
+        policy: svg.decode() for policy, _, svg in timelines(group, [results.samples], results.decisions)
+    }
     assert re.findall(r'id="decisions-(\d)"', drawn["low"]) == ["0", "3"]  # tenant a, and the pool
     assert "decisions-" not in drawn["stock"]
 
@@ -172,6 +176,6 @@ def test_a_sweep_gets_a_curve_and_a_scaled_policy_its_factors(campaign):
     results = campaign({f"tmo:speedup={by}": (1 - by / 1000, 0, 0.5 + by / 400) for by in (100, 10, 50)})
     results.index.policies["tmo:speedup=10"].scaling = {"tmo": {"speedup": 10}}
     study = from_results(results)
-    (curve,) = curves(study.groups[0])
-    assert re.findall(r">(10|50|100)</text>", curve.svg.decode()) == ["10", "50", "100"] * 3
+    ((_, svg),) = curves(study.groups[0])
+    assert re.findall(r">(10|50|100)</text>", svg.decode()) == ["10", "50", "100"] * 3
     assert list(scalings(study.groups[0])) == ["tmo:speedup=10 ran with its time constants divided by 10."]

@@ -69,10 +69,10 @@ def check_outputs(as_json: bool, text: bool, outputs: list[Path | None], inputs:
 def show(
     result: "Comparison", as_json: bool, text: bool, junit: Path | None, html: Path | None, every_row: bool
 ) -> None:
-    from memshift.report.comparison import files, plain
+    from memshift.report.comparison import documents, files, plain
 
     files.write_forms(result, {form: path for form, path in ((".xml", junit), (".html", html)) if path})
     if as_json or text:
-        print(files.as_json(result) if as_json else plain.as_mail(result), end="")
+        print(documents.as_json(result) if as_json else plain.as_mail(result), end="")
     else:
         plain.print_comparison(result, every_row)

@@ -77,7 +77,7 @@ def reproduce(
         _studies.print_needs(need)
     if plan_only:
         for paper, record in records.items():
-            print("", f"### {paper.name}", *pages.setup_blocks(paper, record), sep="\n\n")
+            print("", f"### {paper.name}", pages.setup_page(paper, record), sep="\n\n")
         return
     for paper, (trials, _) in plans.items():
         check_folder(out / paper.name, trials)
@@ -96,7 +96,7 @@ def reproduce(
 def _conclude(out: Path, papers: list["Paper"]) -> None:
     from memshift.papers import pages
     from memshift.papers.outputs import FIGURES, Outputs
-    from memshift.report.figures.tables import rounded, with_interval
+    from memshift.report.text import rounded, with_interval
 
     outputs = Outputs(out)
     drawn = outputs.write(only=papers)

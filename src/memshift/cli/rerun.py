@@ -98,11 +98,11 @@ def _show(result: "Agreement", out: Path, as_json: bool) -> None:
     from memshift import load
     from memshift.campaign.artifacts.agreement import HEADLINES
     from memshift.files import json_text
-    from memshift.report.comparison import files, plain
+    from memshift.report.comparison import documents, plain
     from memshift.report.html import write_report
     from memshift.report.text import printable
 
-    intervals = result.comparison and json.loads(files.as_json(result.comparison))
+    intervals = result.comparison and json.loads(documents.as_json(result.comparison))
     document = vars(result) | {"comparison": intervals}
     VERDICT.write({out / VERDICT_FILE: json_text(document)})
     report = None

@@ -14,7 +14,7 @@ from memshift.errors import BadInput
 from memshift.files import csv_text, json_text, read_json
 from memshift.outputs import Output, begins_with
 from memshift.report import reading, text
-from memshift.report.figures.tables import escape_markdown, latex, markdown
+from memshift.report.markup import Table, escape_markdown, markdown_list, markdown_page
 from memshift.report.study import Group, from_results
 from memshift.report.warnings import warnings
 from memshift.results.campaign import Results
@@ -113,17 +113,15 @@ def write(folder: Path, out: Path) -> str:
         if len(present):
             table = standings(present, {*record["controls"], *filter(is_control, present["policy"])})
             tables.append(table.assign(objective=objective, kernel=contest["kernel"]))
-            rows = [_row(row) for row in table.to_dict("records")]
-            blocks.append(markdown(HEADER, rows, texts=2).rstrip())
-            latexes.append(latex(HEADER, rows, 2, f"Objective: {objective}. {caption}"))
+            shown = Table(HEADER, [_row(row) for row in table.to_dict("records")], labels=2)
+            blocks.append(shown.markdown())
+            latexes.append(shown.latex(f"Objective: {objective}. {caption}"))
         remarks = [
             *dict.fromkeys(_remarks(present, groups)),
             *(f"{name} has no rank: {why}" for name, why in absent.items()),
         ]
-        blocks += ["\n".join(f"- {escape_markdown(text.printable(each))}" for each in remarks)] * bool(
-            remarks
-        )
-    page = "\n\n".join(blocks) + "\n"
+        blocks.append(markdown_list(map(text.printable, remarks)))
+    page = markdown_page(blocks)
     ranks = csv_text(pd.concat(tables) if tables else pd.DataFrame(columns=["rank", "policy"]))
     OUTPUT.write(
         {out / name: form for name, form in zip(FILES, (ranks, page, "\n".join(latexes)), strict=True)}
@@ -174,4 +172,4 @@ def _of(group: Group, policies: pd.Series) -> Group:
 def _row(row: text.Row) -> list[str]:
     rank: str = "control" if pd.isna(row["rank"]) else f"{row['rank']:.0f}"
     scores = (text.estimate(row, score) for score in SCORES)
-    return [rank, text.printable(row["policy"]), *scores, f"{row['collapses']:.0f} of {row['trials']}"]
+    return [rank, text.printable(row["policy"]), *scores, text.collapses(row)]

@@ -9,7 +9,8 @@ import pandas as pd
 
 from memshift.papers.definition import Paper
 from memshift.papers.verdicts import MAX_NEEDED, VERDICTS, Finding, Judgement
-from memshift.report.figures.tables import escape_markdown, markdown, rounded, with_interval
+from memshift.report.markup import Table, escape_markdown, markdown_list, markdown_page
+from memshift.report.text import rounded, with_interval
 
 
 def counts(judgements: list[Judgement]) -> str:
@@ -22,25 +23,25 @@ def needed(trials: float) -> str:
 
 
 def deciding(judgement: Judgement) -> Finding | None:
-    """The first part that has the claim's own verdict."""
+    """Return the first part that has the claim's own verdict."""
     return next((each for each in judgement.findings if each.verdict == judgement.verdict), None)
 
 
-def _figures(finding: Finding | None) -> dict[str, Any]:
+def _values(finding: Finding | None) -> dict[str, Any]:
     if not finding:
         return {}
-    figures = {name: getattr(finding, name) for name in ("published", "estimate", "low", "high")}
-    return {"test": finding.part.test, "case": finding.part.case, **figures, "trials": finding.trials}
+    values = {name: getattr(finding, name) for name in ("published", "estimate", "low", "high")}
+    return {"test": finding.part.test, "case": finding.part.case, **values, "trials": finding.trials}
 
 
-FIGURES = ("test", "case", "published", "estimate", "low", "high", "trials")
+VALUES = ("test", "case", "published", "estimate", "low", "high", "trials")
 
 
 def claims_table(judgements: list[Judgement], profile: str) -> pd.DataFrame:
     rows = [
         {"id": each.id, "verdict": each.verdict, "reason": each.reason, "profile": profile}
         | {"experiment": f"{each.id.partition('/')[0]}/{each.claim.experiment}", "claim": each.claim.says}
-        | {"paper": each.claim.paper, **dict.fromkeys(FIGURES), **_figures(deciding(each))}
+        | {"paper": each.claim.paper, **dict.fromkeys(VALUES), **_values(deciding(each))}
         | {"trials_needed": needed(each.needed), "acted": "; ".join(each.acted)}
         | {"cautions": "; ".join(each.cautions)}
         for each in judgements
@@ -50,11 +51,11 @@ def claims_table(judgements: list[Judgement], profile: str) -> pd.DataFrame:
 
 def parts_table(judgements: list[Judgement]) -> pd.DataFrame:
     rows = [
-        {"id": each.id, "verdict": found.verdict, **_figures(found), "trials_needed": needed(found.needed)}
+        {"id": each.id, "verdict": found.verdict, **_values(found), "trials_needed": needed(found.needed)}
         for each in judgements
         for found in each.findings
     ]
-    return pd.DataFrame(rows, columns=["id", "verdict", *FIGURES, "trials_needed"])
+    return pd.DataFrame(rows, columns=["id", "verdict", *VALUES, "trials_needed"])
 
 
 def explanation(judgement: Judgement) -> str:
@@ -76,8 +77,8 @@ def claims_page(
         blocks += [f"## {paper.name}", f"{escape_markdown(paper.full.cite)} {counts(judgements)}."]
         blocks += [block for judgement in judgements for block in _claim(judgement)]
         if records[paper]:
-            blocks += [f"### How {paper.name} was run", *setup_blocks(paper, records[paper])]
-    return "\n\n".join(blocks) + "\n"
+            blocks += [f"### How {paper.name} was run", setup_page(paper, records[paper])]
+    return markdown_page(blocks)
 
 
 def _overview(papers: dict[Paper, list[Judgement]]) -> str:
@@ -85,40 +86,37 @@ def _overview(papers: dict[Paper, list[Judgement]]) -> str:
     for paper, judgements in papers.items():
         found = Counter(judgement.verdict for judgement in judgements)
         rows.append([paper.name, *(str(found[verdict]) for verdict in VERDICTS)])
-    return markdown(["Paper", *map(str.capitalize, VERDICTS)], rows, texts=1).rstrip()
+    return Table(["Paper", *map(str.capitalize, VERDICTS)], rows).markdown()
 
 
 def _claim(judgement: Judgement) -> Iterator[str]:
     claim = judgement.claim
     yield f"### {judgement.id.partition('/')[2]}: {judgement.verdict}"
     yield escape_markdown(f"{claim.says} The paper: {claim.paper}. {claim.contradiction}".strip())
-    remarks = [explanation(judgement), *(f"acted: {each}" for each in judgement.acted), *judgement.cautions]
-    if any(remarks):
-        yield _bullets([remark for remark in remarks if remark])
+    acted = (f"acted: {each}" for each in judgement.acted)
+    yield markdown_list([explanation(judgement), *acted, *judgement.cautions])
     if any(finding.trials for finding in judgement.findings):
         rows = []
         for each in judgement.findings:
-            figures = rounded(each.published), with_interval(each.estimate, each.low, each.high)
-            rows.append([each.part.test, each.part.case, *figures, str(each.trials), each.verdict])
-        yield markdown(["Test", "Case", "Paper", "Ours", "Trials", "Verdict"], rows, texts=6).rstrip()
+            values = rounded(each.published), with_interval(each.estimate, each.low, each.high)
+            rows.append([each.part.test, each.part.case, *values, str(each.trials), each.verdict])
+        yield Table(["Test", "Case", "Paper", "Ours", "Trials", "Verdict"], rows, labels=6).markdown()
 
 
-def _bullets(lines: list[str]) -> str:
-    return "\n".join(f"- {escape_markdown(line)}" for line in lines)
+def setup_page(paper: Paper, record: dict[str, Any]) -> str:
+    """Return each scale factor, thinning and substitute, as Markdown."""
+    return markdown_page(_setup(paper, record)).rstrip()
 
 
-def setup_blocks(paper: Paper, record: dict[str, Any]) -> Iterator[str]:
-    """Each scale factor, thinning and substitute."""
-    if notes := [*record["notes"], *(f"Left out: {each}" for each in paper.full.left_out)]:
-        yield _bullets(notes)
+def _setup(paper: Paper, record: dict[str, Any]) -> Iterator[str]:
+    yield markdown_list([*record["notes"], *(f"Left out: {each}" for each in paper.full.left_out)])
     for name, setup in record["experiments"].items():
         arms, whole = setup["arms"], setup["arms_in_paper"]
         yield f"#### {paper.name}/{name}"
         yield escape_markdown(f"{setup['about']} Arms: {len(arms)}. Trials for each: {setup['repeats']}.")
         kept = "; ".join(" ".join(arm["labels"].values()) for arm in arms)
-        thinning = [f"Thinned from {whole} arms to these ({', '.join(arms[0]['labels'])}): {kept}."]
-        if notes := setup["notes"] + thinning * (len(arms) < whole):
-            yield _bullets(notes)
+        thinning = f"Thinned from {whole} arms to these ({', '.join(arms[0]['labels'])}): {kept}."
+        yield markdown_list([*setup["notes"], thinning if len(arms) < whole else ""])
         if setup["scaling"]:
             rows = [[row[key] for key in ("setting", "paper", "quick", "factor")] for row in setup["scaling"]]
-            yield markdown(["Setting", "paper", "quick", "Factor"], rows, texts=3).rstrip()
+            yield Table(["Setting", "paper", "quick", "Factor"], rows, labels=3).markdown()

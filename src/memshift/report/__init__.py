@@ -1,1 +1,1 @@
-"""Show scores to people and programs: in a terminal, as JSON, as HTML and as figures."""
+"""Renders results for people and programs: in a terminal, as JSON, as HTML and as figures."""

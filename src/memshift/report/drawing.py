@@ -1,18 +1,22 @@
-"""What all figures share: one look, and the way out to a file."""
+"""What all figures share: their style, their colours and marks, and their encoding."""
 
 import io
 import textwrap
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
+from typing import Any
 
 import matplotlib.style
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from memshift.report.text import printable
 
-# Okabe and Ito's colours, which colour-blind readers tell apart, less the yellow that fades on white.
+# Colour-blind readers can tell Okabe and Ito's colours apart. Their yellow is left out, as it fades on white.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+# Seven markers or five dashes against six colours keep many series apart, in black and white too.
+MARKERS = "o^DvPX<"
+DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 INK = "#222222"
 GREY = "#707070"
 SHADE = "#ECEFF3"
@@ -33,12 +37,25 @@ STYLE = {
     "legend.frameon": False,
 }
 
+# Without dates and versions, the same data gives the same file.
+FORMS: dict[str, dict[str, Any]] = {
+    "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
+    "svg": {"Date": None, "Creator": None},
+    "png": {"Software": None},
+}
 
-@contextmanager
-def house_style() -> Iterator[None]:
-    """Draw and save within this, so that the user's own matplotlib settings change nothing."""
-    with matplotlib.style.context(STYLE, after_reset=True):
-        yield
+
+def house_style(changes: dict[str, Any] | None = None) -> AbstractContextManager[None]:
+    """Draw and save within this context, so that the user's own matplotlib settings change nothing."""
+    return matplotlib.style.context(STYLE | (changes or {}), after_reset=True)
+
+
+def series_style(index: int) -> dict[str, Any]:
+    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
+
+
+def notice(axes: Axes, text: str) -> None:
+    axes.text(0.5, 0.5, text, transform=axes.transAxes, ha="center", color=GREY)
 
 
 def label(name: str, width: int = 20) -> str:
@@ -46,10 +63,10 @@ def label(name: str, width: int = 20) -> str:
     return textwrap.fill(printable(name), width, max_lines=4, placeholder="…").replace("_", "\u200b_", 1)
 
 
-def encode(figure: Figure, form: str = "svg") -> bytes:
+def encode(figure: Figure, form: str = "svg", dpi: int = 160) -> bytes:
     image = io.BytesIO()
     with warnings.catch_warnings():
         if form == "svg":
             warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(image, format=form, dpi=160, metadata={"Date": None} if form == "svg" else None)
+        figure.savefig(image, format=form, dpi=dpi, metadata=FORMS[form])
     return image.getvalue()

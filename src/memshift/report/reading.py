@@ -1,6 +1,5 @@
-"""A result in plain words: where it came from, what it says, and why to doubt it."""
+"""Describes a result in sentences: where it came from, and what it says."""
 
-import math
 from collections.abc import Iterator
 
 import pandas as pd
@@ -11,7 +10,7 @@ from memshift.analysis.ranking import is_ahead
 from memshift.analysis.statistics import FEWEST_TRIALS
 from memshift.analysis.warnings import some
 from memshift.report.study import Group
-from memshift.report.text import Row, number, plural, size
+from memshift.report.text import Row, number, outwards, plural, size
 from memshift.spec.controls import CONTROLS, is_control
 
 SCALED = {"speedup": "time constants", "shrink": "byte constants"}
@@ -19,7 +18,7 @@ CLOCKS = {"virtual": "virtual (time follows instructions, not a real machine)", 
 
 
 def setting(group: Group) -> dict[str, str]:
-    """The kernel, memory, disk and clock that the result came from."""
+    """Return the kernel, memory, disk and clock that the result came from."""
     if not group.spec:
         unknown = "not recorded in a phase table"
         return {"Kernel": group.kernel or unknown, "Memory": unknown, "Clock": unknown}
@@ -62,7 +61,7 @@ def setting(group: Group) -> dict[str, str]:
 
 
 def verdict(group: Group) -> str:
-    """Three sentences: who did best, who hurt a tenant, and how sure that is.
+    """Return three sentences: who did best, who hurt a tenant, and how sure that is.
 
     One more comes first where isolation could not be judged in some cell.
     """
@@ -126,12 +125,12 @@ def _certainty(rivals: list[Row], safe: list[Row]) -> str:
     if not safe and any(pd.isna(row["isolation_high"]) for row in rivals):
         return "Without a tenant that can be judged, the trials show only collapses."
     if not safe:
-        highest = _up(max(row["isolation_high"] for row in rivals))
-        return f"The intervals put no ranked contestant's mean isolation above {highest}."
+        highest = outwards(max(row["isolation_high"] for row in rivals), 1)
+        return f"The intervals put no ranked contestant's mean isolation above {highest:.2f}."
     best, *others = safe
     unseen = (
         f"{plural(best['trials'], 'trial')} still cannot rule out that {best['policy']} hurts a tenant "
-        f"in up to {math.ceil(round(best['collapse_bound'] * 100, 6))}% of runs."
+        f"in up to {outwards(best['collapse_bound'], 1):.0%} of runs."
     )
     if not others or pd.isna(best["consolidation"]):
         return f"With no collapse seen, {unseen}"
@@ -143,12 +142,8 @@ def _certainty(rivals: list[Row], safe: list[Row]) -> str:
     return f"The lead of {best['policy']} over the others is beyond noise, but {unseen}"
 
 
-def _up(value: float) -> str:
-    return f"{math.ceil(round(value * 100, 6)) / 100:.2f}"
-
-
 def findings(group: Group) -> Iterator[str]:
-    """A sentence for each policy."""
+    """Yield a sentence for each policy."""
     for row in group.scores.to_dict("records"):
         if row["policy"] in CONTROLS:
             continue
@@ -162,12 +157,12 @@ def findings(group: Group) -> Iterator[str]:
 
 
 def basis(group: Group) -> list[str]:
-    """What isolation and the latencies rest on."""
+    """Return the sentences that say what isolation and the latencies rest on."""
     return list(dict.fromkeys(sentence for sentences in group.scores["basis"] for sentence in sentences))
 
 
 def scalings(group: Group) -> Iterator[str]:
-    """A sentence for each policy that did not run at its source's constants."""
+    """Yield a sentence for each policy that did not run with its source's constants."""
     for policy in group.scores["policy"]:
         for mechanism, factors in group.policy(policy).scaling.items():
             whose = f"{mechanism}'s" if "+" in policy else "its"
@@ -206,10 +201,10 @@ def _gain(row: Row, objective: type[Objective]) -> str:
     gain, words = row["consolidation"], objective.words
     if round(gain, 2) == 0:
         return words.no_gain
-    doubt = ", which may be noise" if row["consolidation_low"] <= 0 <= row["consolidation_high"] else ""
+    caveat = ", which may be noise" if row["consolidation_low"] <= 0 <= row["consolidation_high"] else ""
     if gain < 0:
-        return f"{words.loss} (consolidation {gain:.2f}){doubt}"
-    return words.gain.format(gain) + doubt
+        return f"{words.loss} (consolidation {gain:.2f}){caveat}"
+    return words.gain.format(gain) + caveat
 
 
 def noise(group: Group) -> str:

@@ -13,14 +13,12 @@ from matplotlib.lines import Line2D
 from memshift.analysis.objectives.base import COLLAPSE
 from memshift.analysis.statistics import Floats
 from memshift.errors import BadInput
-from memshift.report.drawing import COLOURS, GREY, INK, SHADE, encode, house_style, label
+from memshift.report.drawing import GREY, INK, SHADE, encode, house_style, label, series_style
 from memshift.report.study import Group, Study
 from memshift.results.derived import REPORT
 from memshift.spec.controls import CONTROLS
 
-# Seven shapes against six colours give 42 policies a look of their own.
-MARKERS = "o^DvPX<"
-CONTROL_LOOKS = {"partition": {"color": GREY, "marker": "s"}, "ample": {"color": INK, "marker": "p"}}
+CONTROL_STYLES = {"partition": {"color": GREY, "marker": "s"}, "ample": {"color": INK, "marker": "p"}}
 WIDTH, HEIGHT = 9.0, 4.8
 DOT_POINTS = 7.5
 # Above this many trials, fanning out would bury the plot, so the dots turn small and hollow instead.
@@ -42,20 +40,18 @@ def write_plot(study: Study, path: Path) -> Path:
 
 
 def draw(study: Study, groups: Sequence[Group], form: str = "svg") -> bytes:
-    # A policy looks the same in every panel of a study.
-    looks = CONTROL_LOOKS | {
-        policy: {"color": COLOURS[at % len(COLOURS)], "marker": MARKERS[at % len(MARKERS)]}
-        for at, policy in enumerate(sorted(set(study.scores["policy"]) - set(CONTROLS)))
-    }
+    # A policy has the same style in every panel of a study.
+    contestants = sorted(set(study.scores["policy"]) - set(CONTROLS))
+    styles = CONTROL_STYLES | {policy: series_style(at) for at, policy in enumerate(contestants)}
     with house_style():
         figure = Figure(figsize=(WIDTH, HEIGHT * len(groups)))
         for at, group in enumerate(reversed(groups)):
             axes = figure.add_axes((0.075, (at + 0.12) / len(groups), 0.68, 0.8 / len(groups)))
-            _panel(axes, group, looks)
+            _panel(axes, group, styles)
         return encode(figure, form)
 
 
-def _panel(axes: Axes, group: Group, looks: dict[str, dict[str, Any]]) -> None:
+def _panel(axes: Axes, group: Group, styles: dict[str, dict[str, Any]]) -> None:
     trials = group.trial_scores.dropna(subset="isolation")
     scores = group.scores[group.scores["policy"].isin(trials["policy"])]
     if trials["consolidation"].notna().all():
@@ -75,10 +71,10 @@ def _panel(axes: Axes, group: Group, looks: dict[str, dict[str, Any]]) -> None:
     guides = _isolation_axis(axes, trials["isolation"].min(), scores["noise_floor"].max())
 
     for row in scores.to_dict("records"):
-        line = {"color": looks[row["policy"]]["color"], "linewidth": 1.2, "alpha": 0.45, "zorder": 2}
+        line = {"color": styles[row["policy"]]["color"], "linewidth": 1.2, "alpha": 0.45, "zorder": 2}
         axes.plot([row["consolidation_low"], row["consolidation_high"]], [row["isolation"]] * 2, **line)
         axes.plot([row["consolidation"]] * 2, [row["isolation_low"], row["isolation_high"]], **line)
-    dots = _dots(axes, trials, looks)
+    dots = _dots(axes, trials, styles)
     for policy in scores.loc[~scores["ranked"], "policy"]:
         dots[policy].set_label(f"{dots[policy].get_label()}\nnot ranked")
     if scores["isolation_low"].notna().any():
@@ -94,8 +90,8 @@ def _padded(low: float, high: float) -> tuple[float, float]:
     return low - (high - low) * 0.08, high + (high - low) * 0.1
 
 
-def _isolation_axis(axes: Axes, least: float, noise_floor: float) -> list[Line2D]:
-    bottom, top = _padded(min(0.75, least), 1)
+def _isolation_axis(axes: Axes, lowest: float, noise_floor: float) -> list[Line2D]:
+    bottom, top = _padded(min(0.75, lowest), 1)
     axes.set_ylim(bottom, top)
     axes.set_yticks([tick for tick in axes.get_yticks() if max(bottom, 0) <= round(tick, 9) <= 1])
     axes.axhspan(bottom, COLLAPSE, color=SHADE, linewidth=0, zorder=0)
@@ -105,7 +101,7 @@ def _isolation_axis(axes: Axes, least: float, noise_floor: float) -> list[Line2D
     return guides
 
 
-def _dots(axes: Axes, trials: pd.DataFrame, looks: dict[str, dict[str, Any]]) -> dict[str, Line2D]:
+def _dots(axes: Axes, trials: pd.DataFrame, styles: dict[str, dict[str, Any]]) -> dict[str, Line2D]:
     true = trials[["consolidation", "isolation"]].to_numpy(float)
     crowded = len(trials) > MAX_FANNED
     shown = true
@@ -124,7 +120,7 @@ def _dots(axes: Axes, trials: pd.DataFrame, looks: dict[str, dict[str, Any]]) ->
             # Hollow shapes of different sizes still show through one another.
             style = {"markersize": 4 + 6 * at / len(policies), "markerfacecolor": "none", "alpha": 0.7}
         name = label(f"{policy} ({len(own)})")
-        style |= looks[policy] | {"ls": "", "zorder": 4, "label": name, "rasterized": len(trials) > 2000}
+        style |= styles[policy] | {"ls": "", "zorder": 4, "label": name, "rasterized": len(trials) > 2000}
         dots[policy] = axes.plot(*own.T, **style)[0]
     return dots
 

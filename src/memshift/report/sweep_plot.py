@@ -1,7 +1,6 @@
 """A sweep's trade-off curve, beside each score against the parameter."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -9,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from memshift.analysis.sweeps import Sweep, sweeps
-from memshift.report.drawing import COLOURS, GREY, encode, house_style, label
+from memshift.report.drawing import COLOURS, GREY, encode, house_style, label, notice
 from memshift.report.study import Group
 
 LINE: dict[str, Any] = {"color": COLOURS[0], "marker": "o", "markersize": 5, "linewidth": 1.4}
@@ -17,13 +16,8 @@ INTERVAL: dict[str, Any] = {"color": COLOURS[0], "linewidth": 1.2, "alpha": 0.4}
 MAX_LABELS = 12
 
 
-@dataclass(frozen=True)
-class Curve:
-    name: str
-    svg: bytes
-
-
-def curves(group: Group) -> Iterator[Curve]:
+def curves(group: Group) -> Iterator[tuple[str, bytes]]:
+    """Yield each sweep's name, and its figure as SVG."""
     scores = group.scores.set_index("policy")
     for sweep in sweeps(scores.index):
         # A value that is not ranked stays in without scores, so that the line breaks there.
@@ -31,7 +25,7 @@ def curves(group: Group) -> Iterator[Curve]:
         if rows["isolation"].notna().any():
             with house_style():
                 svg = encode(figure(group, sweep, rows))
-            yield Curve(sweep.name, svg)
+            yield sweep.name, svg
 
 
 def figure(group: Group, sweep: Sweep, rows: pd.DataFrame) -> Figure:
@@ -55,7 +49,7 @@ def figure(group: Group, sweep: Sweep, rows: pd.DataFrame) -> Figure:
 def _trade_off(axes: Axes, rows: pd.DataFrame) -> None:
     axes.set(xlabel="Consolidation", ylabel="Isolation")
     if rows["consolidation"].isna().all():
-        axes.text(0.5, 0.5, "no consolidation score", transform=axes.transAxes, ha="center", color=GREY)
+        notice(axes, "no consolidation score")
         return
     axes.plot(rows["consolidation"], rows["isolation"], **LINE)
     axes.hlines(rows["isolation"], rows["consolidation_low"], rows["consolidation_high"], **INTERVAL)

@@ -2,140 +2,106 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from memshift.analysis.objectives.base import Metric
+from memshift.report.markup import Table
 from memshift.report.study import Group
-from memshift.report.text import MIB, UNKNOWN, Row, estimate, number, size
+from memshift.report.text import Row, collapses, estimate, number, outwards, size
+from memshift.spec.units import MIB
+
+Cell = Callable[[Row], str]
 
 UNJUDGED = "*"
 
 
-@dataclass(frozen=True)
-class Table:
-    header: list[str]
-    rows: list[list[str]]
-
-
-def _table(rows: pd.DataFrame, columns: list[tuple[str, Callable[[Row], str]]]) -> Table:
-    cells = [[cell(row) for _, cell in columns] for row in rows.to_dict("records")]
-    return Table([title for title, _ in columns], cells)
-
-
-def _column(name: str, form: str = ".3f", unit: str = "", scale: float = 1) -> Callable[[Row], str]:
-    return lambda row: number(row[name] / scale, form, unit)
-
-
-def _policy(row: Row) -> str:
-    return f"{row['policy']}{'' if row['ranked'] else ' (not ranked)'}"
-
-
-def _collapses(row: Row) -> str:
-    return UNKNOWN if pd.isna(row["collapses"]) else f"{row['collapses']:.0f} of {row['trials']}"
+def _number(name: str, form: str = ".3f", unit: str = "") -> Cell:
+    return lambda row: number(row[name], form, unit)
 
 
 def _collapse_bound(row: Row) -> str:
-    return UNKNOWN if pd.isna(row["collapses"]) else f"≤ {math.ceil(round(row['collapse_bound'] * 100, 6))}%"
+    return number(math.nan) if pd.isna(row["collapses"]) else f"≤ {outwards(row['collapse_bound'], 1):.0%}"
 
 
 def _recovery(row: Row) -> str:
     return "never" if row["dip_recovery_s"] == math.inf else number(row["dip_recovery_s"], ".0f", " s")
 
 
-def _isolation(row: Row) -> str:
-    return estimate(row, "isolation") + (UNJUDGED if row["weak_cells"] else "")
+COLUMNS: dict[str, Cell] = {
+    "policy": lambda row: row["policy"] + ("" if row["ranked"] else " (not ranked)"),
+    "trials": _number("trials", ".0f"),
+    "isolation": lambda row: estimate(row, "isolation") + (UNJUDGED if row["weak_cells"] else ""),
+    "latency": _number("isolation_latency"),
+    "consolidation": partial(estimate, score="consolidation"),
+    "collapses": collapses,
+    "true rate": _collapse_bound,
+    "worst p99": _number("p99_ratio", ",.2f", "×"),
+    "OOM kills": _number("oom_kills", ".0f"),
+    "crashes": _number("crashed", ".0f"),
+    "mean decisions": _number("actions", ",.1f"),
+    "mean CPU time": _number("policy_cpu_s", ".2f", " s"),
+    "mean footprint": lambda row: size(row["footprint_bytes"]),
+    "deepest dip": _number("deepest_dip", ".0%"),
+    "slowest recovery": _recovery,
+    "most active memory lost": lambda row: size(row["active_memory_lost_bytes"]),
+}
+
+
+def _table(rows: pd.DataFrame, *columns: str | tuple[str, Cell]) -> Table:
+    """Return a row for each policy. A column is a title in `COLUMNS`, or a title with its own cell."""
+    pairs = [(each, COLUMNS[each]) if isinstance(each, str) else each for each in ("policy", *columns)]
+    cells = [[cell(row) for _, cell in pairs] for row in rows.to_dict("records")]
+    return Table([title for title, _ in pairs], cells)
 
 
 def summary(group: Group) -> Table:
-    """The one table of the terminal and the README."""
-    return _table(
-        group.scores,
-        [
-            ("policy", _policy),
-            ("isolation", _isolation),
-            ("consolidation", lambda row: estimate(row, "consolidation")),
-            ("collapses", _collapses),
-            ("worst p99", _column("p99_ratio", ",.2f", "×")),
-        ],
-    )
+    """Return the table that the terminal and the README show."""
+    return _table(group.scores, "isolation", "consolidation", "collapses", "worst p99")
 
 
 def scores(group: Group) -> Table:
+    goodput = group.objective.words.measure, _number("isolation_goodput")
+    isolation = "isolation", ("worst", _number("isolation_worst")), goodput, "latency"
     return _table(
-        group.scores,
-        [
-            ("policy", _policy),
-            ("trials", _column("trials", ".0f")),
-            ("isolation", _isolation),
-            ("worst", _column("isolation_worst")),
-            (group.objective.words.measure, _column("isolation_goodput")),
-            ("latency", _column("isolation_latency")),
-            ("consolidation", lambda row: estimate(row, "consolidation")),
-            ("worst", _column("consolidation_worst")),
-        ],
+        group.scores, "trials", *isolation, "consolidation", ("worst", _number("consolidation_worst"))
     )
 
 
 def metrics(group: Group) -> Table | None:
-    """The objective's own figures, if it has any."""
+    """Return the objective's own metrics, if it has any."""
     columns = [(metric.title, partial(_metric, metric)) for metric in group.objective.metrics]
-    return _table(group.scores, [("policy", _policy), *columns]) if columns else None
+    return _table(group.scores, *columns) if columns else None
 
 
 def _metric(metric: Metric, row: Row) -> str:
-    figures = row["metrics"].get(metric.key, dict.fromkeys(("mean", "low", "high"), math.nan))
-    mean, low, high = (figures[part] / metric.scale for part in ("mean", "low", "high"))
+    values = row["metrics"].get(metric.key, {})
+    mean, low, high = (values.get(part, math.nan) / metric.scale for part in ("mean", "low", "high"))
     interval = "" if pd.isna(low) else f" [{number(low, metric.form)}, {number(high, metric.form)}]"
     return number(mean, metric.form, metric.unit) + interval
 
 
 def risks(group: Group) -> Table:
-    return _table(
-        group.scores,
-        [
-            ("policy", _policy),
-            ("collapses", _collapses),
-            ("true rate", _collapse_bound),
-            ("worst p99", _column("p99_ratio", ",.2f", "×")),
-            ("OOM kills", _column("oom_kills", ".0f")),
-            ("crashes", _column("crashed", ".0f")),
-        ],
-    )
+    return _table(group.scores, "collapses", "true rate", "worst p99", "OOM kills", "crashes")
 
 
 def conduct(group: Group) -> Table:
-    """What each policy did and what it cost, over the trials that ran to their end."""
+    """Return what each policy did and what it cost, over the trials that ran to their end."""
     ok = group.trials[group.trials["status"] == "ok"]
-    # A dip without a recovery time was never made up, which no maximum may pass over.
+    # A dip without a recovery time never ended, so it is the slowest.
     never = (ok["deepest_dip"] > 0) & ok["dip_recovery_s"].isna()
-    costs = (
-        ok.assign(dip_recovery_s=ok["dip_recovery_s"].mask(never, math.inf))
-        .groupby("policy")
-        .agg(
-            {"actions": "mean", "policy_cpu_s": "mean"}
-            | dict.fromkeys(["deepest_dip", "dip_recovery_s", "active_memory_lost_bytes"], "max")
-        )
-    )
-    return _table(
-        group.scores.join(costs.astype(float), on="policy", how="inner"),
-        [
-            ("policy", _policy),
-            ("mean decisions", _column("actions", ",.1f")),
-            ("mean CPU time", _column("policy_cpu_s", ".2f", " s")),
-            ("mean footprint", lambda row: size(row["footprint_bytes"])),
-            ("deepest dip", _column("deepest_dip", ".0%")),
-            ("slowest recovery", _recovery),
-            ("most active memory lost", lambda row: size(row["active_memory_lost_bytes"])),
-        ],
-    )
+    trials = ok.assign(dip_recovery_s=ok["dip_recovery_s"].mask(never, math.inf)).groupby("policy")
+    means = trials[["actions", "policy_cpu_s"]].mean()
+    worst = trials[["deepest_dip", "dip_recovery_s", "active_memory_lost_bytes"]].max()
+    rows = group.scores.join(means.join(worst).astype(float), on="policy", how="inner")
+    costs = "mean decisions", "mean CPU time", "mean footprint"
+    return _table(rows, *costs, "deepest dip", "slowest recovery", "most active memory lost")
 
 
 def cells(group: Group) -> Table:
-    """Each tenant in each scored phase, as a mean over a policy's trials."""
+    """Return each tenant in each scored phase, as a mean over a policy's trials."""
     measures = [
         ("offered", "offered /s", ",.0f", 1),
         ("achieved", "achieved /s", ",.1f", 1),
@@ -153,13 +119,11 @@ def cells(group: Group) -> Table:
     means = group.phases.groupby(["phase", "tenant", "policy"])[[name for name, *_ in measures]].mean()
     orders = [group.phases["phase"].unique(), sorted(group.phases["tenant"].unique()), group.scores["policy"]]
     means = means.reindex(pd.MultiIndex.from_product([list(order) for order in orders])).dropna(how="all")
-    return Table(
-        ["phase", "tenant", "policy", *(title for _, title, _, _ in measures)],
-        [
-            [*map(str, key), *(number(row[name] / scale, form) for name, _, form, scale in measures)]
-            for key, row in zip(means.index, means.to_dict("records"), strict=True)
-        ],
-    )
+    rows = [
+        [*map(str, key), *(number(row[name] / scale, form) for name, _, form, scale in measures)]
+        for key, row in zip(means.index, means.to_dict("records"), strict=True)
+    ]
+    return Table(["phase", "tenant", "policy", *(title for _, title, _, _ in measures)], rows, labels=3)
 
 
 def schedule(group: Group) -> Table:
@@ -175,9 +139,8 @@ def schedule(group: Group) -> Table:
     for phase in group.spec["phases"]:
         name = f"phase {phase['name']}{'' if phase['scored'] else ' (not scored)'}"
         seconds = f"{phase['start']:g}–{phase['start'] + phase['duration']:g}"
-        rows.append(
-            [name, seconds, *("" if who in jobs else _load(phase["load"].get(who)) for who in tenants)]
-        )
+        loads = ("" if tenant in jobs else _load(phase["load"].get(tenant)) for tenant in tenants)
+        rows.append([name, seconds, *loads])
     return Table(["", "seconds", *tenants], rows)
 
 

@@ -8,7 +8,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from memshift.analysis.objectives.base import COLLAPSE
-from memshift.report import reading, tables
+from memshift.report import markup, reading, tables
 from memshift.report.study import Group, Study, from_results
 from memshift.report.text import printable
 from memshift.report.warnings import warnings
@@ -67,20 +67,13 @@ def bullets(bullet: str, items: Iterable[str], console: Console, style: str = ""
     return rows
 
 
-def grid(table: tables.Table, console: Console) -> Table:
-    # A narrow terminal folds cells: a figure cut short would be a wrong figure.
-    name, *figures = table.header
-    needed = sum(
-        max(map(len, column)) + 2 for column in list(zip(table.header, *table.rows, strict=True))[1:]
-    )
-    shown = Table(
-        Column(name, overflow="fold", max_width=max(console.width - needed, 9)),
-        *(Column(title, justify="right", overflow="fold") for title in figures),
-        box=box.SIMPLE_HEAD,
-        show_edge=False,
-        pad_edge=False,
-        padding=(0, 0, 0, 1),
-    )
+def grid(table: markup.Table, console: Console) -> Table:
+    # A narrow terminal folds cells, since a number that is cut short would be a wrong number.
+    name, *titles = table.header
+    widths = [max(map(len, column)) + 2 for column in zip(table.header, *table.rows, strict=True)]
+    names = Column(name, overflow="fold", max_width=max(console.width - sum(widths[1:]), 9))
+    numbers = (Column(title, justify="right", overflow="fold") for title in titles)
+    shown = Table(names, *numbers, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
     for row in table.rows:
         shown.add_row(*(paragraph(cell, console) for cell in row))
     return shown

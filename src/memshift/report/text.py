@@ -1,4 +1,4 @@
-"""Figures and names as text, the same way in every form of the report."""
+"""Numbers and names as text, the same way in every output."""
 
 import math
 import unicodedata
@@ -7,14 +7,16 @@ from typing import Any
 
 import pandas as pd
 
+from memshift.spec.units import MIB
+
 Row = Mapping[Any, Any]
 
 UNKNOWN = "–"
-MIB = 2**20
+DIGITS = 4
 
 
 def printable(text: object) -> str:
-    """The text with its control characters spelt out, so that no terminal or XML parser acts on them."""
+    """Spell out control characters, so that no terminal or XML parser acts on them."""
     return "".join(
         ascii(char)[1:-1] if unicodedata.category(char) in ("Cc", "Cs", "Cn") else char for char in str(text)
     )
@@ -33,10 +35,45 @@ def plural(count: float, noun: str) -> str:
     return f"{count:.0f} {noun}{'' if count == 1 else 's'}"
 
 
+def outwards(value: float, direction: int, decimals: int = 2) -> float:
+    """Round a bound down (-1) or up (1), so that it never looks tighter than it is."""
+    if not math.isfinite(value):
+        return value
+    return float(direction * math.ceil(round(direction * value * 10**decimals, 6)) / 10**decimals)
+
+
 def estimate(row: Row, score: str) -> str:
-    """A mean with its interval, whose ends are rounded outwards so that it never looks surer than it is."""
-    low, high = row[f"{score}_low"], row[f"{score}_high"]
-    if pd.isna(low):
-        return number(row[score])
-    low, high = math.floor(round(low * 100, 6)) / 100, math.ceil(round(high * 100, 6)) / 100
-    return f"{number(row[score])} [{low:.2f}, {high:.2f}]"
+    """Format a score with its interval."""
+    low, high = outwards(row[f"{score}_low"], -1), outwards(row[f"{score}_high"], 1)
+    return number(row[score]) if pd.isna(low) else f"{number(row[score])} [{low:.2f}, {high:.2f}]"
+
+
+def collapses(row: Row) -> str:
+    return UNKNOWN if pd.isna(row["collapses"]) else f"{row['collapses']:.0f} of {row['trials']}"
+
+
+def rounded(value: float, direction: int = 0, like: float = 0) -> str:
+    """Format a value to four digits, or to the decimals that `like` has at four digits."""
+    if not math.isfinite(value):
+        return UNKNOWN if math.isnan(value) else "∞" if value > 0 else "-∞"
+    size = abs(like if like and math.isfinite(like) else value)
+    decimals = min(9, max(0, DIGITS - 1 - math.floor(math.log10(size)))) if size else 0
+    nearest = round(round(value * 10**decimals, 6)) / 10**decimals
+    return f"{outwards(value, direction, decimals) if direction else nearest:z.{decimals}f}"
+
+
+def with_interval(mean: float, low: float, high: float) -> str:
+    return (
+        rounded(mean)
+        if math.isnan(low)
+        else f"{rounded(mean)} [{rounded(low, -1, mean)}, {rounded(high, 1, mean)}]"
+    )
+
+
+def for_json(value: Any) -> Any:
+    """Replace whatever is not known with None, at any depth."""
+    if isinstance(value, dict):
+        return {name: for_json(item) for name, item in value.items()}
+    if isinstance(value, tuple | list):
+        return list(map(for_json, value))
+    return None if pd.isna(value) or value == "" else value

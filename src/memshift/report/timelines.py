@@ -3,9 +3,8 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from itertools import cycle
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -15,9 +14,10 @@ from matplotlib.patches import StepPatch
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
 from memshift.analysis.levels import bridged
-from memshift.report.drawing import COLOURS, GREY, SHADE, encode, house_style, label
+from memshift.report.drawing import COLOURS, DASHES, GREY, SHADE, encode, house_style, label, notice
 from memshift.report.study import Group
-from memshift.report.text import MIB, number, printable
+from memshift.report.text import number, printable
+from memshift.spec.units import MIB
 
 TITLES = {
     "throughput": "Throughput (ops/s)",
@@ -26,21 +26,11 @@ TITLES = {
     "disk": "Disk I/O (MiB/s)",
 }
 SAMPLED = ["t", "tenant", "throughput", "p99_ms", "footprint_bytes", "read_bytes", "write_bytes"]
-# Five dashes against six colours give 30 tenants a look of their own.
-DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 MAX_POINTS = 200
 DECISION_BAND = 0.16
 
 
-@dataclass(frozen=True)
-class Timeline:
-    policy: str
-    caption: str
-    svg: bytes
-
-
-@dataclass(frozen=True)
-class _Course:
+class _Course(NamedTuple):
     """All that is drawn of one policy's trials. The tables are indexed by tenant and second."""
 
     trial: str
@@ -51,18 +41,16 @@ class _Course:
 
 
 def timelines(
-    group: Group,
-    samples: pd.DataFrame | Iterable[pd.DataFrame],
-    decisions_of: Callable[[str], pd.DataFrame] | None = None,
-) -> Iterator[Timeline]:
-    """Each policy's worst trial as lines, over a band that spans all its trials.
+    group: Group, samples: Iterable[pd.DataFrame], decisions_of: Callable[[str], pd.DataFrame]
+) -> Iterator[tuple[str, str, bytes]]:
+    """Yield each policy's name, caption and SVG: its worst trial, over a band that spans all its trials.
 
     A mean over trials would draw a course that no trial took where reclaim is bimodal. The samples may
     come a policy at a time, so that a large campaign's need not fit in memory.
     """
     courses = {
         policy: _course(group, str(policy), own)
-        for piece in ([samples] if isinstance(samples, pd.DataFrame) else samples)
+        for piece in samples
         if not piece.empty
         for policy, own in group.own(piece).groupby("policy")
     }
@@ -76,16 +64,15 @@ def timelines(
         course = courses[policy]
         with house_style():
             strip = _strip(group, course, edges, limits)
-            if decisions_of:
-                footprint = strip.axes[list(TITLES).index("footprint")]
-                _mark(footprint, decisions_of(course.trial), list(group.spec["tenants"]))
+            footprint = strip.axes[list(TITLES).index("footprint")]
+            _mark(footprint, decisions_of(course.trial), list(group.spec["tenants"]))
             svg = _coarsened(encode(strip))
         coarse = f"; a point is the mean of {step} seconds, or their highest p99" if step > 1 else ""
-        yield Timeline(policy, course.caption + coarse, svg)
+        yield policy, course.caption + coarse, svg
 
 
 def _coarsened(svg: bytes) -> bytes:
-    """The steps are most of a page, and a hundredth of a point places them well enough."""
+    """Round the steps to a hundredth of a point, since they make up most of a page's size."""
     return re.sub(rb"(\nL \d+\.\d\d)\d*( \d+\.\d\d)\d* (?=\n)", rb"\1\2", svg)
 
 
@@ -104,7 +91,7 @@ def _course(group: Group, policy: str, samples: pd.DataFrame) -> _Course:
 
 
 def _points(table: pd.DataFrame, tenant: str, edges: list[int], how: str) -> pd.DataFrame:
-    """A row for each step. Those without a sample stay in, so that a line breaks there."""
+    """Return a row for each step. Steps without a sample are kept, so that a line breaks there."""
     own, step = table[table.index.get_level_values("tenant") == tenant], edges[1]
     return own.groupby((own.index.get_level_values("t") - 1) // step * step).agg(how).reindex(edges[:-1])
 
@@ -128,40 +115,35 @@ def _strip(group: Group, course: _Course, edges: list[int], limits: pd.DataFrame
     legend_inches = 0.2 * math.ceil(len(tenants) / columns)
     height = 2.3 + legend_inches
     figure = Figure(figsize=(11, height))
-    margins = {
-        "left": 0.05,
-        "right": 0.99,
-        "top": 1 - 0.4 / height,
-        "bottom": (0.45 + legend_inches) / height,
-    }
-    panels = dict(zip(TITLES, figure.subplots(1, 4, gridspec_kw=margins | {"wspace": 0.24}), strict=True))
+    figure.subplots_adjust(0.05, (0.45 + legend_inches) / height, 0.99, 1 - 0.4 / height, wspace=0.24)
+    panels = dict(zip(TITLES, figure.subplots(1, 4), strict=True))
     handles = []
     for tenant, colour, dash in zip(tenants, cycle(COLOURS), cycle(DASHES), strict=False):
         line = _points(course.line, tenant, edges, "mean")
-        # A mean of percentiles is no percentile.
+        # A mean of percentiles is not a percentile.
         line["latency"] = _points(course.line, tenant, edges, "max")["latency"]
         low, high = _points(course.low, tenant, edges, "min"), _points(course.high, tenant, edges, "max")
-        look: dict[str, Any] = {"color": colour, "linestyle": dash, "linewidth": 1.5}
+        style: dict[str, Any] = {"color": colour, "linestyle": dash, "linewidth": 1.5}
         for name, axes in panels.items():
             if high[name].isna().all():
                 continue
             # `Axes.stairs` would search every step for the limits, which `_scale` sets anyway.
             band: dict[str, Any] = {"baseline": low[name], "color": colour, "alpha": 0.18, "linewidth": 0}
-            stroke: dict[str, Any] = {"baseline": None, "fill": False, **look}
+            stroke: dict[str, Any] = {"baseline": None, "fill": False, **style}
             axes.add_artist(StepPatch(high[name], edges, **band))
             axes.add_artist(StepPatch(line[name], edges, **stroke))
-        handles.append(Line2D([], [], label=label(f"tenant {tenant}", 40), **look))
+        handles.append(Line2D([], [], label=label(f"tenant {tenant}", 40), **style))
     for name, axes in panels.items():
         _scale(axes, name, *limits[name])
         _shade_phases(axes, group.spec["phases"], edges[-1])
         if course.high[name].isna().all():
-            axes.text(0.5, 0.5, "not measured", transform=axes.transAxes, ha="center", color=GREY)
+            notice(axes, "not measured")
     figure.legend(handles=handles, loc="lower center", ncols=columns, handlelength=3, borderaxespad=0)
     return figure
 
 
 def _mark(axes: Axes, decisions: pd.DataFrame, tenants: list[str]) -> None:
-    """A row of ticks for each tenant, in a band at the top that is kept free of lines."""
+    """Draw a row of ticks for each tenant, in a band at the top that is kept free of lines."""
     low, high = axes.get_ylim()
     axes.set_ylim(low, low + (high - low) / (1 - DECISION_BAND))
     rows = [*zip(tenants, cycle(COLOURS)), (None, GREY)]
@@ -171,34 +153,33 @@ def _mark(axes: Axes, decisions: pd.DataFrame, tenants: list[str]) -> None:
         # Ticks closer than this would be drawn on top of each other.
         grain = end / (4 * MAX_POINTS)
         times = ((decisions.loc[own, "t"].astype(float).clip(0, end) / grain).round() * grain).unique()
-        look: dict[str, Any] = {
-            "color": colour,
-            "linewidth": 0.9,
-            "clip_on": False,
-            "transform": axes.get_xaxis_transform(),
-        }
         if len(times):
-            axes.vlines(times, 1 - (at + 1) * height, 1 - at * height, gid=f"decisions-{at}", **look)
+            top, band = 1 - at * height, axes.get_xaxis_transform()
+            axes.vlines(
+                times, top - height, top, colour, lw=0.9, gid=f"decisions-{at}", clip_on=False, transform=band
+            )
 
 
-def _scale(axes: Axes, name: str, least: float, most: float) -> None:
-    """The same scale in every policy's strip."""
+def _scale(axes: Axes, name: str, lowest: float, highest: float) -> None:
+    """Give a panel the same scale in every policy's strip."""
     axes.set_title(TITLES[name], loc="left", fontsize=9, fontweight="bold", pad=15, y=1)
     axes.set_xlabel("seconds", labelpad=1, color=GREY)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-    if name == "latency" and most > 0:
+    if name == "latency" and highest > 0:
         axes.set_yscale("log")
-        axes.set_ylim(10 ** math.floor(math.log10(least * 0.95)), 10 ** math.ceil(math.log10(most * 1.05)))
+        axes.set_ylim(
+            10 ** math.floor(math.log10(lowest * 0.95)), 10 ** math.ceil(math.log10(highest * 1.05))
+        )
         axes.yaxis.set_minor_locator(NullLocator())
     else:
-        top = most if most > 0 else 1
+        top = highest if highest > 0 else 1
         axes.set_ylim(-0.03 * top, 1.06 * top)
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: f"{y / 1000:g}k" if y >= 10_000 else f"{y:g}"))
 
 
 def _shade_phases(axes: Axes, phases: list[dict[str, Any]], end: int) -> None:
-    """Trials of jobs alone end before their phase does."""
+    """Shade the phases up to `end`, since a trial of batch jobs can end before its phase does."""
     axes.set_xlim(0, end)
     for at, phase in enumerate(phases):
         start, duration = phase["start"], min(phase["duration"], end - phase["start"])
@@ -208,12 +189,6 @@ def _shade_phases(axes: Axes, phases: list[dict[str, Any]], end: int) -> None:
             axes.axvspan(start, start + duration, color=SHADE, linewidth=0, zorder=-1)
         name, room = printable(phase["name"]), int(36 * duration / end)
         if len(name) <= room or room > 2:
-            axes.text(
-                start + duration / 2,
-                1.02,
-                name if len(name) <= room else name[: room - 1] + "…",
-                transform=axes.get_xaxis_transform(),
-                ha="center",
-                fontsize=7,
-                color=GREY,
-            )
+            shown = name if len(name) <= room else name[: room - 1] + "…"
+            above = axes.get_xaxis_transform()
+            axes.text(start + duration / 2, 1.02, shown, transform=above, ha="center", fontsize=7, color=GREY)

@@ -8,10 +8,10 @@ from rich.console import Console
 
 from memshift.analysis.scores import SCORES
 from memshift.outputs import Output
-from memshift.report import tables
 from memshift.report.drawing import encode, house_style
+from memshift.report.markup import Table
 from memshift.report.terminal import bullets, grid, paragraph
-from memshift.report.text import UNKNOWN, Row, estimate, plural
+from memshift.report.text import Row, collapses, estimate, plural
 from memshift.sensitivity import plot
 from memshift.sensitivity.design import BASELINE
 from memshift.sensitivity.findings import CHANGES, HOLDS, NOT_RUN, TOLERANCE, UNSETTLED, Finding, verdict
@@ -55,7 +55,7 @@ def show(table: pd.DataFrame, findings: list[Finding], console: Console | None =
     for policy, own in table.groupby("policy", sort=False):
         header = [str(policy), *SCORES, "collapses", "result"]
         console.print()
-        console.print(grid(tables.Table(header, list(map(_cells, own.to_dict("records")))), console))
+        console.print(grid(Table(header, list(map(_cells, own.to_dict("records")))), console))
     console.print()
     console.print(paragraph(_summary(table), console, "bold"))
     sections = {
@@ -79,8 +79,7 @@ def _title(table: pd.DataFrame) -> str:
 
 
 def _cells(row: Row) -> list[str]:
-    collapses: str = UNKNOWN if pd.isna(row["collapses"]) else f"{row['collapses']:.0f} of {row['trials']}"
-    return [row["variant"], *(estimate(row, score) for score in SCORES), collapses, row["verdict"]]
+    return [row["variant"], *(estimate(row, score) for score in SCORES), collapses(row), row["verdict"]]
 
 
 def _summary(table: pd.DataFrame) -> str:

@@ -1,7 +1,7 @@
 """A panel for each score, with a row for each variant and a colour for each policy."""
 
 import math
-from itertools import cycle, pairwise
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -10,15 +10,13 @@ from matplotlib.figure import Figure
 
 from memshift.analysis.objectives.base import COLLAPSE
 from memshift.analysis.scores import SCORES
-from memshift.report.drawing import COLOURS, GREY, SHADE, label
+from memshift.report.drawing import GREY, SHADE, label, series_style
 from memshift.sensitivity.design import BASELINE
 from memshift.sensitivity.findings import CHANGES, TOLERANCE
 
-MARKERS = "osD^vPX"
-
 
 def figure(table: pd.DataFrame, title: str) -> Figure:
-    """`table` is that of `read_scores`, with a column `verdict`."""
+    """Draw the table of `read_scores`, which must also have a column `verdict`."""
     variants, policies = (list(table[column].unique()) for column in ("variant", "policy"))
     height = 1.5 + len(variants) * max(0.32, 0.14 * len(policies))
     drawing = Figure(figsize=(9, height), layout="constrained")
@@ -47,7 +45,8 @@ def _panel(axes: Axes, table: pd.DataFrame, score: str, variants: list[str], pol
     axes.set_xlabel(score.capitalize())
     axes.tick_params(axis="y", length=0)
     step = 0.7 / len(policies)
-    for index, (policy, colour, marker) in enumerate(zip(policies, cycle(COLOURS), cycle(MARKERS))):
+    for index, policy in enumerate(policies):
+        colour, marker = series_style(index).values()
         own = table[table["policy"] == policy].set_index("variant").loc[variants]
         rows = np.arange(len(variants)) + (index - (len(policies) - 1) / 2) * step
         if not math.isnan(centre := own[score][BASELINE]):

@@ -1,24 +1,27 @@
-"""A comparison for a program: JSON, or JUnit for a CI server."""
+"""A comparison as a document: JSON for a program, JUnit for a CI server, or HTML for a browser."""
 
+import json
 import math
-from dataclasses import asdict
-from typing import Any
 from xml.etree import ElementTree
 
 from memshift.analysis.comparison import Change, Comparison
 from memshift.analysis.comparison.metrics import METRICS
 from memshift.report.comparison import words
-from memshift.report.text import printable
+from memshift.report.markup import html_page
+from memshift.report.text import for_json, printable
+
+BAR_REACH = 5  # thresholds, to each side of no change
 
 
-def as_document(comparison: Comparison) -> dict[str, Any]:
+def as_json(comparison: Comparison) -> str:
     def widest(field: str) -> float | None:
-        figures = [getattr(change, field) for change in comparison.goodput]
-        return max(figures) if figures and not any(map(math.isnan, figures)) else None
+        values = [getattr(change, field) for change in comparison.goodput]
+        return max(values) if values and not any(map(math.isnan, values)) else None
 
-    return {
+    changes = comparison.table().to_dict("records")
+    document = {
         "verdict": comparison.verdict,
-        "changes": list(map(_entry, comparison.changes)),
+        "changes": [for_json(row | {"relative": METRICS[row["metric"]].relative}) for row in changes],
         "base": comparison.base,
         "new": comparison.new,
         "detectable": widest("detectable"),
@@ -28,31 +31,30 @@ def as_document(comparison: Comparison) -> dict[str, Any]:
         "warnings": comparison.warnings,
     }
 
+    return json.dumps(document, indent=2, allow_nan=False) + "\n"
 
-def _entry(change: Change) -> dict[str, Any]:
-    fields = change.key._asdict() | asdict(change) | {"relative": METRICS[change.key.metric].relative}
-    del fields["key"]
-    return {name: None if value == "" or value != value else value for name, value in fields.items()}
+
+def as_html(comparison: Comparison) -> str:
+    return html_page("comparison/comparison.html", comparison=comparison, words=words, bar=_bar)
+
+
+def _bar(change: Change) -> list[float]:
+    """Return the interval's ends and the estimate, from -50 to 50, where better is to the right."""
+    metric = METRICS[change.key.metric]
+    scale = 50 * metric.better / (BAR_REACH * (change.threshold or metric.threshold))
+    values = [] if math.isnan(change.low) else [change.low, change.change, change.high]
+    return sorted(round(min(50, max(-50, value * scale)), 1) for value in values)
 
 
 def as_junit(comparison: Comparison) -> str:
-    """A test for each row, and one for the verdict. What is inconclusive is skipped, never passed."""
-    cases = [("comparison", "verdict", comparison.verdict, words.headline(comparison))] + [
-        (
-            ".".join(filter(None, change.key.group)),
-            words.measure(change.key),
-            change.verdict,
-            words.finding(change),
-        )
-        for change in comparison.changes
-    ]
+    """Return a test for each row, and one for the verdict. An inconclusive row is skipped, never passed."""
+    cases = [("comparison", "verdict", comparison.verdict, words.headline(comparison))]
+    for change in comparison.changes:
+        group = ".".join(filter(None, change.key.group))
+        cases.append((group, words.measure(change.key), change.verdict, words.finding(change)))
     verdicts = [case[2] for case in cases]
-    counts = {
-        "tests": str(len(cases)),
-        "failures": str(verdicts.count("regressed")),
-        "errors": "0",
-        "skipped": str(verdicts.count("inconclusive")),
-    }
+    failures, skipped = (str(verdicts.count(verdict)) for verdict in ("regressed", "inconclusive"))
+    counts = {"tests": str(len(cases)), "failures": failures, "errors": "0", "skipped": skipped}
     root = ElementTree.Element("testsuites", counts)
     suite = ElementTree.SubElement(root, "testsuite", counts, name="memshift compare")
     for group, name, verdict, message in cases:

@@ -1,19 +1,12 @@
 """A comparison's files."""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
 
 from memshift.analysis.comparison import Comparison
 from memshift.outputs import Output, begins_with
-from memshift.report.comparison.documents import as_document, as_junit
-from memshift.report.comparison.pages import as_html
+from memshift.report.comparison.documents import as_html, as_json, as_junit
 from memshift.report.comparison.plain import as_mail
-
-
-def as_json(comparison: Comparison) -> str:
-    return json.dumps(as_document(comparison), indent=2, allow_nan=False) + "\n"
-
 
 FORMS = {".json": as_json, ".xml": as_junit, ".html": as_html, ".txt": as_mail}
 
@@ -28,7 +21,7 @@ def _is_earlier_form(path: Path) -> bool:
 
 
 COMPARISON = Output("comparison")
-# In the folder of a search or a history, which memshift has claimed.
+# These are in the folder of a search or a history, which belongs to memshift.
 KEPT_COMPARISON = COMPARISON._replace(inherited=_is_earlier_form)
 
 

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from memshift.analysis.comparison import Change, Comparison
 from memshift.report.comparison import words
+from memshift.report.terminal import paragraph
 from memshift.report.text import UNKNOWN, printable
 
 MAIL_WIDTH = 72
@@ -21,8 +22,7 @@ def print_comparison(comparison: Comparison, every_row: bool = False, console: C
     console = console or Console()
 
     def text(content: str, style: str = "") -> Text:
-        safe = _plain(content).encode(console.encoding, "backslashreplace").decode(console.encoding)
-        return Text(safe, style)
+        return paragraph(_plain(content), console, style)
 
     shown = comparison.changes if every_row else words.notable(comparison)
     console.print(text(f"base: {comparison.base}"), text(f"new:  {comparison.new}"), sep="\n")
@@ -41,29 +41,19 @@ def print_comparison(comparison: Comparison, every_row: bool = False, console: C
                 table.add_row(*map(text, _cells(change)), text(change.verdict, STYLES[change.verdict]))
         console.print("", table)
     hidden = len(comparison.changes) - len(shown)
-    console.print(
-        "",
-        text(words.KEY + f" {hidden} more rows show no change; see --all." * bool(hidden), "dim"),
-        sep="\n",
-    )
+    key = f"{words.KEY} {hidden} more rows show no change; see --all." if hidden else words.KEY
+    console.print("", text(key, "dim"), sep="\n")
     for title, lines in words.sections(comparison).items():
-        console.print("", text(title, "bold"), sep="\n")
-        for line in lines:
-            for part in _bullet(line, console.width):
-                console.print(text(part))
+        console.print("", text(title, "bold"), *map(text, _bullets(lines, console.width)), sep="\n")
     console.print()
     console.print(text(f"Verdict: {words.headline(comparison)}", STYLES[comparison.verdict] or "bold"))
 
 
 def as_mail(comparison: Comparison) -> str:
     lines = wrapped(f"memshift: {words.headline(comparison)}")
-    lines += [
-        "",
-        *wrapped(f"base: {comparison.base}", "      "),
-        *wrapped(f"new:  {comparison.new}", "      "),
-    ]
+    lines += ["", *wrapped(f"base: {comparison.base}", " " * 6), *wrapped(f"new:  {comparison.new}", " " * 6)]
     for title, items in words.sections(comparison).items():
-        lines += ["", f"{title}:", *(line for item in items for line in _bullet(item, MAIL_WIDTH))]
+        lines += ["", f"{title}:", *_bullets(items, MAIL_WIDTH)]
     for place, changes in words.by_place(words.notable(comparison)).items():
         lines += ["", *wrapped(place), *_mail_row("", "base", "new", "change", "interval", "")]
         for policy, own in groupby(changes, lambda change: change.key.policy):
@@ -81,20 +71,20 @@ def _plain(text: str) -> str:
     return printable(text).replace(UNKNOWN, "-")
 
 
-def _bullet(text: str, width: int) -> list[str]:
-    return wrapped(f"- {text}", "  ", width)
+def _bullets(items: list[str], width: int) -> list[str]:
+    return [line for item in items for line in wrapped(f"- {item}", "  ", width)]
 
 
 def _cells(change: Change) -> list[str]:
-    figures = [*words.levels(change), words.amount(change.key, change.change), words.interval(change)]
-    return [f" {words.measure(change.key)}", *figures]
+    values = [*words.levels(change), words.amount(change.key, change.change), words.interval(change)]
+    return [f" {words.measure(change.key)}", *values]
 
 
 def _mail_row(name: str, base: str, new: str, change: str, interval: str, mark: str) -> list[str]:
-    """A name or a figure that is too long takes a line of its own, and is never cut short."""
-    figures = _plain(f" {base:>10} {new:>10} {change:>7} {interval:>18} {mark}").rstrip()
+    """Lay out a row. A name or a number that is too long takes a line of its own, and is never cut."""
+    values = _plain(f" {base:>10} {new:>10} {change:>7} {interval:>18} {mark}").rstrip()
     name = _plain(name)
-    if len(name) <= 15 and 15 + len(figures) <= MAIL_WIDTH:
-        return [f"{name:15}{figures}"]
-    room = max(0, min(15, MAIL_WIDTH - len(figures)))
-    return [*wrapped(name, "  "), *wrapped(" " * room + figures, "  ")]
+    if len(name) <= 15 and 15 + len(values) <= MAIL_WIDTH:
+        return [f"{name:15}{values}"]
+    room = max(0, min(15, MAIL_WIDTH - len(values)))
+    return [*wrapped(name, "  "), *wrapped(" " * room + values, "  ")]

@@ -1,6 +1,5 @@
 """A nightly history as a static page, and as a table."""
 
-import base64
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,8 @@ from memshift.files import csv_text
 from memshift.outputs import Output, begins_with
 from memshift.report import drawing
 from memshift.report.comparison.files import is_earlier_page
-from memshift.report.comparison.pages import render
+from memshift.report.markup import html_page
+from memshift.report.text import for_json
 from memshift.spec.controls import CONTROLS
 
 STATUSES = {
@@ -38,7 +38,7 @@ Nights = list[dict[str, Any]]
 
 
 def figures_of(side: Side) -> list[dict[str, Any]]:
-    """Each tenant's goodput and each policy's scores, with their 95% intervals."""
+    """Return each tenant's goodput and each policy's scores, with their 95% intervals."""
     rows = []
     for key, values in side.samples.items():
         if key.metric == "goodput" and key.tenant:
@@ -49,10 +49,7 @@ def figures_of(side: Side) -> list[dict[str, Any]]:
     for (schedule, _, policy), scores in side.scores.items():
         for name in SCORES if policy not in CONTROLS else ():
             rows.append([schedule, policy, "", name, *(scores[name + end] for end in ("", "_low", "_high"))])
-    return [
-        {name: None if pd.isna(cell) else cell for name, cell in zip(COLUMNS[3:], row, strict=True)}
-        for row in rows
-    ]
+    return [dict(zip(COLUMNS[3:], [*row[:4], *for_json(row[4:])], strict=True)) for row in rows]
 
 
 def _is_earlier(path: Path) -> bool:
@@ -71,19 +68,12 @@ def write_trends(folder: Path, name: str, about: str, nights: Nights, baselines:
     rows = [night | figure | {"night": night["number"]} for night in nights for figure in night["figures"]]
     table = pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[-3:], float))
     plots = {str(schedule): _plot(own, nights, baselines) for schedule, own in table.groupby("schedule")}
-    page = render(
-        "trends.html",
-        name=name,
-        about=about,
-        nights=nights,
-        baselines=baselines,
-        plots=plots,
-        statuses=STATUSES,
-    )
+    content = {"name": name, "about": about, "nights": nights, "baselines": baselines, "plots": plots}
+    page = html_page("comparison/trends.html", statuses=STATUSES, **content)
     TRENDS.write({folder / TABLE: csv_text(table), folder / PAGE: page})
 
 
-def _plot(table: pd.DataFrame, nights: Nights, baselines: list[int]) -> str:
+def _plot(table: pd.DataFrame, nights: Nights, baselines: list[int]) -> bytes:
     panels = list(table.groupby(["metric", "tenant"], sort=False))
     policies = list(table["policy"].unique())
     with drawing.house_style():
@@ -92,26 +82,20 @@ def _plot(table: pd.DataFrame, nights: Nights, baselines: list[int]) -> str:
         lines = {}
         for index, ((metric, tenant), own) in enumerate(panels, start=1):
             axes = figure.add_subplot(height, PANELS_IN_A_ROW, index)
-            axes.set_title(
-                f"goodput of {drawing.label(str(tenant), 40)}, /s" if tenant else str(metric), loc="left"
-            )
+            title = f"goodput of {drawing.label(str(tenant), 40)}, /s" if tenant else str(metric)
+            axes.set_title(title, loc="left")
             _mark_nights(axes, nights, baselines)
             for policy, series in own.groupby("policy"):
-                # A night without a figure breaks the line.
+                # A night without a value breaks the line.
                 points = series.set_index("night").reindex(range(1, len(nights) + 1))
-                turn, colour = divmod(policies.index(policy), len(drawing.COLOURS))
-                style: dict[str, Any] = {
-                    "color": drawing.COLOURS[colour],
-                    "marker": "osD^v"[turn % 5],
-                    "ms": 3,
-                }
+                style = drawing.series_style(policies.index(policy))
                 shift = 0.2 * ((policies.index(policy) + 0.5) / len(policies) - 0.5)
                 reach = (points["mean"] - points["low"]).clip(0), (points["high"] - points["mean"]).clip(0)
-                drawn = axes.errorbar(points.index + shift, points["mean"], reach, lw=1, **style)
+                drawn = axes.errorbar(points.index + shift, points["mean"], reach, lw=1, ms=3, **style)
                 lines[str(policy)] = drawn.lines[0]
         labels = list(map(drawing.label, lines))
         figure.legend(list(lines.values()), labels, loc="outside upper center", ncols=min(6, len(lines)))
-        return base64.b64encode(drawing.encode(figure)).decode()
+        return drawing.encode(figure)
 
 
 def _mark_nights(axes: Axes, nights: Nights, baselines: list[int]) -> None:

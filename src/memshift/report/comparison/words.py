@@ -1,4 +1,4 @@
-"""A comparison's figures and sentences, the same in every form."""
+"""A comparison's numbers and sentences, which are the same in every form."""
 
 import math
 from collections.abc import Iterator
@@ -7,14 +7,9 @@ from memshift.analysis.comparison import Change, Comparison, Key
 from memshift.analysis.comparison.metrics import METRICS
 from memshift.analysis.comparison.rows import RULED_OUT_DROP
 from memshift.analysis.statistics import FEWEST_TRIALS, rate_bound
-from memshift.report.text import UNKNOWN, number, plural, size
+from memshift.report.text import UNKNOWN, number, outwards, plural, size
 
-LABELS = {
-    "p99_ms": "p99",
-    "disk_bytes": "disk I/O",
-    "footprint_bytes": "footprint",
-    "oom_kills": "OOM kills",
-}
+LABELS = {"p99_ms": "p99", "disk_bytes": "disk I/O", "footprint_bytes": "footprint", "oom_kills": "OOM kills"}
 KEY = (
     "Brackets hold intervals that are corrected for the number of rows; 'unchanged' rests on a row's plain "
     "95% interval. Scores and rates change by their difference, and all else by a share of the base, "
@@ -34,7 +29,7 @@ def measure(key: Key) -> str:
 
 
 def subject(key: Key) -> str:
-    return f"{measure(key)} under {key.policy}" + f" in {place(key)}" * bool(place(key))
+    return " in ".join(filter(None, (f"{measure(key)} under {key.policy}", place(key))))
 
 
 def levels(change: Change) -> tuple[str, str]:
@@ -52,12 +47,12 @@ def levels(change: Change) -> tuple[str, str]:
     return shown(change.base, change.base_trials), shown(change.new, change.new_trials)
 
 
-def amount(key: Key, value: float, sign: str = "+", outwards: int = 0) -> str:
-    """With `outwards` of -1 or 1, rounded down or up, so that a bound never looks tighter than it is."""
+def amount(key: Key, value: float, sign: str = "+", direction: int = 0) -> str:
+    """Format a change, or with a `direction` a bound on one."""
     if math.isnan(value):
         return UNKNOWN
-    if outwards:
-        value = outwards * math.ceil(round(outwards * value * 1000, 6)) / 1000
+    if direction:
+        value = outwards(value, direction, 3)
     return f"{value:{sign}z.1%}" if METRICS[key.metric].relative else f"{value:{sign}z.3f}"
 
 
@@ -76,9 +71,9 @@ def finding(change: Change) -> str:
     extent = " ".join(filter(None, (amount(change.key, change.change), interval(change))))
     if (floor := METRICS[change.key.metric].floor) and change.base < floor:
         extent += f" of {size(floor)}"
-    detail = change.note if change.note and change.verdict != "inconclusive" else extent
-    doubt = f"; {change.note}" * bool(change.note and change.verdict == "inconclusive")
-    return f"{subject(change.key)}: {base} to {new}, {detail}{doubt}"
+    if change.note:
+        extent = f"{extent}; {change.note}" if change.verdict == "inconclusive" else change.note
+    return f"{subject(change.key)}: {base} to {new}, {extent}"
 
 
 def headline(comparison: Comparison) -> str:
@@ -92,7 +87,7 @@ def headline(comparison: Comparison) -> str:
 
 
 def reach(comparison: Comparison) -> Iterator[str]:
-    """What size of change the data could have shown."""
+    """Yield sentences about the size of change that the data could have shown."""
     yield from (f"No drop can be ruled out, since {gap}." for gap in comparison.gaps)
     known = [change for change in comparison.goodput if not math.isnan(change.detectable)]
     if len(known) < len(comparison.goodput) or not known:
@@ -104,15 +99,13 @@ def reach(comparison: Comparison) -> Iterator[str]:
         return
     trials = sorted({count for change in known for count in (change.base_trials, change.new_trials)})
     best, worst = (pick(known, key=lambda change: change.detectable) for pick in (min, max))
-    count = f"{trials[0]} to " * (len(trials) > 1) + plural(trials[-1], "trial")
+    count = f"{trials[0]} to {trials[-1]} trials" if len(trials) > 1 else plural(trials[0], "trial")
     steady, noisy = (
         f"from {detectable(row)}" if row.detectable < 1 else "at no size" for row in (best, worst)
     )
-    noisiest = f" in the steadiest row, and {noisy} in the noisiest, the {subject(worst.key)}"
-    yield (
-        f"With {count} a side, a drop in goodput would show nine times in ten {steady}"
-        f"{noisiest * (steady != noisy)}."
-    )
+    if steady != noisy:
+        steady += f" in the steadiest row, and {noisy} in the noisiest, the {subject(worst.key)}"
+    yield f"With {count} a side, a drop in goodput would show nine times in ten {steady}."
     if not comparison.found("regressed"):
         loosest = max(known, key=lambda change: change.ruled_out)
         if loosest.ruled_out < 1:
@@ -122,7 +115,7 @@ def reach(comparison: Comparison) -> Iterator[str]:
 
 
 def sections(comparison: Comparison) -> dict[str, list[str]]:
-    """All but the table, in the order of reading."""
+    """Return everything but the table, in the order of reading."""
     withheld = [change for change in comparison.found("inconclusive") if change.low > 0 or change.high < 0]
     parts = {
         "Regressed": list(map(finding, comparison.found("regressed"))),
@@ -143,7 +136,7 @@ def by_place(changes: list[Change]) -> dict[str, list[Change]]:
 
 
 def notable(comparison: Comparison) -> list[Change]:
-    """The rows of a short table: goodput, the scores, and whatever else moved."""
+    """Return the rows of a short table: goodput, the scores, and whatever else moved."""
     always = ("goodput", "isolation", "consolidation")
     return [
         change

@@ -1,11 +1,9 @@
 """Lays a figure's panels out at the width of a column or a page, and encodes it with its fonts."""
 
-import io
 import math
 import textwrap
 from typing import Any
 
-import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -13,16 +11,11 @@ from memshift.report import drawing
 from memshift.report.figures import marks
 from memshift.report.figures.layout import OURS, PUBLISHED, Key, Layout, matching
 
-FORMS: dict[str, dict[str, Any]] = {
-    "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
-    "svg": {"Date": None, "Creator": None},
-    "png": {"Software": None},
-}
 INCHES = {"column": 3.33, "page": 7.0}
 PANEL_INCHES, ROW_INCHES, CHARACTERS_PER_INCH = 1.25, 0.13, 18
 SLANT_INCHES = 0.3  # for slanted labels below a panel
 MAX_PANELS = 48
-STYLE = drawing.STYLE | {
+STYLE = {
     "font.size": 7,
     "font.sans-serif": ["DejaVu Sans"],  # It comes with matplotlib, so every machine has the same.
     "pdf.fonttype": 42,  # Publishers refuse Type 3.
@@ -38,22 +31,20 @@ STYLE = drawing.STYLE | {
 
 
 def render(layout: Layout) -> dict[str, bytes]:
-    with matplotlib.style.context(STYLE, after_reset=True):
-        page, pictures = _page(layout), {}
-        # The layout is an iteration, so it is settled once for all forms.
+    with drawing.house_style(STYLE):
+        page = _page(layout)
+        # The layout is found by iteration, so it is settled once for all forms.
         page.draw_without_rendering()
         page.set_layout_engine("none")
-        for form, metadata in FORMS.items():
-            page.savefig(picture := io.BytesIO(), format=form, dpi=300, metadata=metadata)
-            pictures[form] = picture.getvalue()
-    return pictures
+        return {form: drawing.encode(page, form, dpi=300) for form in drawing.FORMS}
 
 
 def _page(layout: Layout) -> Figure:
     figure = layout.figure
-    names = [*["measure"] * (layout.measures_in_panels and "measure" not in figure.panels), *figure.panels]
+    names = [*figure.panels, "source"]
+    if layout.measures_in_panels and "measure" not in names:
+        names.insert(0, "measure")
     sources = [source for (source,) in layout.keys(["source"])]
-    names.append("source")
     panels = [(*key, source) for key in layout.keys(names[:-1]) for source in sources]
     if len(panels) > MAX_PANELS:
         raise ValueError(f"that makes {len(panels)} panels, and a figure holds at most {MAX_PANELS}")
@@ -88,13 +79,12 @@ def _page(layout: Layout) -> Figure:
 
 
 def _share_scales(layout: Layout, names: list[str], drawn: dict[Key, Axes]) -> None:
-    """Panels of one measure and source get one scale. Ours and the paper's may differ by a scale factor."""
+    """Give the panels of one measure and source one scale. Ours and the paper's may differ by a factor."""
     kind, limits = layout.figure.kind, "xlim" if layout.figure.kind == "dots" else "ylim"
     families: dict[Key, list[Axes]] = {}
     for key, axes in drawn.items():
-        families.setdefault(
-            (key[names.index("measure")] if "measure" in names else None, key[-1]), []
-        ).append(axes)
+        measure = key[names.index("measure")] if "measure" in names else None
+        families.setdefault((measure, key[-1]), []).append(axes)
     for family in families.values() if kind != "strips" and not layout.figure.own_scales else ():
         ends = [getattr(axes, f"get_{limits}")() for axes in family]
         for axes in family:
@@ -102,7 +92,7 @@ def _share_scales(layout: Layout, names: list[str], drawn: dict[Key, Axes]) -> N
 
 
 def _trim_labels(grid: list[Axes], columns: int, listed: bool) -> None:
-    """A label that its neighbour repeats is said once."""
+    """Remove each label that a neighbouring panel repeats."""
     across, down = [axes.get_xlabel() for axes in grid], [axes.get_ylabel() for axes in grid]
     for index, axes in enumerate(grid):
         if index + columns < len(grid) and across[index] == across[index + columns]:
@@ -121,5 +111,5 @@ def _legend(page: Figure, panels: list[Axes], characters: int) -> None:
         widest = max(map(len, entries)) + 6
         columns = min(len(entries), max(1, characters // widest))
         page.set_figheight(page.get_figheight() + ROW_INCHES * (math.ceil(len(entries) / columns) - 1))
-        looks: dict[str, Any] = {"handlelength": 1.8, "columnspacing": 1.0, "handletextpad": 0.4}
-        page.legend(entries.values(), entries, loc="outside upper center", ncols=columns, **looks)
+        spacing: dict[str, Any] = {"handlelength": 1.8, "columnspacing": 1.0, "handletextpad": 0.4}
+        page.legend(entries.values(), entries, loc="outside upper center", ncols=columns, **spacing)

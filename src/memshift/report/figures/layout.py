@@ -19,17 +19,16 @@ class Layout:
     def __init__(self, figure: FigureEntry, values: pd.DataFrame) -> None:
         self.figure = figure
         self.by = list(dict.fromkeys(["measure", *figure.panels, "source", *figure.series, figure.x]))
-        ranks = pd.DataFrame({name: values[name].map(self._ranks(name, values[name])) for name in self.by})
-        self.values = values.loc[
-            ranks.sort_values(self.by, kind="stable").index, [*self.by, "trial", "value"]
-        ]
+        self._order = {name: self._ranks(name, values[name]) for name in self.by}
+        ranks = pd.DataFrame({name: values[name].map(self._order[name]) for name in self.by})
+        order = ranks.sort_values(self.by, kind="stable").index
+        self.values = values.loc[order, [*self.by, "trial", "value"]]
         self.summary = tidy.summarise(self.values, self.by)
         named = values.reindex(columns=["measure", "label"]).dropna()
         self._names = dict(zip(named["measure"], named["label"], strict=True))
-        self._order = {name: self._ranks(name, values[name]) for name in self.by}
 
     def _ranks(self, name: str, column: pd.Series) -> dict[Any, int]:
-        """As the figure's `order` says, then as they first appear. Time runs forwards."""
+        """Rank levels by the figure's `order`, and then as they first appear. Time runs forwards."""
         levels, first = list(column.unique()), self.figure.order.get(name, [])
         if name == "t":
             levels.sort()
@@ -40,13 +39,10 @@ class Layout:
     def measures_in_panels(self) -> bool:
         return "measure" not in (*self.figure.series, self.figure.x)
 
-    def keys(self, names: Sequence[str], rows: pd.DataFrame | None = None) -> list[Key]:
-        """The combinations that occur, in order."""
-        rows = self.summary if rows is None else rows
-        found = {tuple(row) for row in rows[list(names)].to_numpy(object)}
-        return sorted(
-            found, key=lambda key: [self._order[name][level] for name, level in zip(names, key, strict=True)]
-        )
+    def keys(self, names: Sequence[str]) -> list[Key]:
+        """Return the combinations that occur, in order."""
+        found = {tuple(row) for row in self.summary[list(names)].to_numpy(object)}
+        return sorted(found, key=lambda key: [self._order[name][key[at]] for at, name in enumerate(names)])
 
     def label(self, dimension: str, level: Any) -> str:
         labels = self.figure.labels

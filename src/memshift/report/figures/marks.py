@@ -1,7 +1,7 @@
 """What goes into one panel, for each kind of figure."""
 
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,13 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import EngFormatter
 
-from memshift.report.drawing import COLOURS, GREY, INK
+from memshift.report.drawing import COLOURS, DASHES, GREY, INK, MARKERS
 from memshift.report.figures.layout import Layout, matching
 
 PALETTE = (*COLOURS, "#000000", "#999999", "#882255", "#DDCC77")
-# So that series stay apart in black and white.
-DASHES = ("-", "--", "-.", ":")
-MARKERS = "os^Dv<>PX*"
 LOW_TO_HIGH = LinearSegmentedColormap.from_list("low to high", ["#B2182B", "#F0E442", "#009E73"])
 
 
@@ -39,7 +36,7 @@ class Panel:
         return [self.layout.label(self.x, level) for level in self.levels]
 
     def series(self) -> Iterator[tuple[int, str, pd.DataFrame]]:
-        """Each keeps its place, and so its colour, in every panel."""
+        """Yield each series with its place, so that it has the same colour in every panel."""
         names = self.layout.figure.series
         for index, key in enumerate(self.layout.keys(names)):
             if len(rows := matching(self.summary, names, key)):
@@ -75,8 +72,8 @@ def _categories(axes: Axes, panel: Panel, characters: int) -> None:
     known = set(panel.summary.loc[panel.summary["mean"].notna(), panel.x])
     for place in (place for place, level in enumerate(panel.levels) if level not in known):
         # A gap would read as 0.
-        looks = {"color": GREY, "rotation": 90, "ha": "center", "va": "bottom", "size": 6}
-        axes.text(place, 0.03, "no data", looks, transform=axes.get_xaxis_transform())
+        style = {"color": GREY, "rotation": 90, "ha": "center", "va": "bottom", "size": 6}
+        axes.text(place, 0.03, "no data", style, transform=axes.get_xaxis_transform())
 
 
 def lines(axes: Axes, panel: Panel, characters: int) -> None:
@@ -86,14 +83,12 @@ def lines(axes: Axes, panel: Panel, characters: int) -> None:
     for index, label, rows in panel.series():
         rows = rows.assign(place=rows[panel.x].map(places)).sort_values("place")
         marker = "" if panel.x == "t" and len(rows) > 3 else MARKERS[index % len(MARKERS)]
-        dashes = DASHES[index % len(DASHES)]
-        axes.plot(
-            rows["place"], rows["mean"], color=_colour(index), ls=dashes, marker=marker, ms=3, label=label
-        )
+        dashes, colour = DASHES[index % len(DASHES)], _colour(index)
+        axes.plot(rows["place"], rows["mean"], color=colour, ls=dashes, marker=marker, ms=3, label=label)
         if marker:
-            axes.vlines(rows["place"], rows["low"], rows["high"], color=_colour(index), lw=0.7)
+            axes.vlines(rows["place"], rows["low"], rows["high"], color=colour, lw=0.7)
         else:
-            axes.fill_between(rows["place"], rows["low"], rows["high"], color=_colour(index), alpha=0.2, lw=0)
+            axes.fill_between(rows["place"], rows["low"], rows["high"], color=colour, alpha=0.2, lw=0)
     if not numeric:
         _categories(axes, panel, characters)
     _finish(axes, panel)
@@ -121,7 +116,7 @@ def stacks(axes: Axes, panel: Panel, characters: int) -> None:
 
 
 def dots(axes: Axes, panel: Panel, characters: int) -> None:
-    """A dot for each trial, over a box from the first to the third quartile."""
+    """Draw a dot for each trial, over a box from the first to the third quartile."""
     for place, level in enumerate(panel.levels):
         values = panel.values.loc[panel.values[panel.x] == level, "value"].dropna()
         if len(values) > 2:
@@ -129,9 +124,7 @@ def dots(axes: Axes, panel: Panel, characters: int) -> None:
             axes.barh(place, third - first, 0.7, first, color="#DDE6EE", ec=GREY, lw=0.4)
             axes.vlines(median, place - 0.35, place + 0.35, color=INK, lw=0.8)
         if len(values):  # An empty, unclipped line would stretch the layout to the page's corner.
-            axes.plot(
-                values, np.full(len(values), place), "o", color=_colour(0), ms=2, alpha=0.8, clip_on=False
-            )
+            axes.plot(values, [place] * len(values), "o", color=_colour(0), ms=2, alpha=0.8, clip_on=False)
     axes.set_yticks(range(len(panel.levels)), panel.level_labels)
     axes.set(ylim=(len(panel.levels) - 0.4, -0.6), xlabel=panel.value_label())
     axes.grid(axis="y", color="#EEEEEE", lw=0.4)
@@ -147,7 +140,7 @@ def dots(axes: Axes, panel: Panel, characters: int) -> None:
 
 
 def strips(axes: Axes, panel: Panel, characters: int) -> None:
-    """A row for each series, coloured from red at 0, over yellow, to green at the figure's highest value."""
+    """Draw a row for each series, from red at 0 through yellow to green at the figure's highest value."""
     found = list(panel.series())
     cells = [rows.set_index(panel.x)["mean"].reindex(panel.levels).to_numpy() for _, _, rows in found]
     numbers = pd.to_numeric(pd.Series(panel.levels), errors="coerce")
@@ -163,6 +156,4 @@ def strips(axes: Axes, panel: Panel, characters: int) -> None:
         _categories(axes, panel, characters)
 
 
-KINDS: dict[str, Callable[[Axes, Panel, int], None]] = {
-    kind.__name__: kind for kind in (lines, bars, stacks, dots, strips)
-}
+KINDS = {kind.__name__: kind for kind in (lines, bars, stacks, dots, strips)}
