@@ -54,14 +54,14 @@ def test_a_message_lists_only_the_first_reports(command):
 
 @pytest.mark.parametrize("text", ["x" * 9000, '{\n"jobs": [\n' + "1,\n" * 3000])
 def test_what_must_be_held_whole_has_a_limit(logged, monkeypatch, text):
-    monkeypatch.setattr(files, "MAX_HELD", 5000)
+    monkeypatch.setattr(files, "MAX_BUFFERED", 5000)
     with pytest.raises(BadInput, match="beyond the limit"):
         logged("fio", text)
 
 
 @pytest.mark.parametrize("sort_keys", [False, True])
 def test_memtier_seconds_do_not_count_toward_that_limit(logged, monkeypatch, sort_keys):
-    monkeypatch.setattr(files, "MAX_HELD", 5000)
+    monkeypatch.setattr(files, "MAX_BUFFERED", 5000)
     monkeypatch.setattr(files, "CHUNK", 1000)
     series = {str(second): {"Count": second} for second in range(600)}
     stats = {"Totals": {"Count": sum(range(600)), "Ops/sec": 299.5, "Time-Serie": series}}

@@ -10,12 +10,12 @@ __all__ = ["Interval", "Parser", "Report", "parser_for", "tools"]
 
 
 def tools() -> list[str]:
-    """The names that `parser_for` takes."""
+    """Return the names that `parser_for` takes."""
     return sorted(_parser_class(module).tool for module in _modules())
 
 
 def parser_for(tool: str, *, from_start: bool = True) -> Parser:
-    """A fresh parser for one stream of `tool`'s output. Without `from_start`, its start may be missing."""
+    """Return a parser for one stream of `tool`'s output. Without `from_start`, its start may be missing."""
     module = tool.replace("-", "_")
     if module not in _modules() or _parser_class(module).tool != tool:
         raise BadInput(f"there is no parser for {tool!r}; choose from {', '.join(tools())}")

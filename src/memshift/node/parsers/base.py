@@ -1,4 +1,4 @@
-"""What every parser gives, and the cutting of a stream into whole lines."""
+"""Defines the reports that every parser gives, and cuts a stream into whole lines."""
 
 import math
 import re
@@ -35,17 +35,17 @@ class Interval:
     histogram: dict[float, int] | None = None
     """Latency in ms to count."""
     counters: dict[str, float] = field(default_factory=dict)
-    """Other figures that the tool gave for this interval."""
+    """Other values that the tool gave for this interval."""
     mean_at_most_ms: float | None = None
     """All that is known of a mean that the tool's rounding hides."""
 
     @property
     def seconds(self) -> float:
-        """Always above zero."""
+        """Return the length, which is always above zero."""
         return self.end - self.start
 
     def exceeds(self, statistic: str, limit_ms: float) -> bool | None:
-        """Whether its latency is over the limit; None where the tool's output does not tell."""
+        """Return whether the latency is over the limit, or None if the tool's output does not tell."""
         if not self.operations:
             return False
         if statistic in self.latency_ms:
@@ -54,13 +54,13 @@ class Interval:
         return False if below else None
 
     def plus(self, operations: float, errors: float) -> "Interval":
-        """A copy that also holds work which came too late for a row of its own."""
+        """Return a copy that also counts work which came too late for a row of its own."""
         return replace(self, operations=self.operations + operations, errors=self.errors + errors)
 
 
 @dataclass
 class Report:
-    """One run or job. A figure that the output does not hold is None or absent, never zero."""
+    """One run or job. A value that the output lacks is None or absent, never zero."""
 
     name: str | None = None
     throughput: float | None = None
@@ -90,7 +90,7 @@ class Report:
         self.note(reason)
 
     def set_throughput(self, rate: float | None, failed_share: float | None = 0) -> None:
-        """`failed_share` is the part of `rate` that failed; None if the output does not tell."""
+        """Set both rates. `failed_share` is the part of `rate` that failed, or None if that is unknown."""
         self.throughput = rate
         self.goodput = None if rate is None or failed_share is None else rate * max(1 - failed_share, 0)
 
@@ -107,11 +107,11 @@ class Report:
             self.throughput = self.goodput + (errors / seconds if self.counts_failures else 0)
 
     def starts_at(self, seconds: float) -> None:
-        """Say that the output has lost the rows before this time, if it has."""
+        """Note that the output has lost the rows before this time, unless it is 0."""
         if seconds:
             self.note(f"the log starts {seconds:g} s into the run, so the time before that has no intervals")
 
-    def distrust_zeros(self) -> "Report":
+    def correct_zeros(self) -> "Report":
         """Replace a total of zero that the intervals contradict."""
         if self.throughput == 0 and any(interval.operations for interval in self.intervals):
             errors, goodput_known = self.errors, self.goodput is not None
@@ -132,7 +132,7 @@ class Report:
         return self
 
     def lacks_summary(self) -> None:
-        """Say that the output ends early, and let the intervals stand in for missing rates."""
+        """Note that the output ends early, and take missing rates from the intervals."""
         self.fail("the final summary is missing or cut off")
         if self.throughput is None and self.intervals:
             self.total_intervals()
@@ -166,10 +166,11 @@ class Parser:
         self._published: list[Interval] = []
         self._ended: list[Report] = []
         self._in_first_run = True
+        self._rows_published = 0
 
     @property
-    def held(self) -> int:
-        """How many characters wait for the end of their line or document."""
+    def buffered(self) -> int:
+        """Return how many characters wait for the end of their line or document."""
         return sum(map(len, self._partial_line))
 
     def feed(self, text: str) -> list[Interval]:
@@ -194,8 +195,8 @@ class Parser:
         return self._take_published()
 
     def reports(self) -> list[Report]:
-        """The runs or jobs read so far; none if nothing looked like this tool's output."""
-        return [*self._ended, *(report.distrust_zeros() for report in self._open_reports())]
+        """Return the runs or jobs read so far. There are none if nothing looked like this tool's output."""
+        return [*self._ended, *(report.correct_zeros() for report in self._open_reports())]
 
     def take_ended(self) -> list[Report]:
         """Hand over the reports that no more input can change, which `reports` then leaves out."""
@@ -203,11 +204,11 @@ class Parser:
         return ended
 
     def _open_reports(self) -> list[Report]:
-        """Those of the run that is being read."""
+        """Return the reports of the run that is being read."""
         raise NotImplementedError
 
     def _retire(self, reports: list[Report]) -> None:
-        self._ended += [report.distrust_zeros() for report in reports]
+        self._ended += [report.correct_zeros() for report in reports]
         self._in_first_run &= not reports
 
     def _read_lines(self, lines: str) -> None:
@@ -215,7 +216,7 @@ class Parser:
         raise NotImplementedError
 
     def _is_whole(self, line: str) -> bool:
-        """Whether a last line without a newline can be trusted: `12` may be what is left of `1234`."""
+        """Return whether a last line without a newline is complete: `12` may be what is left of `1234`."""
         return line[-1] not in "0123456789.,"
 
     def _finish(self) -> None:
@@ -228,6 +229,12 @@ class Parser:
     def _publish(self, interval: Interval) -> None:
         if self._publishing:
             self._published.append(interval)
+
+    def _publish_new(self, intervals: Sequence[Interval]) -> None:
+        """Publish those of the run's intervals that earlier calls have not."""
+        while self._publishing and self._rows_published < len(intervals):
+            self._publish(intervals[self._rows_published])
+            self._rows_published += 1
 
     def _take_published(self) -> list[Interval]:
         published, self._published = self._published, []

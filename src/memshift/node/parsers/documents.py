@@ -1,4 +1,4 @@
-"""JSON objects in a stream that holds other text too."""
+"""Finds JSON objects in a stream that holds other text too."""
 
 import json
 import re
@@ -34,12 +34,12 @@ class Documents:
         self._margin = 0
 
     @property
-    def held(self) -> int:
-        """The length of the document that has not ended yet."""
+    def buffered(self) -> int:
+        """Return the length of the document that has not ended yet."""
         return sum(map(len, self._pieces))
 
     def read(self, lines: str) -> Iterator[Json | str]:
-        """Each document that `lines` completes and the text outside documents, in order."""
+        """Yield each document that `lines` completes, and the text outside documents, in order."""
         taken = position = 0
         while brace := _BRACE.search(lines, position):
             start = max(lines.rfind("\n", position, brace.start()) + 1, position)
@@ -86,7 +86,7 @@ class Documents:
 
 
 def salvage(unfinished: str) -> Json:
-    """What a cut-off document holds: its members up to the last comma or closing bracket."""
+    """Return the members of a cut-off document, up to its last comma or closing bracket."""
     open_brackets: list[str] = []
     end, depth = 0, 0
     for token in re.finditer(rf'{_STRING}|"|[{{}}\[\]]|,(?=\s|")', unfinished):
@@ -103,13 +103,13 @@ def salvage(unfinished: str) -> Json:
 
 
 def member(document: Json, key: str) -> Json:
-    """The object under `key`; empty if there is none."""
+    """Return the object under `key`, or an empty one."""
     value = document.get(key)
     return value if isinstance(value, dict) else {}
 
 
-def figure(document: Json, key: str) -> float | None:
-    """The count, rate or time under `key`; None unless it is a finite number, zero or more."""
+def number_in(document: Json, key: str) -> float | None:
+    """Return the count, rate or time under `key`, or None unless it is a finite number of 0 or more."""
     value = document.get(key)
     if isinstance(value, bool) or not isinstance(value, int | float):
         return None
@@ -117,7 +117,7 @@ def figure(document: Json, key: str) -> float | None:
 
 
 def decode(text: str) -> Json | None:
-    """The object that `text` holds; None if it is damaged."""
+    """Return the object that `text` holds, or None if it is damaged."""
     for attempt in (str, _repair):
         try:
             document = json.loads(attempt(text), strict=False)

@@ -1,4 +1,4 @@
-"""A stored log, read a piece at a time, and what to say when it is another tool's."""
+"""Reads a stored log a piece at a time, and recognises one that is another tool's."""
 
 import gzip
 import io
@@ -13,19 +13,21 @@ from memshift.node.parsers.base import Report, undecorated, without_time_stamps
 
 CHUNK = 1 << 18
 # A line or a JSON document has to be held whole, and decoding it takes some ten times its size.
-MAX_HELD = 32 << 20
+MAX_BUFFERED = 32 << 20
 
 
 def read_reports(tool: str, file: BinaryIO, name: str) -> Iterator[Report]:
-    """The reports in `file`, each as soon as it has ended; at least one. `name` is for messages."""
+    """Yield each report in `file` once it has ended, or raise if there is none. `name` is for errors."""
     parser = parser_for(tool, from_start=False)
     sample: list[str] = []
     found = False
     for chunk in _chunks(file, name):
         sample[3:] = [chunk]  # the start and the end are enough to tell whose output it is
         parser.feed(chunk)
-        if parser.held > MAX_HELD:
-            raise BadInput(f"{name} has a line or a JSON document beyond the limit of {MAX_HELD >> 20} MiB")
+        if parser.buffered > MAX_BUFFERED:
+            raise BadInput(
+                f"{name} has a line or a JSON document beyond the limit of {MAX_BUFFERED >> 20} MiB"
+            )
         for report in parser.take_ended():
             found = True
             yield report
@@ -40,7 +42,7 @@ def read_reports(tool: str, file: BinaryIO, name: str) -> Iterator[Report]:
 
 
 def looks_like(text: str) -> list[str]:
-    """The tools whose output `text` resembles."""
+    """Return the tools whose output `text` resembles."""
     lines = "\n".join(map(str.strip, without_time_stamps(text.replace("\r", "\n")).split("\n")))
     return [tool for tool in tools() if re.search(parser_for(tool).signature, lines, re.MULTILINE)]
 

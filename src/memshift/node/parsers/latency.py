@@ -1,6 +1,7 @@
 """Latency arithmetic shared by the parsers."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import accumulate
 
@@ -8,7 +9,7 @@ from memshift.node.parsers.base import LATENCY_KEYS, PERCENTILES, Report
 
 
 def percentiles(histogram: Mapping[float, int]) -> dict[str, float]:
-    """The smallest latencies at or below which 50, 95 and 99% of the counts lie."""
+    """Return the smallest latencies at or below which 50, 95 and 99% of the counts lie."""
     if not histogram:
         return {}
     latencies = sorted(histogram)
@@ -17,26 +18,24 @@ def percentiles(histogram: Mapping[float, int]) -> dict[str, float]:
 
 
 def merged(histograms: Iterable[Mapping[float, int]]) -> dict[float, int]:
-    """One histogram with the counts of all."""
-    total: dict[float, int] = {}
+    total: Counter[float] = Counter()
     for histogram in histograms:
-        for ms, count in histogram.items():
-            total[ms] = total.get(ms, 0) + count
-    return total
+        total.update(histogram)
+    return dict(total)
 
 
 def percentile_key(rank: str) -> str:
-    """`99.00` gives `p99`, and `99.90` gives `p99.9`."""
+    """Name a percentile: `99.00` gives `p99`, and `99.90` gives `p99.9`."""
     return "p" + (rank.rstrip("0").rstrip(".") if "." in rank else rank)
 
 
 def headline(latency_ms: Mapping[str, float | None]) -> dict[str, float]:
-    """The known figures among LATENCY_KEYS. Tools print zero for what they did not measure."""
+    """Return the known values among LATENCY_KEYS. Tools print zero for what they did not measure."""
     return {key: value for key in LATENCY_KEYS if (value := latency_ms.get(key))}
 
 
 def weighted_mean(pairs: Iterable[tuple[float | None, float]]) -> float | None:
-    """The mean of (mean, count) pairs; None if nothing was counted or a mean is unknown."""
+    """Return the mean of (mean, count) pairs, or None if nothing was counted or a mean is unknown."""
     total = count = 0.0
     for mean, weight in pairs:
         if weight:
@@ -47,41 +46,32 @@ def weighted_mean(pairs: Iterable[tuple[float | None, float]]) -> float | None:
     return total / count if count else None
 
 
-def mean_since(before: tuple[float, float], now: tuple[float, float], rounding: float) -> float | None:
-    """The mean of what came between two cumulative (mean, count) pairs.
-
-    Subtraction magnifies the `rounding` of the printed means. None if that could move it by a tenth.
-    """
-    if now[1] <= before[1]:
-        return None
-    mean, error = _difference(before, now, rounding)
-    return mean if mean > 0 and error <= mean / 10 else None
-
-
-def mean_at_most(before: tuple[float, float], now: tuple[float, float], rounding: float) -> float | None:
-    """Where `mean_since` gives none, the most that it could be. That can still show that a limit was kept."""
-    if now[1] <= before[1] or not now[0] or mean_since(before, now, rounding) is not None:
-        return None
-    return sum(_difference(before, now, rounding))
-
-
-def _difference(
+def mean_since(
     before: tuple[float, float], now: tuple[float, float], rounding: float
-) -> tuple[float, float]:
-    added = now[1] - before[1]
-    return (now[0] * now[1] - before[0] * before[1]) / added, rounding * now[1] / added
+) -> tuple[float | None, float | None]:
+    """Return the mean of what came between two cumulative (mean, count) pairs, or else an upper bound.
+
+    Subtraction magnifies the `rounding` of the printed means. If that could move the mean by a tenth, only
+    the bound is given, which can still show that a limit was kept.
+    """
+    if (added := now[1] - before[1]) <= 0:
+        return None, None
+    mean, error = (now[0] * now[1] - before[0] * before[1]) / added, rounding * now[1] / added
+    if mean > 0 and error <= mean / 10:
+        return mean, None
+    return None, (mean + error if now[0] else None)
 
 
 def leading_kind(counts: Mapping[str, float]) -> str:
-    """The kind of operation that stands for a mix, since percentiles cannot be combined.
+    """Choose the kind of operation that represents a mix, since percentiles cannot be combined.
 
-    Reads are what waits for memory, so they lead; without reads the most frequent kind does.
+    It is the reads, which are what waits for memory. Without reads it is the most frequent kind.
     """
     return "read" if counts.get("read") else max(counts, key=counts.__getitem__)
 
 
 def set_latency(report: Report, latency_ms: Mapping[str, float | None]) -> None:
-    """Give `report` its latency. Figures beyond LATENCY_KEYS become counters such as `p99.9_ms`."""
+    """Give `report` its latency. Values beyond LATENCY_KEYS become counters such as `p99.9_ms`."""
     report.latency_ms = headline(latency_ms)
     for key, value in latency_ms.items():
         if key not in LATENCY_KEYS and value:
@@ -92,8 +82,8 @@ def set_latency_by_kind(
     report: Report, latency_ms: Mapping[str, Mapping[str, float | None]], counts: Mapping[str, float]
 ) -> None:
     """Give `report` its leading kind's latency, and every kind's as counters such as `read_p99_ms`."""
-    for kind, figures in latency_ms.items():
-        report.counters.update({f"{kind}_{key}_ms": value for key, value in headline(figures).items()})
+    for kind, values in latency_ms.items():
+        report.counters.update({f"{kind}_{key}_ms": value for key, value in headline(values).items()})
     if counts:
         kind = leading_kind(counts)
         set_latency(report, latency_ms[kind])

@@ -14,7 +14,7 @@ _GROUPED = re.compile(rf"([1-9]\d{{0,2}}([.,{_GROUPING}])(?:\d{{2,3}}\2)*\d{{3}}
 
 
 def decimal(text: str | None) -> float | None:
-    """A field that has a fraction, so a lone comma is the decimal mark. None for NaN and the like."""
+    """Read a field that has a fraction, so that a lone comma is the decimal mark. NaN gives None."""
     if text is None:
         return None
     plain = text.replace(",", ".")
@@ -22,7 +22,7 @@ def decimal(text: str | None) -> float | None:
 
 
 def whole(text: str | None) -> float | None:
-    """A field that has no fraction, so a mark before three digits groups thousands."""
+    """Read a field that has no fraction, so that a mark before three digits groups thousands."""
     value = _ungrouped(text) if text else None
     if value is None:
         value = decimal(text)
@@ -30,7 +30,7 @@ def whole(text: str | None) -> float | None:
 
 
 def is_plausible(value: float) -> bool:
-    """No tool counts beyond 64 bits or times below a picosecond, and such values overflow a rate."""
+    """Rule out counts beyond 64 bits and times below a picosecond, which would overflow a rate."""
     return value == 0 or 1e-12 <= value < 2**63
 
 

@@ -3,7 +3,7 @@
 import pickle
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar, overload
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 
@@ -50,13 +50,7 @@ class Packed(Sequence[Item]):
         for number in range(len(self._packed) + 1):
             yield from self._unpack(number)
 
-    @overload
-    def __getitem__(self, index: int) -> Item: ...
-
-    @overload
-    def __getitem__(self, index: slice) -> list[Item]: ...
-
-    def __getitem__(self, index: int | slice) -> Item | list[Item]:
+    def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
             return [self[position] for position in range(len(self))[index]]
         number, position = divmod(range(len(self))[index], self._batch)

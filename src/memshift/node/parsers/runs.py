@@ -1,4 +1,4 @@
-"""Text output as a series of runs, each read line by line."""
+"""Reads text output as a series of runs, line by line."""
 
 import re
 from dataclasses import replace
@@ -13,41 +13,52 @@ FIRST_ROW_SECONDS = 1.5
 """No tool's second row comes this soon at its usual period of a second or more."""
 
 
-class Run:
+class Timeline:
+    """The intervals of a run, in a log that may have lost its start."""
+
+    def __init__(self, from_start: bool) -> None:
+        self.intervals: Packed[Interval] = Packed()
+        self.from_start = from_start
+        """No row is missing before the first. A banner shows that, where the parser does not know it."""
+        self.unseen = 0.0
+        """The seconds at the run's start that the output does not describe."""
+
+    @property
+    def clock(self) -> float:
+        """Return the end of the last interval."""
+        return self.intervals.last.end if self.intervals else self.unseen
+
+
+class Run(Timeline):
     """One run of a tool."""
 
     opening: ClassVar[re.Pattern[str]]
     """Matches any line that shows a run to have begun, since a log may lack the banner."""
 
     def __init__(self) -> None:
-        self.intervals: Packed[Interval] = Packed()
-        self.from_start = True
-        """No row is missing before the first. Where the parser cannot vouch for that, a banner does."""
-        self.unseen = 0.0
-        """The seconds at the run's start that the output does not describe."""
-
-    @property
-    def clock(self) -> float:
-        """The end of the last interval."""
-        return self.intervals.last.end if self.intervals else self.unseen
+        super().__init__(from_start=True)
+        self.instants: list[float] = []
+        self.first_second: Interval | None = None
+        """The rates in a late log's first row, whose period is not known yet."""
 
     def may_follow_lost_rows(self, time: float) -> bool:
-        """Whether a row at `time` is the first in a log that could have lost its start."""
+        """Return whether a row at `time` is the first in a log that could have lost its start."""
         return not self.from_start and not self.clock and time > FIRST_ROW_SECONDS
 
-    def restore_first_row(self, one_second: Interval, period: float) -> None:
-        """Put back a late log's first row, which gave rates, once later rows have shown the period."""
+    def restore_first_row(self, period: float) -> None:
+        """Put back a late log's first row, once later rows have shown the period."""
+        rates, self.first_second = self.first_second, None
         start = max(round(self.unseen - period, 3), 0)
-        if (seconds := self.unseen - start) > 0:
-            operations, errors = one_second.operations * seconds, one_second.errors * seconds
-            first = replace(one_second, start=start, end=self.unseen, operations=operations, errors=errors)
+        if rates and (seconds := self.unseen - start) > 0:
+            operations, errors = rates.operations * seconds, rates.errors * seconds
+            first = replace(rates, start=start, end=self.unseen, operations=operations, errors=errors)
             self.intervals, self.unseen = Packed([first, *self.intervals]), start
 
     def read(self, line: str) -> None:
         raise NotImplementedError
 
     def ends_before(self, line: str) -> bool:
-        """Whether `line`, which matches an `opening`, belongs to another run."""
+        """Return whether `line`, which matches an `opening`, belongs to another run."""
         raise NotImplementedError
 
     def close(self) -> None:
@@ -66,12 +77,12 @@ class LineParser(Parser):
     def __init__(self) -> None:
         super().__init__()
         self._run: Run | None = None
-        self._rows_published = 0
 
     def _open_reports(self) -> list[Report]:
         if self._run is None:
             return []
         report = self._run.report()
+        report.instants = list(self._run.instants)
         report.starts_at(self._run.unseen)
         return [report]
 
@@ -81,7 +92,7 @@ class LineParser(Parser):
                 self._start_run_at(line)
                 if self._run:
                     self._run.read(line)
-                    self._publish_new()
+                    self._publish_new(self._run.intervals)
 
     def _start_run_at(self, line: str) -> None:
         for kind in self.run_kinds:
@@ -96,9 +107,4 @@ class LineParser(Parser):
     def _finish(self) -> None:
         if self._run:
             self._run.close()
-            self._publish_new()
-
-    def _publish_new(self) -> None:
-        while self._publishing and self._run and self._rows_published < len(self._run.intervals):
-            self._publish(self._run.intervals[self._rows_published])
-            self._rows_published += 1
+            self._publish_new(self._run.intervals)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from memshift.node.parsers import latency
 from memshift.node.parsers.base import PERCENTILES, Interval, Report
-from memshift.node.parsers.documents import Json, figure, member
+from memshift.node.parsers.documents import Json, member, number_in
 
 # `mixed` replaces the others under unified_rw_reporting=1, and repeats their sum under `both`.
 _DIRECTIONS = ("read", "write", "trim")
@@ -24,10 +24,10 @@ class _Direction:
     """A job's reads or writes since it began."""
 
     def __init__(self, stats: Json) -> None:
-        self.iops = figure(stats, "iops")
-        self.seconds = (figure(stats, "runtime") or 0) / 1000
-        self.issued = figure(stats, "total_ios")
-        self.bytes = figure(stats, "io_bytes") or 0
+        self.iops = number_in(stats, "iops")
+        self.seconds = (number_in(stats, "runtime") or 0) / 1000
+        self.issued = number_in(stats, "total_ios")
+        self.bytes = number_in(stats, "io_bytes") or 0
         if self.iops == 0 and self.issued and self.seconds:
             self.iops = self.issued / self.seconds  # version 2 prints whole numbers
         self.active = bool(self.iops or self.issued or self.bytes)
@@ -38,8 +38,8 @@ class _Direction:
         # Version 2's bins are keyed by bucket number, not by latency.
         self.bins = member(self._clat, "bins") if "clat_ns" in stats else {}
         # total_ios counts an I/O when it is issued, and a latency sample is taken when it succeeds.
-        self.completed = figure(self._clat, "N")
-        mean = figure(self._clat, "mean")
+        self.completed = number_in(self._clat, "N")
+        mean = number_in(self._clat, "mean")
         self.mean_ms = mean / self._per_ms if mean else None
         if self.completed is None or (self.mean_ms is None and self.bytes):
             self.completed = self.issued  # an old fio, or gtod_reduce=1
@@ -49,7 +49,7 @@ class _Direction:
         table = member(self._clat, "percentile")
         found = {"mean": self.mean_ms}
         for key, rank in PERCENTILES.items():
-            if value := figure(table, f"{rank:f}") or figure(table, f"{rank:.2f}"):
+            if value := number_in(table, f"{rank:f}") or number_in(table, f"{rank:.2f}"):
                 found[key] = value / self._per_ms
         return found
 
@@ -59,10 +59,10 @@ class Job:
 
     def __init__(self, job: Json, document: Json) -> None:
         self.name = str(job.get("jobname", ""))
-        self.elapsed = figure(job, "elapsed") or 0
-        self.error = figure(job, "error") or 0
+        self.elapsed = number_in(job, "elapsed") or 0
+        self.error = number_in(job, "error") or 0
         # Only continue_on_error counts them; without it the first error ends the job.
-        self.errors = figure(job, "total_err") or int(bool(self.error))
+        self.errors = number_in(job, "total_err") or int(bool(self.error))
         kinds = [kind for kind in _DIRECTIONS if member(job, kind)] or ["mixed"]
         every = {kind: _Direction(member(job, kind)) for kind in kinds}
         self.whole = ("write" in every or "mixed" in every) and all(
@@ -74,15 +74,15 @@ class Job:
         self.count = sum(direction.count for direction in active)
         self.issued = sum(direction.issued or 0 for direction in active)
         self.mean_ms = latency.weighted_mean((direction.mean_ms, direction.count) for direction in active)
-        printed = figure(document, "timestamp")
+        printed = number_in(document, "timestamp")
         self.began = printed - self.seconds if printed and self.count else None
         """The Unix time, to a second."""
         options = {**member(document, "global options"), **member(job, "job options")}
         self.running = self._has_time_left(job, options)
 
     def _has_time_left(self, job: Json, options: Json) -> bool:
-        """Nothing else tells a status document from the last one."""
-        eta = figure(job, "eta")
+        """Return whether the job still runs. Nothing else tells a status document from the last one."""
+        eta = number_in(job, "eta")
         if eta != _UNKNOWN_ETA:
             return bool(eta)
         runtime, size = _amount(options.get("runtime"), _SECONDS), _amount(options.get("size"), _BYTES)
@@ -110,7 +110,7 @@ class Job:
         if interval.operations:
             mean = None
             if self.mean_ms and (mean_ms or not count):
-                mean = latency.mean_since((mean_ms or 0, count), (self.mean_ms, self.count), rounding=0)
+                mean, _ = latency.mean_since((mean_ms or 0, count), (self.mean_ms, self.count), rounding=0)
             interval.histogram = self.histogram_since(before)
             ranks = latency.percentiles(interval.histogram or {})
             interval.latency_ms = latency.headline({"mean": mean, **ranks})

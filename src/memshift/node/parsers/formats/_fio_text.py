@@ -54,7 +54,7 @@ class _TextJob:
         return max((direction.seconds for direction in self._directions.values()), default=0)
 
     def continues(self, before: "_TextJob") -> bool:
-        """Whether this is a later status report of the same job. In a container, runs share a pid."""
+        """Return whether this is a later status report of the same job. In a container, runs share a pid."""
         if (self.name, self.group, self.pid) != (before.name, before.group, before.pid):
             return False
         if self.issued is None or not before.issued:
@@ -108,18 +108,15 @@ class _TextJob:
         return report
 
     def _iops(self, kind: str, direction: _Direction) -> float:
-        """`IOPS=49.5k` keeps three digits, so the count over the time is better where the two agree."""
+        """Return the count over the time if it agrees with `IOPS=49.5k`, which keeps only three digits."""
         issued = (self._issued or {}).get(kind)
         exact = issued / direction.seconds if issued and direction.seconds else direction.iops
-        return (
-            exact
-            if not direction.iops or abs(exact - direction.iops) <= max(direction.iops / 100, 1)
-            else direction.iops
-        )
+        agrees = not direction.iops or abs(exact - direction.iops) <= max(direction.iops / 100, 1)
+        return exact if agrees else direction.iops
 
 
 def _together(jobs: list[_TextJob]) -> Report:
-    """The copies that `numjobs` makes of a job, as one. Their percentiles cannot be added."""
+    """Add up the copies that `numjobs` makes of a job. Their percentiles cannot be added."""
     parts = [job.report() for job in jobs]
     if len(parts) == 1:
         return parts[0]
@@ -154,7 +151,7 @@ class FioText:
         return bool(self._block)
 
     def only_repeats(self, issued: Mapping[str, float]) -> bool:
-        """Whether all that was read is the text of a JSON document whose jobs issued so many I/Os."""
+        """Return whether the text so far only repeats a JSON document whose jobs issued these I/Os."""
         names = {job.name for job in self._block}
         totals = {name: sum(job.issued or 0 for job in self._block if job.name == name) for name in names}
         return totals.items() <= issued.items()
@@ -182,7 +179,7 @@ class FioText:
         self._block.append(job)
 
     def _settled(self) -> tuple[list[_TextJob], list[_TextJob]]:
-        """The jobs of an earlier run, if the last block began another, and the latest of this run's."""
+        """Return the jobs of an earlier run, if the last block began another, and this run's latest."""
         pairs = list(zip(self._block, self._earlier, strict=False))
         if pairs and all(job.continues(before) for job, before in pairs):
             return [], self._block + self._earlier[len(pairs) :]

@@ -24,7 +24,7 @@ class _Row:
     latency_ms: dict[str, float | None]
 
     def time_nearest(self, expected: float) -> float:
-        """The time closest to `expected` that both rounded figures, `seconds` and `rate`, allow."""
+        """Return the time closest to `expected` that the rounded `seconds` and `rate` both allow."""
         if self.rate > 0.05:
             expected = clamp(expected, self.count / (self.rate + 0.05), self.count / (self.rate - 0.05))
         return round(clamp(expected, self.seconds - 0.05, self.seconds + 0.05), 3)
@@ -34,7 +34,7 @@ Block = dict[str, _Row]
 
 
 def _successes(block: Block) -> Block:
-    """The rows that make up TOTAL. A read-modify-write is in there already, as a read and an update."""
+    """Return the rows that make up TOTAL. A read-modify-write is in it already, as a read and an update."""
     return {
         kind: row
         for kind, row in block.items()
@@ -47,7 +47,7 @@ def _errors(block: Block) -> float:
 
 
 def _total(block: Block) -> tuple[float, float]:
-    """The mean latency and the count of successful operations. Early versions have no TOTAL."""
+    """Return the mean latency and the count of successful operations. Early versions have no TOTAL."""
     rows = [block["total"]] if "total" in block else list(_successes(block).values())
     mean = latency.weighted_mean((row.latency_ms["mean"], row.count) for row in rows)
     return mean or 0, sum(row.count for row in rows)
@@ -118,11 +118,8 @@ class GoRun(Run):
 
     def _add(self, cells: dict[str, str]) -> None:
         kind = cells.get("operation", "").lower()
-        seconds, count, rate = (
-            decimal(cells.get("takes(s)")),
-            whole(cells.get("count")),
-            decimal(cells.get("ops")),
-        )
+        seconds, rate = decimal(cells.get("takes(s)")), decimal(cells.get("ops"))
+        count = whole(cells.get("count"))
         if seconds is None or count is None or rate is None:
             return
         if kind in self._block or self._follows_partial_block(kind, seconds):
@@ -184,9 +181,9 @@ class GoRun(Run):
                 return
             end = self.clock + 0.001
         errors = max(_errors(self._block) - _errors(self._subtracted), 0)
-        latency_ms = latency.headline({"mean": latency.mean_since(before, now, rounding=0.001)})
-        interval = Interval(self.clock, end, now[1] - before[1], errors, latency_ms)
-        interval.mean_at_most_ms = latency.mean_at_most(before, now, rounding=0.001)
+        mean, bound = latency.mean_since(before, now, rounding=0.001)
+        latency_ms = latency.headline({"mean": mean})
+        interval = Interval(self.clock, end, now[1] - before[1], errors, latency_ms, mean_at_most_ms=bound)
         self._errors_before += self.intervals.last.errors if self.intervals else 0
         self.intervals.append(interval)
         self._subtracted = self._block

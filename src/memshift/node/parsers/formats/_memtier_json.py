@@ -4,18 +4,18 @@ from collections.abc import Callable
 
 from memshift.node.parsers import latency
 from memshift.node.parsers.base import Interval
-from memshift.node.parsers.documents import Json, figure, member
+from memshift.node.parsers.documents import Json, member, number_in
 from memshift.node.parsers.formats._memtier_series import TimeSeries, latency_ms
 from memshift.node.parsers.packed import Packed
 
 
 def _whole_run_latency(section: Json) -> dict[str, float | None]:
-    """The latency under `Totals`, mended from the kinds of command where 2.3.0 gets it wrong."""
+    """Return the latency under `Totals`, corrected from the kinds of command where 2.3.0 gets it wrong."""
     totals = member(section, "Totals")
     kinds = [member(section, name) for name in section if name != "Totals"]
-    kinds = [kind for kind in kinds if figure(kind, "Count")]
+    kinds = [kind for kind in kinds if number_in(kind, "Count")]
     found = latency_ms(totals)
-    if figure(totals, "Max Latency") == 0:
+    if number_in(totals, "Max Latency") == 0:
         # The average of several runs takes its percentiles from an empty histogram.
         found = latency_ms(kinds[0]) if len(kinds) == 1 else {}
     if kinds and (found.get("mean") or 0) % 1 == 0:
@@ -27,13 +27,13 @@ def _whole_run_latency(section: Json) -> dict[str, float | None]:
 class Section:
     def __init__(self, section: Json, series: TimeSeries) -> None:
         self.totals = member(section, "Totals")
-        self.count = figure(self.totals, "Count")
-        self.rate = figure(self.totals, "Ops/sec")
-        self.rate_of_kinds = sum(figure(member(section, name), "Ops/sec") or 0 for name in section)
+        self.count = number_in(self.totals, "Count")
+        self.rate = number_in(self.totals, "Ops/sec")
+        self.rate_of_kinds = sum(number_in(member(section, name), "Ops/sec") or 0 for name in section)
         self.latency_ms = _whole_run_latency(section)
         runtime = member(section, "Runtime")
-        self.origin = (figure(runtime, "Start time") or 0) / 1000 or None
-        self.seconds = (figure(runtime, "Total duration") or 0) / 1000
+        self.origin = (number_in(runtime, "Start time") or 0) / 1000 or None
+        self.seconds = (number_in(runtime, "Total duration") or 0) / 1000
         self.interrupted = runtime.get("Interrupted") == "true"
         self._rows = series.rows(self.totals)
         replies = sum(row.replies for row in self._rows)
@@ -41,10 +41,10 @@ class Section:
         self.has_every_second = bool(self._rows) and replies == self.count
 
     def intervals(self, errors_among: Callable[[float], float]) -> Packed[Interval]:
-        """`errors_among(n)` is how many of the run's first n replies were errors."""
+        """Return the intervals. `errors_among(n)` is how many of the run's first n replies were errors."""
         intervals: Packed[Interval] = Packed()
         replies = clock = 0.0
-        for second, count, figures in self._rows:
+        for second, count, values in self._rows:
             errors = min(errors_among(replies + count) - errors_among(replies), count)
             replies += count
             if second > clock and self.has_every_second:
@@ -56,7 +56,7 @@ class Section:
                 return intervals
             clock = self.seconds if is_last and second < self.seconds < second + 1 else second + 1
             intervals.append(
-                Interval(second, clock, count - errors, errors, figures if count > errors else {})
+                Interval(second, clock, count - errors, errors, values if count > errors else {})
             )
         if self.has_every_second and self.seconds > clock + 0.5:
             intervals.append(Interval(clock, self.seconds, 0))

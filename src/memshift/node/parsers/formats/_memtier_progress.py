@@ -7,8 +7,7 @@ from bisect import bisect_left
 from memshift.node.parsers import latency
 from memshift.node.parsers.base import Interval
 from memshift.node.parsers.numbers import clamp, decimal
-from memshift.node.parsers.packed import Packed
-from memshift.node.parsers.runs import FIRST_ROW_SECONDS
+from memshift.node.parsers.runs import FIRST_ROW_SECONDS, Timeline
 
 _LINE = re.compile(
     r"\[RUN #(?P<run>\d{1,9}) [^\]]{0,20}?(?P<seconds>\d{1,9}) secs\]"
@@ -19,17 +18,14 @@ _LINE = re.compile(
 _FIRST_RUN = re.compile(r"\[RUN #1\] (?:Preparing|Launching)")
 
 
-class Progress:
+class Progress(Timeline):
     """Progress lines as intervals. Repeated runs follow one another on one clock.
 
     The tool counts an error reply as an operation; only a line here tells it apart.
     """
 
     def __init__(self, from_start: bool) -> None:
-        self.intervals: Packed[Interval] = Packed()
-        self.from_start = from_start
-        self.unseen = 0.0
-        """The seconds at the start that a late log does not describe."""
+        super().__init__(from_start)
         self.first_run = 1
         """The run at whose start the clock is zero."""
         self.seen = False
@@ -42,10 +38,6 @@ class Progress:
         self._errors = array("d", [0])
 
     @property
-    def clock(self) -> float:
-        return self.intervals.last.end if self.intervals else self.unseen
-
-    @property
     def replies(self) -> float:
         return self._replies[-1]
 
@@ -54,7 +46,7 @@ class Progress:
         return self.seen and self.from_start
 
     def ends_before(self, line: str) -> bool:
-        """Whether `line` is of another call of the tool."""
+        """Return whether `line` belongs to another invocation of the tool."""
         if not (found := _LINE.search(line)):
             return bool(self.clock and _FIRST_RUN.search(line))
         so_far = (self._run, self.replies - self._replies_before_run)
@@ -100,7 +92,7 @@ class Progress:
         return self.intervals.last
 
     def errors_among(self, replies: float) -> float:
-        """How many of the first `replies` were errors, spread evenly within each interval."""
+        """Return how many of the first `replies` were errors, spread evenly within each interval."""
         if not self.from_start:
             return 0  # some are lost, so the report gives no count
         after = bisect_left(self._replies, replies)
@@ -112,7 +104,7 @@ class Progress:
         return self._errors[after - 1] + share * (self._errors[after] - self._errors[after - 1])
 
     def _time_of(self, line: re.Match[str], added: float, *, current: bool) -> float:
-        """Lines come a little over a second apart. Their time and rates are rounded down, but bound it."""
+        """Estimate a line's time from its rounded time and rates. Lines come a little over a second apart."""
         before, total = self.clock - self._run_began, int(line["total"])
         rate, mean_rate, seconds = int(line["rate"]), int(line["mean_rate"]), int(line["seconds"])
         time = before + (clamp(1, added / (rate + 1), added / rate) if current and rate else 1)

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from memshift.node.parsers import latency
-from memshift.node.parsers.documents import Json, decode, figure, member
+from memshift.node.parsers.documents import Json, decode, member, number_in
 from memshift.node.parsers.packed import Packed
 
 _OPENING = re.compile(r'"Time-Serie"\s*:\s*\{')
@@ -20,11 +20,11 @@ class Row(NamedTuple):
 
 
 def latency_ms(stats: Json) -> dict[str, float | None]:
-    found = {"mean": figure(stats, "Average Latency") or figure(stats, "Latency")}
+    found = {"mean": number_in(stats, "Average Latency") or number_in(stats, "Latency")}
     ranks = member(stats, "Percentile Latencies") or stats
     for name in ranks:
         if percentile := _PERCENTILE.fullmatch(name):
-            found[latency.percentile_key(percentile[1])] = figure(ranks, name)
+            found[latency.percentile_key(percentile[1])] = number_in(ranks, name)
     return found
 
 
@@ -40,7 +40,7 @@ class TimeSeries:
         self._inside = False
 
     def take_from(self, text: str) -> str:
-        """What is left of `text`."""
+        """Take the rows out of `text`, and return the rest."""
         text, self.pending = self.pending + text, ""
         left: list[str] = []
         position = 0
@@ -57,9 +57,9 @@ class TimeSeries:
                 self.pending = text[position:]
                 return "".join(left)
             elif (row := _ROW.fullmatch(text, position, end)) and (stats := decode(row[2] + "}")) is not None:
-                if (count := figure(stats, "Count")) is not None:
-                    figures = latency.headline(latency_ms(stats))
-                    self._rows.append(Row(int(row[1]), count, figures))
+                if (count := number_in(stats, "Count")) is not None:
+                    values = latency.headline(latency_ms(stats))
+                    self._rows.append(Row(int(row[1]), count, values))
                 position = end + 1
             else:
                 self._inside = False
@@ -70,7 +70,7 @@ class TimeSeries:
 
     def rows(self, totals: Json) -> Packed[Row]:
         """Hand over the rows that were taken out of `totals`, in the order of time."""
-        number = figure(member(totals, "Time-Serie"), "series") or 0
+        number = number_in(member(totals, "Time-Serie"), "series") or 0
         rows = self._series.get(number, Packed())
         # Only those under Totals are used, and they come after those of each kind of command.
         self._series = {later: each for later, each in self._series.items() if later > number}

@@ -16,7 +16,7 @@ _RESULT = re.compile(
 )
 _COLUMNS = ("total", "rate", "partitions", "rows", "mean", "p50", "p95", "p99", "p99.9", "max", "time")
 _CELLS = 18
-_ERRORS_CELL = -6  # five columns of GC figures follow it
+_ERRORS_CELL = -6  # five columns of GC statistics follow it
 _LATENCY_NAMES = {
     "latency mean": "mean",
     "latency median": "p50",
@@ -51,7 +51,6 @@ class _StressRun(Run):
         super().__init__()
         self._name: str | None = None
         self._total = 0.0
-        self._first_row: Interval | None = None
         self._results: dict[str, float] = {}
         self._ended = False
         self._failed = False
@@ -86,13 +85,12 @@ class _StressRun(Run):
         self.unseen, self._total = row["time"], row["total"]
         # Errors are a count, which makes no rate without the period.
         if row.get("rate") and not row["errors"]:
-            self._first_row = Interval(0, 1, row["rate"], 0, latency.headline(row))
+            self.first_second = Interval(0, 1, row["rate"], 0, latency.headline(row))
 
     def _add(self, row: dict[str, float]) -> None:
-        if self._first_row and self.intervals:
+        if self.first_second and self.intervals:
             # Another row follows the second, so that was not the short last one.
-            self.restore_first_row(self._first_row, self.intervals.last.seconds)
-            self._first_row = None
+            self.restore_first_row(self.intervals.last.seconds)
         count, end = row["total"] - self._total, row["time"]
         covered = count / row["rate"] if row.get("rate") else None
         if end <= self.clock:

@@ -39,7 +39,7 @@ class _Block:
 
     @property
     def timed(self) -> float:
-        """The count that the mean is over."""
+        """Return the count of operations that the mean covers."""
         return self.transfers * self.seconds if self.coarse else self.operations
 
 
@@ -79,7 +79,7 @@ class _FilebenchRun(Run):
         return self._ended or not self._goes_on_with(_block(line))
 
     def _goes_on_with(self, block: _Block | None) -> bool:
-        """Whether a block covers the time since the one before, or since the start."""
+        """Return whether a block covers the time since the one before, or since the start."""
         if block is None or self._began is None or not self._blocks:
             return True
         before = self._blocks.last
@@ -112,14 +112,13 @@ class _FilebenchRun(Run):
         self._ended = self._took is not None
         if end <= start or (self._ended and not before and end > SHORT_RUN_SECONDS):
             return
-        operations, mean, at_most = block.operations, block.mean_ms, None
+        operations, mean, bound = block.operations, block.mean_ms, None
         if self._accumulates and before:
             operations = max(operations - before.operations, 0)
             then, now = (before.mean_ms or 0, before.timed), (mean or 0, block.timed)
-            rounding = 0.1 if block.coarse else 0.001
-            mean, at_most = latency.mean_since(then, now, rounding), latency.mean_at_most(then, now, rounding)
+            mean, bound = latency.mean_since(then, now, rounding=0.1 if block.coarse else 0.001)
         latency_ms = latency.headline({"mean": mean}) if operations else {}
-        self.intervals.append(Interval(start, end, operations, 0, latency_ms, mean_at_most_ms=at_most))
+        self.intervals.append(Interval(start, end, operations, 0, latency_ms, mean_at_most_ms=bound))
 
     def report(self) -> Report:
         report = Report(intervals=self.intervals.copy(), complete=self._ended)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from memshift.node.parsers.base import Interval, Parser, Report
-from memshift.node.parsers.documents import Documents, Json, figure, salvage
+from memshift.node.parsers.documents import Documents, Json, number_in, salvage
 from memshift.node.parsers.formats._fio_job import Job
 from memshift.node.parsers.formats._fio_sums import summed
 from memshift.node.parsers.formats._fio_text import BANNER, FioText
@@ -51,7 +51,7 @@ class _Series:
         self.intervals = Packed(shifted, _BATCH)
 
     def rows(self) -> Packed[Interval]:
-        """A plain run's only document is its summary, not an interval."""
+        """Return the intervals. A plain run has none, since its only document is its summary."""
         return self.intervals if self.documents > 1 or self.latest.running or self.interrupted else Packed()
 
     def is_continued_by(self, job: Job, now: float | None) -> bool:
@@ -88,15 +88,14 @@ class Fio(Parser):
         self._documents = Documents()
         self._text = FioText()
         self._run: list[_Series] = []
-        self._rows_published = 0
         self._signalled = False
         self._starts_in_document = False
         self._damaged_before = 0
         self._cut_off: Json = {}
 
     @property
-    def held(self) -> int:
-        return super().held + self._documents.held
+    def buffered(self) -> int:
+        return super().buffered + self._documents.buffered
 
     def _read_lines(self, lines: str) -> None:
         for piece in self._documents.read(lines):
@@ -127,7 +126,7 @@ class Fio(Parser):
         if not all(job.whole for job in jobs):
             self._documents.damaged += 1
             return
-        stamp = figure(document, "timestamp_ms")
+        stamp = number_in(document, "timestamp_ms")
         now = stamp / 1000 if stamp else None
         run = self._run
         if len(run) != len(jobs) or not all(map(_Series.is_continued_by, run, jobs, [now] * len(jobs))):
@@ -139,10 +138,8 @@ class Fio(Parser):
             series.add(job, now)
         self._signalled = False
         if self._in_first_run:
-            self.origin, rows = self._run[0].origin, self._run[0].rows()
-            for interval in rows[self._rows_published :]:
-                self._publish(interval)
-            self._rows_published = max(self._rows_published, len(rows))
+            self.origin = self._run[0].origin
+            self._publish_new(self._run[0].rows())
 
     def _finish(self) -> None:
         if unfinished := self._documents.close():

@@ -22,7 +22,7 @@ def _fields(line: str) -> dict[str, str]:
 
 
 def _histogram(text: str) -> dict[float, int] | None:
-    """Read `MS:COUNT,MS:COUNT`. None if it is written in any other way."""
+    """Read `MS:COUNT,MS:COUNT`, or return None if it is written in any other way."""
     if not _HISTOGRAM.fullmatch(text):
         return None
     histogram: dict[float, int] = {}
@@ -36,13 +36,9 @@ def _histogram(text: str) -> dict[float, int] | None:
 
 
 def _number(text: str) -> float | None:
-    """Any field may have a fraction here, so nothing tells what `1,234` is."""
-    if (
-        len(text) < 13
-        and text.isascii()
-        and text.replace(".", "", 1).isdigit()
-        and "." not in (text[0], text[-1])
-    ):
+    """Read a number. `1,234` gives None, since any field may have a fraction here."""
+    is_plain = text.isascii() and text.replace(".", "", 1).isdigit()
+    if is_plain and len(text) < 13 and "." not in (text[0], text[-1]):
         return float(text)  # nearly every field, at a third of the cost
     return None if _AMBIGUOUS.fullmatch(text) else decimal(text)
 
@@ -162,7 +158,7 @@ class Lines(LineParser):
         return reports
 
     def _is_whole(self, line: str) -> bool:
-        """Even a line cut at a space may have lost its `errors`."""
+        """Never trust a last line without a newline, since it may have lost its `errors`."""
         return False
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from memshift.node.parsers import latency
 from memshift.node.parsers.base import Interval, Parser, Report
-from memshift.node.parsers.documents import Documents, Json, figure, member, salvage
+from memshift.node.parsers.documents import Documents, Json, member, number_in, salvage
 from memshift.node.parsers.formats._memtier_json import Section
 from memshift.node.parsers.formats._memtier_progress import Progress
 from memshift.node.parsers.formats._memtier_series import TimeSeries, latency_ms
@@ -29,7 +29,7 @@ def _title(text: str) -> str | None:
 
 
 def _column_name(column: re.Match[str]) -> str:
-    """The name that the JSON file has for a column of the table."""
+    """Return the name that the JSON file has for a column of the table."""
     if not column[0].endswith("Latency"):
         return column[0]
     if column[1] in (None, "Avg."):
@@ -53,7 +53,7 @@ class _Invocation:
 
     def agrees_with(self, title: str, rate: float | None) -> bool:
         section = self.sections.get(title)
-        known = section.rate if section else figure(self.tables.get(title, {}), "Ops/sec")
+        known = section.rate if section else number_in(self.tables.get(title, {}), "Ops/sec")
         return not known or not rate or abs(known - rate) < 0.011
 
     def reports(self) -> list[Report]:
@@ -66,10 +66,10 @@ class _Invocation:
         report = Report(title, counts_failures=True, complete=True)
         section, table = self.sections.get(title), self.tables.get(title, {})
         totals = {**table, **(section.totals if section else {})}
-        rate = figure(totals, "Ops/sec")
+        rate = number_in(totals, "Ops/sec")
         if rate == 0:
-            totals = {**totals, **table} if figure(table, "Ops/sec") else {}
-            rate = figure(totals, "Ops/sec") or 0
+            totals = {**totals, **table} if number_in(table, "Ops/sec") else {}
+            rate = number_in(totals, "Ops/sec") or 0
         report.intervals = self._intervals(section, is_result=is_result)
         if rate == 0 and not report.intervals and (rate := self._rate_of_kinds(title)):
             report.note("the rate under Totals is zero although there was work, so it is taken from the rest")
@@ -86,7 +86,7 @@ class _Invocation:
             from_table = {key: value for key, value in latency_ms(table).items() if value}
             latency.set_latency(report, {**(section.latency_ms if section else {}), **from_table})
         for name, counter in _COUNTERS.items():
-            if (value := figure(totals, name)) is not None:
+            if (value := number_in(totals, name)) is not None:
                 report.counters[counter] = value
         if rate is None:
             report.lacks_summary()
@@ -138,8 +138,8 @@ class Memtier(Parser):
         self._rate_of_kinds = 0.0
 
     @property
-    def held(self) -> int:
-        return super().held + self._documents.held + len(self._series.pending)
+    def buffered(self) -> int:
+        return super().buffered + self._documents.buffered + len(self._series.pending)
 
     def _open_reports(self) -> list[Report]:
         return self._invocation.reports() if self._invocation else []
@@ -208,14 +208,14 @@ class Memtier(Parser):
         if not sections and "key_pattern" not in member(document, "configuration"):
             return
         current = self._current()
-        if current.sections or not all(
-            current.agrees_with(title, each.rate) for title, each in sections.items()
-        ):
-            current = self._current(fresh=True)
+        agrees = all(current.agrees_with(title, each.rate) for title, each in sections.items())
+        current = self._current(fresh=bool(current.sections) or not agrees)
         current.sections = sections
         current.damaged |= not whole
         run = member(document, "run information")
-        current.connections = (figure(run, "Threads") or 0) * (figure(run, "Connections per thread") or 0)
+        current.connections = (number_in(run, "Threads") or 0) * (
+            number_in(run, "Connections per thread") or 0
+        )
         if self._in_first_run and (section := sections.get(_TITLES[0])):
             self.origin = section.origin
             self._publish_remainder(current.progress, section)

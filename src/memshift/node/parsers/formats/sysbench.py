@@ -30,9 +30,7 @@ class _SysbenchRun(Run):
     def __init__(self) -> None:
         super().__init__()
         self._started = False
-        self._instants: list[float] = []
-        self._first_row: Interval | None = None
-        self._figures: dict[str, float] = {}
+        self._values: dict[str, float] = {}
         self._rate: float | None = None
         self._latency_ms: dict[str, float | None] = {}
         self._fatal: str | None = None
@@ -42,23 +40,23 @@ class _SysbenchRun(Run):
     def ends_before(self, line: str) -> bool:
         if re.search(_BANNER, line):
             # `prepare` prints a banner too, and is not a run.
-            return self._started or bool(self.clock or self._figures)
+            return self._started or bool(self.clock or self._values)
         if row := _ROW.search(line):
             return self._ended or float(row[1]) < self.clock
-        return self._ended or "total number of events" in self._figures
+        return self._ended or "total number of events" in self._values
 
     def read(self, line: str) -> None:
         if row := _ROW.search(line):
             self._read_row(row)
         elif (total := _TOTAL.match(line)) and (count := whole(total[2])) is not None:
-            self._figures[total[1]] = count
+            self._values[total[1]] = count
             if total[1] == "transactions":
                 self._rate = decimal(total[3])
         elif found := _FIGURE.match(line):
             value = whole(found[2]) if found[1] == "total number of events" else decimal(found[2])
             if value is not None:
                 in_seconds = found[3] == "s" and found[1] in ("avg", "max")
-                self._figures[found[1]] = value * 1000 if in_seconds else value
+                self._values[found[1]] = value * 1000 if in_seconds else value
         elif percentile := _PERCENTILE.match(line):
             self._latency_ms[latency.percentile_key(percentile[1])] = decimal(percentile[2])
         elif line.startswith("FATAL: "):
@@ -73,40 +71,38 @@ class _SysbenchRun(Run):
         start, end, rate = self.clock, float(row[1]), decimal(row[2])
         if end <= start:
             # A late row's time is rounded up to that of the next one.
-            self._instants.append(end)
+            self.instants.append(end)
         elif rate is not None:
             errors = decimal(row["errors"]) or 0
             key = latency.percentile_key(row["rank"] or row["old_rank"])
             latency_ms = latency.headline({key: decimal(row["ms"] or row["old_ms"])}) if rate else {}
             if self.may_follow_lost_rows(end):
-                self.unseen, self._first_row = end, Interval(0, 1, rate, errors, latency_ms)
+                self.unseen, self.first_second = end, Interval(0, 1, rate, errors, latency_ms)
                 return
             seconds = end - start
             self.intervals.append(Interval(start, end, rate * seconds, errors * seconds, latency_ms))
-            if self._first_row:
-                self.restore_first_row(self._first_row, seconds)
-                self._first_row = None
+            self.restore_first_row(seconds)
 
     def report(self) -> Report:
-        figures = self._figures
-        report = Report(intervals=self.intervals.copy(), instants=list(self._instants))
-        events = figures.get("total number of events")
-        seconds = figures.get("total time") or figures.get("time elapsed")
-        rate = self._rate if self._rate is not None else figures.get("events/s (eps)")
+        values = self._values
+        report = Report(intervals=self.intervals.copy())
+        events = values.get("total number of events")
+        seconds = values.get("total time") or values.get("time elapsed")
+        rate = self._rate if self._rate is not None else values.get("events/s (eps)")
         if not rate and events is not None and seconds:
             rate = events / seconds
         # A transaction that meets an ignored error starts again, and counts only once it succeeds.
         report.set_throughput(rate)
-        report.errors = figures.get("ignored errors", figures.get("deadlocks"))
+        report.errors = values.get("ignored errors", values.get("deadlocks"))
         for name in ("transactions", "queries", "reconnects"):
-            if name in figures:
-                report.counters[name] = figures[name]
+            if name in values:
+                report.counters[name] = values[name]
         if events is not None:
             report.counters["events"] = events
         if events != 0:
             # `avg` has two decimals, so fast events read 0.00.
-            mean = figures.get("avg") or (figures.get("sum", 0) / events if events else None)
-            latency.set_latency(report, {"mean": mean, "max": figures.get("max"), **self._latency_ms})
+            mean = values.get("avg") or (values.get("sum", 0) / events if events else None)
+            latency.set_latency(report, {"mean": mean, "max": values.get("max"), **self._latency_ms})
         report.complete = rate is not None and (self._ended or bool(self._latency_ms))
         if self._fatal:
             report.fail(f"sysbench stopped: {self._fatal}")

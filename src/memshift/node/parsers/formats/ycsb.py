@@ -25,8 +25,8 @@ Groups = dict[str, dict[str, str]]
 
 
 def _work(groups: Groups) -> Groups:
-    """The groups that are operations: `read`, or for failed ones `read-failed` and `read-not_found`."""
-    work = {kind: figures for kind, figures in groups.items() if not _NOT_WORK.match(kind)}
+    """Return the groups that are operations, such as `read`, `read-failed` and `read-not_found`."""
+    work = {kind: values for kind, values in groups.items() if not _NOT_WORK.match(kind)}
     if work or not any(kind.startswith("intended-") for kind in groups):
         return work
     # measurement.interval=intended
@@ -39,9 +39,9 @@ def _in_ms(microseconds: float | None) -> float | None:
     return microseconds / 1000 if microseconds else None
 
 
-def _summary_latency(figures: dict[str, str]) -> dict[str, float | None]:
-    found = {"mean": _in_ms(decimal(figures.get("AverageLatency(us)")))}
-    for name, text in figures.items():
+def _summary_latency(values: dict[str, str]) -> dict[str, float | None]:
+    found = {"mean": _in_ms(decimal(values.get("AverageLatency(us)")))}
+    for name, text in values.items():
         if percentile := _PERCENTILE.fullmatch(name):
             value = whole(text)
             found[latency.percentile_key(percentile[1])] = value if percentile[2] == "ms" else _in_ms(value)
@@ -56,16 +56,16 @@ def _status_groups(line: str) -> Groups:
 
 
 def _counts(groups: Groups, name: str) -> dict[str, float]:
-    """The successful operations of each kind that has any."""
-    counts = {kind: whole(figures.get(name)) for kind, figures in groups.items() if "-" not in kind}
+    """Count the successful operations of each kind that has any."""
+    counts = {kind: whole(values.get(name)) for kind, values in groups.items() if "-" not in kind}
     return {kind: count for kind, count in counts.items() if count}
 
 
 def _status_latency(work: Groups) -> dict[str, float]:
     counts = _counts(work, "Count")
-    figures = work[latency.leading_kind(counts)] if counts else {}
-    ranks = {f"p{name}": _in_ms(whole(text)) for name, text in figures.items()}
-    return latency.headline({**ranks, "mean": _in_ms(decimal(figures.get("Avg")))})
+    values = work[latency.leading_kind(counts)] if counts else {}
+    ranks = {f"p{name}": _in_ms(whole(text)) for name, text in values.items()}
+    return latency.headline({**ranks, "mean": _in_ms(decimal(values.get("Avg")))})
 
 
 class _JavaRun(Run):
@@ -73,7 +73,6 @@ class _JavaRun(Run):
 
     def __init__(self) -> None:
         super().__init__()
-        self._instants: list[float] = []
         self._stamp_of_zero: float | None = None
         self._done = self._succeeded = self._failed = 0.0
         self._skipped_a_line = False
@@ -110,7 +109,7 @@ class _JavaRun(Run):
             self._summary.setdefault(kind.lower(), {})[name] = value
 
     def confirms(self, line: str) -> bool:
-        """Whether `line` is a count of successes that an earlier row has given too."""
+        """Return whether `line` is a count of successes that an earlier row has given too."""
         row = _SUMMARY_ROW.match(line)
         if row is None or row[2] != "Return=OK":
             return False
@@ -127,9 +126,9 @@ class _JavaRun(Run):
             return
         compound = whole(groups.get("read-modify-write", {}).get("Count")) or 0
         self._succeeded += sum(_counts(work, "Count").values()) - compound
-        self._failed += sum(whole(figures.get("Count")) or 0 for kind, figures in work.items() if "-" in kind)
+        self._failed += sum(whole(values.get("Count")) or 0 for kind, values in work.items() if "-" in kind)
         if end <= self.clock:
-            self._instants.append(end)  # its operations go to the next interval
+            self.instants.append(end)  # its operations go to the next interval
             return
         # The total and the groups are read a moment apart, so subtracting would leave phantom successes.
         operations = max(self._succeeded, 0) if self._failed else total - self._done
@@ -138,9 +137,9 @@ class _JavaRun(Run):
         self._done, self._succeeded, self._failed = total, 0, 0
 
     def _starts_late(self, status: re.Match[str], total: float, end: float, work: Groups) -> bool:
-        """Whether a log's first status line follows lost ones. The next then counts from it."""
+        """Return whether a log's first status line follows lost ones. The next then counts from it."""
         # Groups count one period, and the total all of them.
-        grouped = sum(whole(figures.get("Count")) or 0 for figures in work.values())
+        grouped = sum(whole(values.get("Count")) or 0 for values in work.values())
         is_first = grouped >= total or (bool(status[1]) and not int(status[5]))
         # A cut through `15 sec` leaves `5 sec`, so a line that begins with its time sets no clock.
         if not is_first and status.start(5) == 0 and not self._skipped_a_line:
@@ -153,7 +152,7 @@ class _JavaRun(Run):
         return True
 
     def _time_of(self, status: re.Match[str]) -> float:
-        """`N sec` is rounded down, so the time stamp is better while the two agree."""
+        """Return a line's time. `N sec` is rounded down, so the time stamp is used while the two agree."""
         seconds = int(status[5])
         if not status[1]:
             return seconds
@@ -165,7 +164,7 @@ class _JavaRun(Run):
         return round(max(seconds + lag, 0), 3) if lag < 2 else seconds
 
     def report(self) -> Report:
-        report = Report(counts_failures=True, intervals=self.intervals.copy(), instants=list(self._instants))
+        report = Report(counts_failures=True, intervals=self.intervals.copy())
         work = _work(self._summary)
         counts = _counts(work, "Operations")
         latency.set_latency_by_kind(report, {kind: _summary_latency(work[kind]) for kind in counts}, counts)
@@ -185,12 +184,8 @@ class _JavaRun(Run):
         report.set_throughput(rate, failed / max(counted, 1) if report.complete else None)
         if not report.complete:
             report.note(f"the summary gives the outcome of {counted:.0f} operations out of {expected}")
-        if (
-            failed
-            and self.intervals
-            and not self.unseen
-            and not any(interval.errors for interval in self.intervals)
-        ):
+        has_errors = any(interval.errors for interval in self.intervals)
+        if failed and self.intervals and not self.unseen and not has_errors:
             report.note(
                 "the status lines do not tell when operations failed, so the intervals have no goodput"
             )
@@ -198,12 +193,12 @@ class _JavaRun(Run):
 
 
 def _outcomes(work: Groups) -> tuple[float, float]:
-    """Counts of successes and failures. `Return=` rows and failure groups repeat each other."""
+    """Count the successes and the failures. `Return=` rows and failure groups repeat each other."""
     succeeded = returned_failures = grouped_failures = 0.0
-    for kind, figures in work.items():
+    for kind, values in work.items():
         if "-" in kind:
-            grouped_failures += whole(figures.get("Operations")) or 0
-        for name, text in figures.items():
+            grouped_failures += whole(values.get("Operations")) or 0
+        for name, text in values.items():
             if name.startswith("Return=") and name.removeprefix("Return=") in _SUCCESS:
                 succeeded += whole(text) or 0
             elif name.startswith("Return="):
