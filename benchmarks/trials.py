@@ -24,7 +24,6 @@ from memshift.node.heartbeat import PHASES_BEGIN, PHASES_END
 from memshift.node.spec import TrialSpec
 from memshift.spec.trial import trial_spec
 from memshift.targets import open_target
-from memshift.targets.base import Options
 from memshift.targets.guest import qemu
 from memshift.targets.guest.stage import GuestStage
 
@@ -42,7 +41,7 @@ class Sampler:
 def _prepare(schedule: str, policy: str) -> tuple[GuestStage, TrialSpec]:
     plan = make_plan([schedule], [policy], ["debian-6.12"], repeats=1, seed=1)
     trial = plan.trials[0]
-    stage = cast(GuestStage, open_target("guest", Options()).prepare(trial.schedule, trial.kernel))
+    stage = cast(GuestStage, open_target("guest").prepare(trial.schedule, trial.kernel))
     return stage, trial_spec(trial.schedule, trial.policy, stage.kernel, trial.seed)
 
 
@@ -117,7 +116,7 @@ def _bare_script(bench: Bench, turn: int) -> Cost:
     (folder / "initrd").write_bytes(archive(files) + stage.bootable.modules)
     disks = [qemu.Disk(stage.image.disk, read_only=True), qemu.Disk(stage.data_disk)]
     machine = replace(stage.machine, snapshot=False)
-    command = qemu.command(machine, stage.bootable.image, stage.kernel.cmdline, disks, spec.seed)
+    command = qemu.Boot(machine, stage.bootable.image, stage.kernel.cmdline, b"", disks).command(spec.seed)
     script = of_command(*command, cwd=folder)
     console = (folder / "console.log").read_text(errors="replace")
     if console.count("bare: fio ended well") != len(spec.machines[0].tenants):

@@ -43,7 +43,6 @@ def trials(tmp_path_factory):
     from memshift.campaign.plan import make_plan
     from memshift.campaign.run import open_campaign
     from memshift.targets import open_target
-    from memshift.targets.base import Options
 
     serial = itertools.count()
 
@@ -54,7 +53,7 @@ def trials(tmp_path_factory):
             schedule = folder / "test.yml"
         plan = make_plan([str(schedule)], policies, [str(kernel)], repeats, seed)
         plan = replace(plan, trials=plan.trials[: len(policies) * repeats])
-        target = open_target("guest", Options(**options))
+        target = open_target("guest", **options)
         with open_campaign(plan, target, "guest", folder / "out", replace=False) as campaign:
             # Boot even what is known to be unfit, so that the node's own probes are tested.
             campaign.unfit.clear()

@@ -4,7 +4,8 @@ import itertools
 import json
 
 from memshift.node.spec import Kernel
-from memshift.targets.base import Estimate, Options, Stage, Target
+from memshift.targets.base import Estimate, Runner, Stage, Target
+from memshift.targets.guest import Options
 
 SCHEDULE = """\
 pool: {memory: 64MiB}
@@ -17,7 +18,7 @@ phases:
 RUN = {"start": 0, "end": 3, "ended": 3, "origin": 0, "lasted": True, "cut_short_by": None, "status": 0}
 
 
-class StandIn(Stage, Target):
+class StandIn(Stage, Runner, Target):
     """Both the target and its stage. It misses the sample of second 2."""
 
     kernel = Kernel("1.0", None, None, "", None, {})

@@ -8,8 +8,8 @@ from memshift.analysis.phase_table import read_phase_table
 from memshift.campaign.plan import make_plan
 from memshift.campaign.run import open_campaign
 from memshift.errors import BadInput, CannotRun
+from memshift.node.outcomes import Ending
 from memshift.results.derived import REPORT
-from memshift.targets.base import Ending
 
 from .stand_in import SCHEDULE, StandIn
 

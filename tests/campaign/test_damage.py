@@ -15,8 +15,8 @@ import memshift
 from memshift.campaign import identity
 from memshift.campaign.verification import verify
 from memshift.errors import BadInput
+from memshift.node.outcomes import Ending
 from memshift.results.folder import CampaignFolder
-from memshift.targets.base import Ending
 
 from .stand_in import SCHEDULE, StandIn
 

@@ -10,8 +10,8 @@ from memshift.images.kernels import build_kernel
 from memshift.images.kernels.contents import DRIVERS, Contents
 from memshift.records import Input, input_values
 from memshift.spec.kernel import Source, load_kernel
-from memshift.targets.base import Options
-from memshift.targets.guest import Guest
+from memshift.targets.guest import Options
+from memshift.targets.guest.target import Guest
 
 pytestmark = pytest.mark.guest
 

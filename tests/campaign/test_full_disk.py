@@ -12,7 +12,7 @@ from memshift.images.cache import cached
 from memshift.images.disk_space import explained
 from memshift.images.disks import make_disk
 from memshift.images.kernels.failures import blaming_the_source
-from memshift.targets.base import Ending
+from memshift.node.outcomes import Ending
 
 from .stand_in import StandIn
 

@@ -8,8 +8,8 @@ import pytest
 from memshift.campaign.plan import make_plan
 from memshift.campaign.run import open_campaign
 from memshift.cli.progress import run_with_progress
+from memshift.node.outcomes import Ending
 from memshift.report.study import open_study
-from memshift.targets.base import Ending
 
 from .stand_in import SCHEDULE, StandIn
 

@@ -13,8 +13,8 @@ from memshift.images.cache import NotBuilt, cached, entry_path, only_quick_build
 from memshift.images.image import image_key
 from memshift.images.kernels import packaged
 from memshift.spec.kernel import load_kernel
-from memshift.targets.base import Options
-from memshift.targets.guest import Guest
+from memshift.targets.guest import Options
+from memshift.targets.guest.target import Guest
 
 from .stand_in import SCHEDULE, StandIn
 

@@ -13,7 +13,6 @@ from memshift.report.figures.layout import Layout
 from memshift.spec import catalogue
 from memshift.spec.figure import load_figures
 from memshift.targets import open_target
-from memshift.targets.base import Options
 
 PAPERS = definition.names()
 MINUTES = dict.fromkeys(PAPERS, 60) | {"carver2019": 150}
@@ -27,7 +26,7 @@ def planned(name, profile, experiments=None):
 @pytest.mark.parametrize("name", PAPERS)
 def test_the_quick_profile_is_planned_to_fit_its_time_on_two_cores(name):
     chosen, _ = planned(name, "quick")
-    minutes = forecast(chosen, open_target("guest", Options()), jobs=2).trials.seconds / 60
+    minutes = forecast(chosen, open_target("guest"), jobs=2).trials.seconds / 60
     print(f"{name}: {len(chosen.trials)} trials, {minutes:.0f} min")
     assert minutes <= MINUTES[name]
 

@@ -12,9 +12,9 @@ from typer.testing import CliRunner
 from memshift.cli import app, options
 from memshift.errors import BadInput
 from memshift.leaderboard import plan_contest
+from memshift.node.outcomes import Ending
 from memshift.papers.evidence import Reproduction
 from memshift.spec.catalogue import ROOT
-from memshift.targets.base import Ending
 from tests.campaign.stand_in import StandIn
 
 RATES = {"memory.max": 50, "ample": 100, "stock": 60, "memory.low": 90, "memory.min": 90}

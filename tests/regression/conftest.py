@@ -14,7 +14,8 @@ from memshift.cli import app
 from memshift.errors import MemshiftError
 from memshift.images.kernels import build_kernel, compiled
 from memshift.node import spec as node
-from memshift.targets.base import Estimate, Options, Target
+from memshift.targets.base import Estimate, Target
+from memshift.targets.guest import Options
 from memshift.versions import DERIVATION
 
 MAKEFILE = """\
@@ -129,8 +130,9 @@ class Simulator(Target):
             software_digest=self.image,
             hardware={"node": "simulated", "clock": "virtual"},
             tool_versions={},
+            built_kernel=None,
             run=lambda spec, raw, cancel: raw.mkdir(),
-            remarks=dict,
+            facts=dict,
         )
 
     def complete_trial(self, folder, spec, facts):

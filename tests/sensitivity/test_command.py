@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 import memshift
 from memshift.cli import app, options
 from memshift.errors import BadInput
+from memshift.node.outcomes import Ending
 from memshift.sensitivity.dimensions import DIMENSIONS, Dimension
-from memshift.targets.base import Ending
 from tests.campaign.stand_in import RUN, StandIn
 
 MIB = 2**20

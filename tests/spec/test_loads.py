@@ -10,7 +10,8 @@ from memshift.spec.device import describe
 from memshift.spec.policy import load_policy
 from memshift.spec.schedule import load_schedule
 from memshift.spec.trial import program, trial_spec
-from memshift.targets.guest import guest_memory, qemu
+from memshift.targets.guest import qemu
+from memshift.targets.local import guest_memory
 
 SCHEDULE = """
 pool: {memory: 64MiB}
@@ -101,4 +102,6 @@ def test_many_phases_fit_a_small_guest(write):
 def test_the_schedule_sets_the_virtual_cpu_s_speed(changed, written, shift):
     instruction = changed("64MiB", f"64MiB{written}").pool.instruction_ns
     machine = qemu.Machine("virtual", "tcg", 1, 1 << 29, "", instruction_ns=instruction)
-    assert f"-icount shift={shift}," in " ".join(qemu.arguments(machine, Path("image"), "", [], [], 1))
+    assert f"-icount shift={shift}," in " ".join(
+        qemu.Boot(machine, Path("image"), "", b"", []).arguments([], 1)
+    )

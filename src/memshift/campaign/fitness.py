@@ -1,27 +1,19 @@
 """Tells before a kernel boots that it is unfit. Every command that plans or runs trials asks here."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping
 
 from memshift.campaign.plan import Names, Plan
 from memshift.errors import BadInput
-from memshift.images.kernels import build_kernel
-from memshift.images.kernels.contents import DRIVERS, Contents
+from memshift.images.kernels.contents import Contents
 from memshift.node.policies.base import CLASSIC_LRU
 from memshift.spec.controls import CONTROLS
-from memshift.spec.kernel import Kernel
 from memshift.spec.policy import Policy
 from memshift.spec.schedule import Schedule
-from memshift.targets.base import Target
-from memshift.targets.guest import Guest
+from memshift.targets.base import Stage, Target
 
 log = logging.getLogger(__name__)
 
-# Gives a kernel's entry in the cache, if it has been built for a guest.
-Built = Callable[[Kernel], Path | None]
-
-DISK_DRIVER = "nbd"
 # The option behind each file that a kernel's settings may write.
 SETTING_OPTIONS = {
     "/sys/kernel/mm/lru_gen/": "LRU_GEN",
@@ -32,14 +24,13 @@ SETTING_OPTIONS = {
 
 def require_kernels(plan: Plan, target: Target, build: bool = False) -> None:
     """With `build`, a guest's kernel is built first, since that tells more than its definition."""
-    built = (lambda kernel: build_kernel(kernel).folder) if build else None
-    if unfit := next(_unfit(plan, target, built), None):
+    if unfit := next(_unfit(plan, target, build, {}), None):
         raise BadInput(unfit[1])
 
 
-def unfit_trials(plan: Plan, target: Target, built: Built | None = None) -> dict[Names, str]:
+def unfit_trials(plan: Plan, target: Target, stages: Mapping[Names, Stage] | None = None) -> dict[Names, str]:
     """The reason for each combination that `require_kernels` would refuse."""
-    return dict(_unfit(plan, target, built))
+    return dict(_unfit(plan, target, False, stages or {}))
 
 
 def announce_unfit(plan: Plan, target: Target) -> None:
@@ -56,41 +47,31 @@ def announce(reasons: Iterable[str]) -> None:
         log.warning("Unsupported, and so not booted: %s", reason)
 
 
-def _unfit(plan: Plan, target: Target, built: Built | None) -> Iterator[tuple[Names, str]]:
+def _unfit(
+    plan: Plan, target: Target, build: bool, stages: Mapping[Names, Stage]
+) -> Iterator[tuple[Names, str]]:
     kernels: dict[tuple[str, bool], Contents] = {}
     for trial in (trial for trial in plan.trials if trial.repeat == 1):
-        in_guests, kernel = isinstance(target, Guest) or trial.schedule.needs_host, trial.kernel
-        if (key := (kernel.name, in_guests)) not in kernels:
-            entry = built(kernel) if built and in_guests and not kernel.source.image else None
-            kernels[key] = Contents.built(kernel, entry) if entry else Contents.of(kernel, in_guests)
+        if (key := (trial.kernel.name, trial.schedule.needs_host)) not in kernels:
+            # A stage's own build comes first, since a source tree may have been edited since it was read.
+            built = stages[trial.names].built_kernel if stages else None
+            kernels[key] = built or target.kernel_contents(trial.schedule, trial.kernel, build)
         try:
-            require_kernel(kernels[key], in_guests)
-            if in_guests:
-                _require_disk_driver(kernels[key], trial.schedule)
+            if refusal := target.refusal(trial.schedule, trial.policy, kernels[key]):
+                raise BadInput(refusal)
+            require_settings(kernels[key])
             _require_policy(kernels[key], trial.policy, trial.schedule)
         except BadInput as error:
             yield trial.names, str(error)
 
 
-def require_kernel(contents: Contents, in_guests: bool) -> None:
-    """Whatever the schedule and the policy."""
+def require_settings(contents: Contents) -> None:
+    """Refuse a kernel that lacks what its own settings need."""
     kernel = contents.kernel
-    for driver in DRIVERS if in_guests else ():
-        if driver != DISK_DRIVER and (reason := contents.lacks_driver(driver)):
-            raise BadInput(f"a guest with the kernel {kernel.name} could not reach its disks: {reason}")
     files = [*kernel.settings.as_files(), *["/sys/kernel/mm/lru_gen/"] * (kernel.settings.lru == "mglru")]
     for folder, option in SETTING_OPTIONS.items():
         if any(file.startswith(folder) for file in files) and contents.lacks_option(option):
             raise BadInput(f"the settings of the kernel {kernel.name} need CONFIG_{option}, which it lacks")
-
-
-def _require_disk_driver(contents: Contents, schedule: Schedule) -> None:
-    if schedule.pool.device and (reason := contents.lacks_driver(DISK_DRIVER)):
-        raise BadInput(
-            f"{schedule.name} gives its disk a device's timing, for which the kernel {contents.kernel.name} "
-            f"needs the driver {DISK_DRIVER}: {reason}. Use a kernel with CONFIG_BLK_DEV_NBD, built in or "
-            "among its modules, or set `device: none` in the schedule's pool"
-        )
 
 
 def _require_policy(contents: Contents, policy: Policy, schedule: Schedule) -> None:

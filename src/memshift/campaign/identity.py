@@ -18,7 +18,6 @@ from memshift.spec.policy import Policy
 from memshift.spec.schedule import Schedule
 from memshift.spec.trial import program
 from memshift.targets.base import Stage, Target
-from memshift.targets.guest import Guest
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ def foreseen_inputs(plan: Plan, target: Target) -> InputValues:
         for policy in plan.policies:
             with suppress(CannotRun):
                 inputs |= _policy_inputs(policy)
-        for names, pair in _pairs(plan).items() if isinstance(target, Guest) else ():
+        for names, pair in () if target.needs_session else _pairs(plan).items():
             with suppress(CannotRun):
                 inputs |= _stage_inputs(target.prepare(*pair), *names)
     for schedule in plan.schedules:

@@ -29,8 +29,7 @@ from memshift.results.folder import CampaignFolder, read_record
 from memshift.results.tables import write_tables
 from memshift.results.update import update_claimed
 from memshift.spec.trial import trial_spec
-from memshift.targets.base import Assignment, Booking, Lane, Postponed, Stage, Target, Unfinished
-from memshift.targets.guest.stage import GuestStage
+from memshift.targets.base import Assignment, Booking, Postponed, Runner, Target, Unfinished, Worker
 
 
 @dataclass
@@ -66,20 +65,20 @@ class Campaign:
         by_id = {trial.id: trial for trial in trials}
         news: SimpleQueue[tuple[Trial, TrialRecord] | Future[None]] = SimpleQueue()
 
-        def follow(lane: Lane) -> None:
-            with closing(lane):
-                for assigned in lane:
+        def follow(worker: Worker) -> None:
+            with closing(worker):
+                for assigned, runner in worker:
                     with suppress(Postponed):
                         trial = by_id[assigned.id]
-                        news.put((trial, self._run_one(trial, assigned.stage, cancel)))
+                        news.put((trial, self._run_one(trial, runner, cancel)))
 
         for trial in self.pending(trials):
             if trial.planned.names in self.unfit:
-                on_finished(trial, self._run_one(trial, trial.stage, cancel))
-        lanes = self.target.lanes(list(map(self._assignment, trials)), jobs, cancel)
-        workers = ThreadPoolExecutor(max(1, len(lanes)))
+                on_finished(trial, self._run_one(trial, None, cancel))
+        workers = self.target.workers(list(map(self._assignment, trials)), jobs, cancel)
+        threads = ThreadPoolExecutor(max(1, len(workers)))
         try:
-            running = {workers.submit(follow, lane) for lane in lanes}
+            running = {threads.submit(follow, worker) for worker in workers}
             for future in running:
                 future.add_done_callback(news.put)
             stopped = None
@@ -95,21 +94,22 @@ class Campaign:
                 running.remove(item)
                 try:
                     item.result()
-                except Unfinished as error:  # the other lanes end their trials first
+                except Unfinished as error:  # the other workers end their trials first
                     stopped = error
             if stopped:
                 raise stopped
         finally:
             cancel.set()
-            workers.shutdown()
+            threads.shutdown()
 
     def _assignment(self, trial: Trial) -> Assignment:
         planned, stored = trial.planned, self.folder.finished(trial.id)
         names = (planned.kernel.name, planned.policy.name)
         return Assignment(trial.id, planned.schedule, *names, planned.repeat, trial.stage, stored)
 
-    def _run_one(self, trial: Trial, stage: Stage, cancel: threading.Event) -> TrialRecord:
-        planned = trial.planned
+    def _run_one(self, trial: Trial, runner: Runner | None, cancel: threading.Event) -> TrialRecord:
+        """Without a runner, the trial is stored as unsupported."""
+        planned, stage = trial.planned, trial.stage
         spec = trial_spec(planned.schedule, planned.policy, stage.kernel, planned.seed)
         facts = trial.entry.model_dump() | stage.hardware
         facts |= {"memshift": __version__, "commit": versions.commit()}
@@ -118,16 +118,17 @@ class Campaign:
         began = time.monotonic()
         self.health.require_space_since(began)
         with disk_space.writing_in(self.folder.path), self.folder.new_trial(trial.id) as draft:
-            if reason := self.unfit.get(planned.names):
+            if not runner:
+                reason = self.unfit[planned.names]
                 (draft / "raw").mkdir()
                 facts |= asdict(Ending("unsupported", reason)) | {"wall_s": 0.0}
             else:
-                ending = stage.run(spec, draft / "raw", cancel)
+                ending = runner.run(spec, draft / "raw", cancel)
                 self.health.require_same_cache()
                 if ending:
                     self.health.require_space_since(began)
                 facts["wall_s"] = round(time.monotonic() - began, 1)
-                facts |= stage.remarks() | (asdict(ending) if ending else {})
+                facts |= runner.facts() | (asdict(ending) if ending else {})
             complete_trial(draft, spec, facts)
         return read_record(self.folder.trial(trial.id))
 
@@ -160,11 +161,5 @@ def open_campaign(
                 note_entries(out, used)
             target.begin(booking(plan, out))
             trials.sort(key=lambda trial: trial.planned.order)
-            # The stages' own builds, since a source tree may have been edited since it was read.
-            entries = {
-                trial.planned.kernel.name: trial.stage.bootable.folder
-                for trial in trials
-                if isinstance(trial.stage, GuestStage)
-            }
-            unfit = unfit_trials(plan, target, lambda kernel: entries.get(kernel.name))
+            unfit = unfit_trials(plan, target, {trial.planned.names: trial.stage for trial in trials})
             yield Campaign(folder, index, trials, target, HealthCheck(out, used), unfit)

@@ -1,9 +1,7 @@
 """What the shell offers for an option's value. With nothing to offer, it falls back on files."""
 
-import pkgutil
 import re
 from collections.abc import Callable
-from pathlib import Path
 
 from memshift.spec.catalogue import Kind, entries
 
@@ -22,9 +20,3 @@ def names_of(kind: Kind) -> Completer:
 
 def one_of(*choices: str) -> Callable[[], list[str]]:
     return lambda: list(choices)
-
-
-def targets() -> list[str]:
-    """Without importing them, which a key press cannot wait for."""
-    modules = pkgutil.iter_modules([str(Path(__file__).parents[1] / "targets")])
-    return [module.name for module in modules if module.name != "base"]

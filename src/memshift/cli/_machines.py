@@ -1,11 +1,13 @@
-"""The options that say where trials run, declared once for all the commands that run them."""
+"""Gives the targets' options to the commands that run trials."""
 
 import functools
 import inspect
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from copy import copy
+from dataclasses import Field, dataclass, field
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
+from memshift import targets
 from memshift.cli import options
 
 if TYPE_CHECKING:
@@ -16,34 +18,44 @@ Command = Callable[..., None]
 
 @dataclass(frozen=True)
 class Machines:
-    clock: options.Clock = None
-    cpus: options.Cpus = None
-    silence: options.Silence = 120
-    inventory: options.Inventory = None
-    limit: options.Limit = None
-    reservation: options.Reservation = None
+    """The targets' options that the user gave."""
 
-    def open(self, target: str) -> "Target":
-        return options.target(target, **asdict(self))
+    given: dict[str, Any] = field(default_factory=dict)
+
+    def open(self, target: str, **more: Any) -> "Target":
+        return options.target(target, **self.given, **more)
 
 
 def with_machines(*without: str) -> Callable[[Command], Command]:
-    """Gives a command an option for each field, but those named, in place of its parameter `machines`."""
-    fields = inspect.signature(Machines).parameters
-    added = {name: field for name, field in fields.items() if name not in without}
+    """Replace a command's parameter `machines` with every target's options, except those named."""
+    added = [_parameter(option) for name, option in targets.all_options().items() if name not in without]
 
     def decorate(command: Command) -> Command:
         own = [each for each in inspect.signature(command).parameters.values() if each.name != "machines"]
-        flat = [*own, *(field.replace(kind=field.KEYWORD_ONLY) for field in added.values())]
 
         @functools.wraps(command)
-        def wrapper(*arguments: Any, **given: Any) -> None:
-            machines = Machines(**{name: given.pop(name) for name in added if name in given})
-            command(*arguments, **given, machines=machines)
+        def wrapper(*arguments: Any, **values: Any) -> None:
+            found = {each.name: values.pop(each.name, None) for each in added}
+            given = {name: value for name, value in found.items() if value is not None}
+            command(*arguments, **values, machines=Machines(given))
 
         # Typer reads both.
-        wrapper.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
-        wrapper.__annotations__ = {each.name: each.annotation for each in flat}
+        wrapper.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
+        wrapper.__annotations__ = {each.name: each.annotation for each in own + added}
         return wrapper
 
     return decorate
+
+
+def _parameter(option: Field[Any]) -> inspect.Parameter:
+    """The default is always None, so that a target can refuse any value of an option that it lacks."""
+    kind, declared = get_args(option.type)
+    shown = copy(declared)
+    if option.default:
+        shown.show_default = str(option.default)
+    if option.name == "clock":
+        kinds = map(targets.options_class, targets.target_names())
+        clocks = sorted({clock for each in kinds for clock in each.clocks})
+        shown.metavar, shown.autocompletion = "|".join(clocks), lambda: clocks
+    annotation = Annotated[kind | None, shown]  # type: ignore[valid-type]
+    return inspect.Parameter(option.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

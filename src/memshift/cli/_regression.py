@@ -41,14 +41,7 @@ def nightly_bench(config: "Config") -> "Bench":
 
     file = config.file
     with config.document.at("target"):
-        target = options.target(
-            file.target,
-            clock=file.clock,
-            cpus=file.cpus,
-            inventory=config.inventory,
-            limit=file.limit,
-            reservation=config.reservation,
-        )
+        target = options.target(file.target, **config.target_options)
     return Bench(target, file.target, config.suite, file.jobs, config.thresholds)
 
 

@@ -22,7 +22,7 @@ HEADLINES = {
 }
 
 
-@with_machines("silence")
+@with_machines()
 def bisect(
     good: Annotated[str | None, typer.Argument(metavar="GOOD", help="A commit before the change.")] = None,
     bad: Annotated[str | None, typer.Argument(metavar="BAD", help="A commit after it.")] = None,

@@ -30,14 +30,18 @@ def _summary(file: str) -> str:
 
 
 def _kernel_remarks(file: str) -> list[str]:
-    from memshift.campaign.fitness import DISK_DRIVER, require_kernel
+    from memshift.campaign.fitness import require_settings
+    from memshift.errors import BadInput
     from memshift.images.kernels.contents import DRIVERS, Contents
     from memshift.spec.kernel import load_kernel
+    from memshift.targets.guest.kernels import DISK_DRIVER, missing_driver
 
     kernel = load_kernel(str(Path(file).absolute()))
     contents = Contents.of(kernel, in_guests=True)
     # A bare image can only boot in a guest. Any other kernel may be meant for a lab.
-    require_kernel(contents, in_guests=bool(kernel.source.image))
+    if kernel.source.image and (missing := missing_driver(contents)):
+        raise BadInput(missing)
+    require_settings(contents)
     return [
         f"A guest can run it only with `device: none` in the pool: {reason}."
         if driver == DISK_DRIVER

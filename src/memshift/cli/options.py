@@ -1,11 +1,12 @@
 """The options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from memshift.cli._completion import names_of, one_of, targets
+from memshift import targets
+from memshift.cli._completion import names_of, one_of
 from memshift.errors import BadInput
 from memshift.spec.catalogue import Kind
 
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from memshift.targets.base import Target
 
 DEFAULT_KERNEL = "debian-6.12"
-_CLOCKS = one_of("virtual", "wall")
 
 Schedules = Annotated[
     list[str],
@@ -43,15 +43,8 @@ Kernels = Annotated[
 ]
 Repeats = Annotated[int, typer.Option(min=1, help="Trials for each policy. An interval takes three.")]
 Seed = Annotated[int, typer.Option(help="Decides every trial's seed, and their order.")]
-TargetName = Annotated[str, typer.Option("--target", help="What runs the trials.", autocompletion=targets)]
-Clock = Annotated[
-    str | None,
-    typer.Option(
-        metavar="virtual|wall",
-        help="The node's time.",
-        show_default="virtual in a guest, else wall",
-        autocompletion=_CLOCKS,
-    ),
+TargetName = Annotated[
+    str, typer.Option("--target", help="What runs the trials.", autocompletion=targets.target_names)
 ]
 Profile = Annotated[
     str | None,
@@ -62,12 +55,7 @@ Profile = Annotated[
 Scale = Annotated[
     str | None, typer.Option(metavar="N", help="Multiplies the schedules' sizes and durations.")
 ]
-Inventory = Annotated[Path | None, typer.Option(metavar="FILE", help="The lab's Ansible inventory.")]
-Limit = Annotated[str | None, typer.Option(metavar="PATTERN", help="Only these hosts or groups of it.")]
-Reservation = Annotated[str | None, typer.Option(metavar="NAME|FILE", help="The Grid'5000 profile.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the reservation's requests, and send none.")]
-Silence = Annotated[float, typer.Option(min=1, help="Seconds of silence that mean a hang.")]
-Cpus = Annotated[int | None, typer.Option(min=1, help="The guest's CPUs, on the wall clock.")]
 Jobs = Annotated[
     int | None, typer.Option(min=1, help="Trials side by side.", show_default="one for each core or node")
 ]
@@ -77,25 +65,8 @@ Out = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
 
 
-def target(
-    name: str,
-    *,
-    clock: str | None = None,
-    cpus: int | None = None,
-    silence: float = 120,
-    inventory: Path | None = None,
-    limit: str | None = None,
-    reservation: str | None = None,
-) -> "Target":
-    """The target that a command's options ask for. An option that it would ignore is refused."""
-    from memshift.spec.document import unknown
-    from memshift.targets import open_target, target_class
-    from memshift.targets.base import Options
-
-    clocks = target_class(name).clocks
-    if clock is not None and clock not in clocks:
-        raise BadInput(f"with --target {name}: {unknown('clock', clock, clocks)}")
-    return open_target(name, Options(clock or clocks[0], cpus, silence, inventory, limit, reservation))
+def target(name: str, **given: Any) -> "Target":
+    return targets.open_target(name, **given)
 
 
 def references(schedules: list[str], profile: str | None, scale: str | None) -> list[str]:

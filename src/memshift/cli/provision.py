@@ -6,11 +6,12 @@ import typer
 
 from memshift.cli import options
 from memshift.errors import BadInput, CannotRun
+from memshift.targets.lab import Limit
 
 
 def provision(
     inventory: Annotated[Path, typer.Option(metavar="FILE", help="The lab's Ansible inventory.")],
-    limit: options.Limit = None,
+    limit: Limit = None,
     schedule: Annotated[
         list[str] | None,
         typer.Option(metavar="S,T", help="Bring their workloads now, not with the campaign."),

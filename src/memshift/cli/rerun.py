@@ -64,13 +64,10 @@ def rerun(
                 )
             target = target or "guest"
             if target == ran_on == "guest":
-                cpus = (
-                    (max(record.cpus or 0 for record in original.records) or None)
-                    if clock == "wall"
-                    else None
-                )
-                machines = dataclasses.replace(machines, clock=clock, cpus=cpus)
-            runner = machines.open(target)
+                cpus = max(record.cpus or 0 for record in original.records) if clock == "wall" else 0
+                runner = machines.open(target, clock=clock, cpus=cpus or None)
+            else:
+                runner = machines.open(target)
             plan = replay(original, lambda risks: _ask(risks, trust), schedule or (), kernel or ())
 
     from memshift.campaign.artifacts.agreement import FINDINGS, agreement

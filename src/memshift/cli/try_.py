@@ -12,7 +12,7 @@ from memshift.cli._machines import Machines, with_machines
 COMMAND = "try"
 
 
-@with_machines("silence")
+@with_machines()
 def try_(
     change: Annotated[
         Path, typer.Argument(metavar="PATCH|TREE", help="A patch, an mbox, a folder of patches, or a tree.")

@@ -111,8 +111,12 @@ def kernel_log() -> str:
     return subprocess.run(["dmesg"], capture_output=True, text=True, errors="replace", check=True).stdout
 
 
-def facts(kernel: Kernel) -> dict[str, Any]:
+def cgroup_mount_options() -> str:
     mounts = [line.split() for line in Path("/proc/mounts").read_text().splitlines()]
+    return next(mount[3] for mount in mounts if mount[1] == str(UNIFIED))
+
+
+def facts(kernel: Kernel) -> dict[str, Any]:
     return {
         "kernel_release": os.uname().release,
         "kernel_version": os.uname().version,
@@ -126,5 +130,5 @@ def facts(kernel: Kernel) -> dict[str, Any]:
         "swap_bytes": meminfo("SwapTotal"),
         "machine_memory_bytes": meminfo("MemTotal"),
         "cpus": os.cpu_count(),
-        "cgroup_mount_options": next(mount[3] for mount in mounts if mount[1] == str(UNIFIED)),
+        "cgroup_mount_options": cgroup_mount_options(),
     }

@@ -1,4 +1,8 @@
-"""What a campaign asks of a target."""
+"""What a campaign asks of a target.
+
+A campaign asks for the `refusal` of each trial, opens a `session`, has a `Stage` prepared for each schedule
+and kernel, and runs the trials that the target's `workers` hand it.
+"""
 
 import threading
 from abc import ABC, abstractmethod
@@ -7,23 +11,16 @@ from collections.abc import Generator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from memshift.errors import BadInput, CannotRun
+from memshift.images.kernels.contents import Contents
 from memshift.node import spec as node
-from memshift.node.outcomes import Ending as Ending
+from memshift.node.outcomes import Ending
 from memshift.spec.kernel import Kernel
+from memshift.spec.policy import Policy
 from memshift.spec.schedule import Schedule
-
-
-@dataclass(frozen=True)
-class Options:
-    clock: str = "virtual"
-    cpus: int | None = None
-    silence: float = 120.0  # seconds without a sign of life, after which a node has hung
-    inventory: Path | None = None
-    limit: str | None = None  # an Ansible pattern, for some of the inventory's nodes
-    reservation: str | None = None  # a profile's name or file, for a target that reserves machines
+from memshift.targets.options import CommonOptions
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,7 @@ class Booking:
 
     schedules: list[Schedule]
     kernels: list[Kernel]
-    trials: list[tuple[Schedule, Kernel]]  # one for each that is not yet stored, going by its names
+    trials: list[tuple[Schedule, Kernel]]  # One for each trial that is not yet stored.
     folder: Path
 
 
@@ -60,21 +57,26 @@ class Unfinished(CannotRun):
     """The target stopped while trials were left. Those that ended are stored."""
 
 
-class Stage(ABC):
-    """A node's software and hardware, made ready for one schedule on one kernel."""
+class Stage:
+    """The software and hardware that are prepared for one schedule on one kernel."""
 
     kernel: node.Kernel
     kernel_digest: str
-    software_digest: str  # the image, the data and the agent
-    hardware: dict[str, Any]
+    built_kernel: Contents | None = None  # What its own build of the kernel contains, if that is known.
+    software_digest: str  # It covers the image, the data and the agent.
+    hardware: dict[str, Any]  # Stored with each trial, and part of its id. It has `node` and `clock`.
     tool_versions: dict[str, str]
+
+
+class Runner(ABC):
+    """Runs a trial in one place: in a new guest, say, or on one node of a lab."""
 
     @abstractmethod
     def run(self, spec: node.TrialSpec, raw: Path, cancel: threading.Event) -> Ending | None:
-        """Run a whole trial, and leave the node's files in `raw`."""
+        """Run the trial and leave the node's files in `raw`. With None, the agent's own status stands."""
 
-    def remarks(self) -> dict[str, Any]:
-        """Facts for trial.json about the run that has just ended. Unlike `hardware`, they are in no id."""
+    def facts(self) -> dict[str, Any]:
+        """Return what to store about the run that has just ended. It is no part of the trial's id."""
         return {}
 
 
@@ -92,64 +94,79 @@ class Assignment:
 
 
 # The trials that run one after another in one place. Each is stored before the next is asked for.
-Lane = Generator[Assignment, None, None]
+Worker = Generator[tuple[Assignment, Runner], None, None]
 
 
-def in_turn(trials: list[Assignment], jobs: int, cancel: threading.Event) -> list[Lane]:
-    """Whichever lane is free takes the next trial."""
+def in_turn(trials: list[Assignment], jobs: int, cancel: threading.Event) -> list[Worker]:
+    """Return workers that each take the next trial when they are free. Each trial's stage is its runner."""
     waiting = deque(trial for trial in trials if not trial.stored)
 
-    def lane() -> Lane:
+    def worker() -> Worker:
         while not cancel.is_set():
             try:
                 trial = waiting.popleft()
             except IndexError:
                 return
-            yield trial
+            yield trial, cast(Runner, trial.stage)
 
-    return [lane() for _ in range(min(jobs, len(waiting)))]
+    return [worker() for _ in range(min(jobs, len(waiting)))]
 
 
 class Target(ABC):
-    clocks: ClassVar[tuple[str, ...]] = ("virtual", "wall")  # the first is the default
-    takes: ClassVar[tuple[str, ...]] = ("cpus",)  # of the options that only some targets have
-    models_disk: ClassVar[bool] = False  # whether `pool.device` takes effect
-    boots_images: ClassVar[bool] = False  # whether its nodes run an image from the build cache
+    models_disk: ClassVar[bool] = False  # Whether `pool.device` takes effect.
+    boots_images: ClassVar[bool] = False  # Whether its nodes run an image from the build cache.
+    needs_session: ClassVar[bool] = True  # Whether `prepare` works only within a session.
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: CommonOptions) -> None:
         self.options = options
 
+    def clock(self, schedule: Schedule) -> str:
+        """Choose the clock of a schedule's trials. A policy and its controls must run on the same one."""
+        return self.options.clock
+
+    def kernel_contents(self, schedule: Schedule, kernel: Kernel, build: bool) -> Contents:
+        """Return what is known of the kernel that would boot. With `build`, it may be built to learn more."""
+        return Contents.of(kernel, in_guests=False)
+
+    def refusal(self, schedule: Schedule, policy: Policy, kernel: Contents) -> str | None:
+        """Say why this target cannot run such a trial. It is asked before anything boots."""
+        return None
+
     def session(self, booking: Booking) -> AbstractContextManager[None]:
-        """Holds the machines from before `prepare` until the campaign ends, however it ends."""
+        """Hold the machines from before `prepare` until the campaign ends, however it ends."""
         return nullcontext()
 
     def begin(self, booking: Booking) -> None:  # noqa: B027 (most targets have nothing to do)
-        """Within the session, once the folder has accepted the plan. `booking` holds the trials left."""
+        """Get ready for the trials that are left, once the campaign's folder has accepted the plan."""
 
     def dry_run(self, booking: Booking) -> list[str]:
-        """The requests that `session` would send, as lines to print."""
+        """Return the requests that `session` would send, as lines to print."""
         raise BadInput("--dry-run shows a reservation's requests, and this target makes none: use `plan`")
 
-    def lanes(self, trials: list[Assignment], jobs: int, cancel: threading.Event) -> list[Lane]:
-        """Deal out the trials that are not stored. A lane that gives up raises `Unfinished`."""
+    def workers(self, trials: list[Assignment], jobs: int, cancel: threading.Event) -> list[Worker]:
+        """Share out the trials that are not stored. A worker that gives up raises `Unfinished`."""
         return in_turn(trials, jobs, cancel)
 
     def runs_alone(self, schedule: Schedule) -> bool:
-        """Whether its trials have the target to themselves, however many run side by side otherwise."""
+        """Say whether a schedule's trials have the target to themselves, whatever `--jobs` is."""
         return False
 
     @abstractmethod
-    def checks(self) -> list[Check]: ...
+    def checks(self) -> list[Check]:
+        """Return the lines of `memshift doctor`."""
 
     @abstractmethod
-    def default_jobs(self, schedules: list[Schedule]) -> int: ...
+    def default_jobs(self, schedules: list[Schedule]) -> int:
+        """Return how many trials run side by side without `--jobs`."""
 
     @abstractmethod
-    def trial_seconds(self, schedule: Schedule) -> float: ...
+    def trial_seconds(self, schedule: Schedule) -> float:
+        """Estimate how long one trial takes."""
 
     @abstractmethod
     def estimate_builds(self, schedules: list[Schedule], kernels: list[Kernel]) -> Estimate:
-        """What `prepare` has yet to spend."""
+        """Estimate what `prepare` has yet to spend."""
 
     @abstractmethod
-    def prepare(self, schedule: Schedule, kernel: Kernel) -> Stage: ...
+    def prepare(self, schedule: Schedule, kernel: Kernel) -> Stage:
+        """Build all that the trials of this schedule need on this kernel."""

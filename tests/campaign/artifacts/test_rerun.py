@@ -18,10 +18,10 @@ from memshift.cli import app
 from memshift.errors import BadInput, CannotRun
 from memshift.images import oci
 from memshift.images.image import image_key
+from memshift.node.outcomes import Ending
 from memshift.results.checksums import write_checksums
 from memshift.results.derived import REPORT
 from memshift.spec.digest import digest
-from memshift.targets.base import Ending
 from tests.campaign.stand_in import StandIn
 
 SCHEDULE = """\

@@ -16,8 +16,8 @@ from memshift.campaign.plan import make_plan
 from memshift.campaign.run import booking
 from memshift.errors import BadInput
 from memshift.targets import open_target
-from memshift.targets.base import Booking, Options
-from memshift.targets.lab import Lab
+from memshift.targets.base import Booking
+from memshift.targets.lab.target import Lab
 from tests.targets.lab.machines import KERNELS, SCHEDULE, Machine, provisioned_disk, wait_until
 
 from .stand_in import BASIC, Fault
@@ -38,7 +38,7 @@ def test_a_dry_run_prints_the_requests_and_sends_none(cli, site, profile, tmp_pa
 
 def test_the_walltime_follows_the_plan_and_the_nodes(profile, tmp_path):
     def minutes(repeats, nodes):
-        target = open_target("grid5000", Options(reservation=str(profile(nodes=nodes))))
+        target = open_target("grid5000", reservation=str(profile(nodes=nodes)))
         plan = make_plan(["wake-up"], ["stock"], ["debian-6.12"], repeats, 1)
         asked = json.loads(target.dry_run(booking(plan, tmp_path))[1])["resources"]
         hours, minutes, _ = map(int, asked.rpartition("=")[2].split(":"))
@@ -55,7 +55,7 @@ STORED = {"trial": "a", "schedule": "s", "kernel": "k", "policy": "p", "repeat":
 def test_another_machine_s_trials_never_pass_for_this_cluster_s(site, profile, write, ran_on):
     out = write("out/campaign.json", json.dumps({"format": 1, "trials": [STORED]})).parent
     write("out/trials/a/trial.json", json.dumps(STORED | {"hardware": {"cpus": 4}} | ran_on))
-    target = open_target("grid5000", Options(reservation=str(profile())))
+    target = open_target("grid5000", reservation=str(profile()))
     with (
         pytest.raises(BadInput, match=r"did not run on gros\.nancy"),
         target.session(Booking([], [], [], out)),
@@ -70,7 +70,7 @@ def test_a_resumed_campaign_reserves_at_once_only_to_host_guests(
 ):
     out = write("out/campaign.json", json.dumps({"format": 1, "trials": [STORED]})).parent
     write("out/trials/a/trial.json", json.dumps(STORED | {"hardware": {"cpus": 4}, "cluster": "gros.nancy"}))
-    target, sessions = open_target("grid5000", Options(reservation=str(profile()))), []
+    target, sessions = open_target("grid5000", reservation=str(profile())), []
     monkeypatch.setattr(target, "build", lambda _: None)
     monkeypatch.setattr(Lab, "session", lambda _, asked: nullcontext(sessions.append(asked)))
     with target.session(booking(make_plan([schedule], ["stock"], ["debian-6.12"], 1, 1), out)):
@@ -79,12 +79,12 @@ def test_a_resumed_campaign_reserves_at_once_only_to_host_guests(
 
 def test_doctor_asks_the_site_and_changes_nothing(site, profile):
     def verdict(**changes):
-        return open_target("grid5000", Options(reservation=str(profile(**changes)))).checks()[-1]
+        return open_target("grid5000", reservation=str(profile(**changes))).checks()[-1]
 
     assert verdict().passed and "did you mean 'gros'" in verdict(cluster="gross").detail
     assert all(request.startswith("GET") for request, _ in site.log)
     with pytest.raises(BadInput, match=r"needs --reservation.* gros"):
-        open_target("grid5000", Options())
+        open_target("grid5000")
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import pytest
 
 from memshift.spec.kernel import load_kernel
 from memshift.spec.schedule import load_schedule
-from memshift.targets import guest
-from memshift.targets.base import Options
+from memshift.targets.guest import Options
+from memshift.targets.guest import target as guest
 
 
 @pytest.mark.guest

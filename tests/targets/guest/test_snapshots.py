@@ -48,6 +48,6 @@ def test_a_state_that_cannot_be_loaded_never_lets_the_guest_run():
     with subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as guest:
         try:
             with pytest.raises(CannotRun, match="loadvm"):
-                Monitor(guest).conduct(Monitor.restore)
+                Monitor(guest).run(Monitor.restore)
         finally:
             guest.kill()

@@ -4,9 +4,9 @@ import resource
 
 import pytest
 
+from memshift.node.cache_driver import CacheDriver
 from memshift.papers.evidence import Measured
 from memshift.spec.units import MIB
-from memshift.targets.guest.cache_keeper import CacheKeeper
 
 pytestmark = [pytest.mark.guest, pytest.mark.slow]
 
@@ -61,12 +61,12 @@ def fill_ssd(store):
 
 @pytest.mark.parametrize(("harm", "words"), [(kill, "store died"), (fill_ssd, "gave up its SSD")])
 def test_guests_go_on_with_misses_and_the_trial_says_why(trials, monkeypatch, harm, words):
-    def tick(keeper, second, as_usual=CacheKeeper.tick):
-        as_usual(keeper, second)
+    def tick(driver, second, as_usual=CacheDriver.tick):
+        as_usual(driver, second)
         if second == 5:
-            harm(keeper.store)
+            harm(driver.store)
 
-    monkeypatch.setattr(CacheKeeper, "tick", tick)
+    monkeypatch.setattr(CacheDriver, "tick", tick)
     results = trials(ONE, ["doubledecker"], kernel=KERNEL)
     seconds = results.samples.set_index("t")
     assert seconds.loc[5, "cache_memory_gets"] > 0 < seconds.loc[5, "cache_ssd_gets"]

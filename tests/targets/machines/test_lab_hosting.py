@@ -8,11 +8,11 @@ import pytest
 from memshift.campaign.plan import make_plan
 from memshift.derive.trials import complete_trial
 from memshift.errors import CannotRun
+from memshift.node.helper import bundles, cleaning, runner, trials
+from memshift.node.helper.system import PATH
+from memshift.node.outcomes import Ending
 from memshift.spec.trial import trial_spec
-from memshift.targets.base import Ending
 from memshift.targets.lab.hosted import HostedStage, hypervisor
-from memshift.targets.lab.keeper import bundles, cleaning, runner, trials
-from memshift.targets.lab.keeper.system import PATH
 from memshift.targets.lab.stage import collect
 
 EMULATED = {"qemu": "7.2", "kvm": False}
@@ -59,11 +59,11 @@ def test_what_a_node_is_sent_runs_on_its_own_python(write, tmp_path, monkeypatch
     for bundle in stage.shared.values():
         Path(bundles.missing([bundle.name])[bundle.name]).symlink_to(bundle.file)
         bundles.unpack(bundle.name)
-    trials._lay_out(trial := tmp_path / "trial", stage.order(spec))
+    trials._lay_out(trial := tmp_path / "trial", stage.order, stage.packed(spec))
     done = subprocess.run(
         runner.command(trial), cwd=trial, env={"PATH": PATH}, capture_output=True, check=False
     )
-    assert (done.returncode, runner.BEAT in done.stdout) == (0, True), done.stderr.decode()
+    assert (done.returncode, runner.BEAT.encode() in done.stdout) == (0, True), done.stderr.decode()
 
     for name in ("whole", "broken"):
         (tmp_path / name).mkdir()

@@ -16,7 +16,6 @@ from memshift.spec.summary import summarise
 from memshift.spec.trial import trial_spec
 from memshift.spec.units import MIB
 from memshift.targets import open_target
-from memshift.targets.base import Options
 
 KERNEL = Kernel("6.12", None, None, "", None, {})
 TWO = """
@@ -165,8 +164,10 @@ def test_pages_in_the_host_cannot_pass_for_memory_given_back():
 
 def test_trials_with_a_cache_wait_until_all_others_have_ended(write):
     cached, plain = load_schedule(str(write("two.yml", TWO))), load_schedule("wake-up")
-    trials = [SimpleNamespace(schedule=each, stored=False) for each in (cached, plain, cached, plain)]
-    first, second = open_target("guest", Options()).lanes(trials, 2, threading.Event())
-    assert [next(first), next(second)] == [trials[1], trials[3]]
+    trials = [
+        SimpleNamespace(schedule=each, stored=False, stage=None) for each in (cached, plain, cached, plain)
+    ]
+    first, second = open_target("guest").workers(trials, 2, threading.Event())
+    assert [next(first)[0], next(second)[0]] == [trials[1], trials[3]]
     assert list(first) == []
-    assert [trial.schedule for trial in second] == [cached, cached]
+    assert [trial.schedule for trial, _ in second] == [cached, cached]

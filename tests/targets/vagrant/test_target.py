@@ -8,7 +8,7 @@ import pytest
 from memshift.errors import CannotRun
 from memshift.spec.catalogue import ROOT
 from memshift.targets import open_target
-from memshift.targets.base import Booking, Check, Options
+from memshift.targets.base import Booking, Check
 from memshift.targets.lab.checks import PROVISION
 from memshift.targets.lab.provision import Outcome
 
@@ -50,12 +50,12 @@ def test_it_starts_and_provisions_only_what_needs_it_and_checks_host_keys(state,
         looked_at.extend(hosts)
         return [Check("provisioned", bool(provisioned), "" if provisioned else PROVISION)]
 
-    monkeypatch.setattr("memshift.targets.vagrant.check_nodes", check_nodes)
+    monkeypatch.setattr("memshift.targets.vagrant.target.check_nodes", check_nodes)
     monkeypatch.setattr(
-        "memshift.targets.vagrant.provision", lambda i: provisioned.append(i) or Outcome({}, {})
+        "memshift.targets.vagrant.target.provision", lambda i: provisioned.append(i) or Outcome({}, {})
     )
     for _ in range(2):
-        with open_target("vagrant", Options()).obtain(Booking([], [], [], tmp_path)):
+        with open_target("vagrant").obtain(Booking([], [], [], tmp_path)):
             pass
     assert len(provisioned) == (state / "calls").read_text().count(f"up --no-provision in {ROOT}") == 1
     host = looked_at[1]
@@ -68,7 +68,7 @@ def test_it_starts_and_provisions_only_what_needs_it_and_checks_host_keys(state,
 
 
 def test_doctor_starts_nothing(state):
-    checks = {check.name: check for check in open_target("vagrant", Options()).checks()}
+    checks = {check.name: check for check in open_target("vagrant").checks()}
     assert checks["node2"].detail == "not_created, under libvirt" and not checks["node2"].needed
     assert "up" not in (state / "calls").read_text().split()
 
@@ -76,4 +76,4 @@ def test_doctor_starts_nothing(state):
 def test_vagrant_s_own_error_is_passed_on(state):
     (state / "broken").touch()
     with pytest.raises(CannotRun, match=r"`vagrant status` failed: No provider, sorry\.$"):
-        open_target("vagrant", Options()).default_jobs([])
+        open_target("vagrant").default_jobs([])

@@ -13,15 +13,15 @@
       ansible.builtin.set_fact:
         bundles_built: "{{ lookup('memshift_bundles', memshift_schedules | default([]), memshift_kernels | default([])) }}"
 
-    - name: Install the keeper
+    - name: Install the node helper
       ansible.builtin.copy:
-        src: "{{ bundles_built.keeper }}"
-        dest: /opt/memshift/keeper.pyz
+        src: "{{ bundles_built.helper }}"
+        dest: /opt/memshift/helper.pyz
         mode: "0644"
 
     - name: Ask which are missing
       ansible.builtin.command:
-        argv: "{{ ['python3', '/opt/memshift/keeper.pyz', 'missing'] + bundles_built.files | list }}"
+        argv: "{{ ['python3', '/opt/memshift/helper.pyz', 'missing'] + bundles_built.files | list }}"
       register: bundles_missing
       changed_when: false
 
@@ -34,5 +34,5 @@
 
     - name: Unpack them, and make the kernels ready to boot
       ansible.builtin.command:
-        argv: "{{ ['python3', '/opt/memshift/keeper.pyz', 'install'] + bundles_built.files | list }}"
+        argv: "{{ ['python3', '/opt/memshift/helper.pyz', 'install'] + bundles_built.files | list }}"
       changed_when: bundles_missing.stdout | from_json | length > 0

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, PositiveFloat, create_model
 
 from memshift.analysis.comparison.metrics import read_thresholds
 from memshift.analysis.statistics import FEWEST_TRIALS
@@ -14,6 +14,7 @@ from memshift.spec import catalogue, units
 from memshift.spec.document import Document, Model
 from memshift.spec.kernel import Kernel, Source, load_kernel, located_source
 from memshift.spec.units import Count, Duration, Text
+from memshift.targets import all_options
 
 
 def _listed(value: Any) -> Any:
@@ -23,7 +24,21 @@ def _listed(value: Any) -> Any:
 Names = Annotated[list[Text], BeforeValidator(_listed)]
 
 
-class NightlyFile(Model):
+_OPTION_TYPES = {name: get_args(option.type)[0] for name, option in all_options().items()}
+
+
+def _key(kind: Any) -> Any:
+    """Return the field of a nightly file that sets a target's option of this type."""
+    checked = {int | None: Count, str | None: Text, Path | None: Text, float | None: PositiveFloat}
+    return checked.get(kind | None, kind) | None, None
+
+
+_TargetKeys: Any = create_model(
+    "TargetKeys", __base__=Model, **{name: _key(kind) for name, kind in _OPTION_TYPES.items()}
+)
+
+
+class NightlyFile(_TargetKeys):
     about: Text = ""
     follow: Source
     kernel: Text | None = None
@@ -36,12 +51,7 @@ class NightlyFile(Model):
     notify: Text | None = None
     keep_raw: Count = 14
     target: Text = "guest"
-    clock: Text | None = None
-    cpus: Count | None = None
     jobs: Count | None = None
-    inventory: Text | None = None
-    limit: Text | None = None
-    reservation: Text | None = None
 
 
 class Config:
@@ -53,8 +63,7 @@ class Config:
         self.name = path.stem
         self.folder = path.absolute().parent
         self.history = catalogue.located(file.history or f"{path.stem}-history", self.folder).resolve()
-        self.inventory = catalogue.located(file.inventory, self.folder) if file.inventory else None
-        self.reservation = file.reservation and self._own(file.reservation)
+        self.target_options = {name: self._option(name, kind) for name, kind in _OPTION_TYPES.items()}
         self.kernel = self._kernel()
         with self.document.at("thresholds"):
             self.thresholds = read_thresholds(file.thresholds)
@@ -87,6 +96,11 @@ class Config:
             if (lender.config or lender.patches) and not source.needs_compiling:
                 raise BadInput(f"the package is built already, so {lender.name} cannot patch or configure it")
         return replace(lender, source=source)
+
+    def _option(self, name: str, kind: Any) -> Any:
+        if not isinstance(value := getattr(self.file, name), str):
+            return value
+        return catalogue.located(value, self.folder) if kind | None == Path | None else self._own(value)
 
     def _own(self, reference: str) -> str:
         """A file of the user's, with any parameters after it."""

@@ -3,7 +3,8 @@
 from memshift.node.spec import Phase
 from memshift.spec.schedule import Schedule
 
-START_SECONDS = 4
+# A trial's start from a snapshot, and a whole boot.
+START_SECONDS, BOOT_SECONDS = 4, 8
 # The host's seconds for each second of virtual time: when nothing runs, when the CPU is full at 1 ns an
 # instruction, and when paced tools other than toucher run.
 IDLE, SPINNING, PACED = 0.003, 5.0, 0.8

@@ -19,8 +19,8 @@ class Monitor:
         self._pid = qemu.pid
         self._events: set[str] = set()
 
-    def conduct(self, script: Callable[["Monitor"], None]) -> None:
-        """If QEMU ends first, its console and its status tell why."""
+    def run(self, script: Callable[["Monitor"], None]) -> None:
+        """Run a script of requests. If QEMU ends first, its console and its status tell why."""
         with contextlib.suppress(EOFError, BrokenPipeError):
             self._ask("qmp_capabilities")
             # The disks' contents stay in their files.
@@ -30,7 +30,7 @@ class Monitor:
             script(self)
 
     def save_when_paused(self) -> None:
-        """The guest then goes on, finds no trial and powers off."""
+        """Save the guest at its pause. It then goes on, finds no trial and powers off."""
         # QEMU's main thread should be second to see the pause, so it must not push the CPU's thread aside.
         with contextlib.suppress(OSError):
             os.sched_setscheduler(self._pid, os.SCHED_BATCH, os.sched_param(0))
@@ -44,9 +44,9 @@ class Monitor:
         self._ask("cont")
 
     def _tell(self, line: str) -> None:
-        """A command of the human monitor, which answers only to complain."""
-        if complaint := self._ask("human-monitor-command", **{"command-line": line}):
-            raise CannotRun(f"{line}: {complaint}")
+        """Run a command of the human monitor, which answers only with errors."""
+        if error := self._ask("human-monitor-command", **{"command-line": line}):
+            raise CannotRun(f"{line}: {error}")
 
     def _ask(self, request: str, **arguments: object) -> Any:
         self._requests.write(json.dumps({"execute": request, "arguments": arguments}).encode() + b"\n")
@@ -62,7 +62,7 @@ class Monitor:
     def _read(self) -> dict[str, Any]:
         try:
             reply: dict[str, Any] = json.loads(self._replies.readline())
-        except ValueError:  # cut off, or the words of a failed assertion
+        except ValueError:  # The line was cut off, or is the message of a failed assertion.
             raise EOFError from None
         if "event" in reply:
             self._events.add(reply["event"])

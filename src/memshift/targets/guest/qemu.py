@@ -1,13 +1,17 @@
-"""QEMU's command line, and the probe for KVM."""
+"""Runs QEMU, and probes whether KVM works."""
 
 import os
 import re
 import subprocess
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from memshift.errors import CannotRun
 from memshift.images.commands import dies_with_parent, program
+from memshift.node.supervisor import CONSOLE, Deadlines, Exit, Supervised
 from memshift.spec.units import MIB
+from memshift.targets.guest.monitor import Monitor
 
 QEMU = "qemu-system-x86_64"
 BARE = ["-nodefaults", "-no-user-config", "-display", "none", "-no-reboot"]
@@ -25,8 +29,8 @@ class Machine:
     cpus: int
     memory_bytes: int
     qemu: str
-    snapshot: bool = False  # whether its trials start from a saved boot
-    instruction_ns: int | None = None  # in virtual time
+    snapshot: bool = False  # Whether its trials start from a saved boot.
+    instruction_ns: int | None = None  # It applies in virtual time.
 
 
 @dataclass(frozen=True)
@@ -38,34 +42,60 @@ class Disk:
     read_only: bool = False
 
 
-def command(machine: Machine, image: Path, cmdline: str, disks: list[Disk], seed: int) -> list[str]:
-    """Boot with the files `initrd` and `console.log` of the working directory."""
-    paths = [disk.file.absolute() for disk in disks]
-    return dies_with_parent(QEMU, *arguments(machine, image, cmdline, disks, paths, seed))
+@dataclass(frozen=True)
+class Boot:
+    machine: Machine
+    kernel: Path
+    cmdline: str
+    initrd: bytes
+    disks: list[Disk]
 
+    def run(
+        self,
+        seed: int,
+        scratch: Path,
+        deadlines: Deadlines,
+        options: Sequence[str] = (),
+        script: Callable[[Monitor], None] | None = None,
+    ) -> Exit:
+        """Run QEMU to its end, while `script` drives its monitor."""
+        (scratch / "initrd").write_bytes(self.initrd)
+        command, pipe = [*self.command(seed), *options], subprocess.PIPE
+        with Supervised(command, scratch, deadlines, bufsize=0, stdin=pipe, stdout=pipe) as guest:
+            try:
+                if script:
+                    Monitor(guest.process).run(script)
+            except CannotRun as refusal:
+                guest.process.kill()
+                return replace(
+                    guest.wait(), errors=f"{refusal} (MEMSHIFT_SNAPSHOTS=0 does without snapshots)"
+                )
+            return guest.wait()
 
-def arguments(
-    machine: Machine, image: Path, cmdline: str, disks: list[Disk], paths: list[Path], seed: int
-) -> list[str]:
-    """`paths` says where QEMU will find the disks, which may be on another machine."""
-    sizes = [disk.file.stat().st_size for disk in disks]
-    memory = machine.memory_bytes // MIB
-    words = [*BARE, *_processor(machine.accelerator), "-smp", str(machine.cpus), "-M", "q35,nvdimm=on"]
-    words += ["-m", f"{memory}M,slots={len(disks)},maxmem={memory + sum(sizes) // MIB}M"]
-    for index, (disk, size) in enumerate(zip(disks, sizes, strict=True)):
-        path = str(paths[index]).replace(",", ",,")
-        sharing = "share=on" if disk.keep_writes else "share=off,reserve=off"
-        sharing, arming = ("share=on,readonly=on", ",unarmed=on") if disk.read_only else (sharing, "")
-        words += ["-object", f"memory-backend-file,id=m{index},{sharing},size={size},mem-path={path}"]
-        words += ["-device", f"nvdimm,memdev=m{index}{arming}"]
-    if machine.clock == "virtual":
-        # An instruction lasts 2^shift ns. Record mode removes the last known race with the host.
-        shift = (machine.instruction_ns or 1).bit_length() - 1
-        words += ["-icount", f"shift={shift},sleep=off,rr=record,rrfile=/dev/null"]
-        words += ["-rtc", "base=2026-01-01T00:00:00,clock=vm", "-seed", str(seed)]
-    words += ["-device", "pvpanic-pci", "-qmp", "stdio", "-S"] if machine.snapshot else []
-    words += ["-serial", "file:console.log", "-kernel", str(image), "-initrd", "initrd", "-append", cmdline]
-    return words
+    def command(self, seed: int) -> list[str]:
+        return dies_with_parent(QEMU, *self.arguments([disk.file.absolute() for disk in self.disks], seed))
+
+    def arguments(self, paths: list[Path], seed: int) -> list[str]:
+        """QEMU, which may be on another machine, finds the disks at `paths` and `initrd` in its folder."""
+        machine, disks = self.machine, self.disks
+        sizes = [disk.file.stat().st_size for disk in disks]
+        memory = machine.memory_bytes // MIB
+        words = [*BARE, *_processor(machine.accelerator), "-smp", str(machine.cpus), "-M", "q35,nvdimm=on"]
+        words += ["-m", f"{memory}M,slots={len(disks)},maxmem={memory + sum(sizes) // MIB}M"]
+        for index, (disk, size) in enumerate(zip(disks, sizes, strict=True)):
+            path = str(paths[index]).replace(",", ",,")
+            sharing = "share=on" if disk.keep_writes else "share=off,reserve=off"
+            sharing, arming = ("share=on,readonly=on", ",unarmed=on") if disk.read_only else (sharing, "")
+            words += ["-object", f"memory-backend-file,id=m{index},{sharing},size={size},mem-path={path}"]
+            words += ["-device", f"nvdimm,memdev=m{index}{arming}"]
+        if machine.clock == "virtual":
+            # An instruction lasts 2^shift ns. Record mode removes the last known race with the host.
+            shift = (machine.instruction_ns or 1).bit_length() - 1
+            words += ["-icount", f"shift={shift},sleep=off,rr=record,rrfile=/dev/null"]
+            words += ["-rtc", "base=2026-01-01T00:00:00,clock=vm", "-seed", str(seed)]
+        words += ["-device", "pvpanic-pci", "-qmp", "stdio", "-S"] if machine.snapshot else []
+        words += ["-serial", f"file:{CONSOLE}", "-kernel", str(self.kernel), "-initrd", "initrd"]
+        return [*words, "-append", self.cmdline]
 
 
 def version() -> str:
@@ -84,7 +114,7 @@ def kvm_offered() -> bool:
 
 
 def boots(image: Path, accelerator: str, deadline: float = PROBE_DEADLINE) -> bool:
-    """Whether a kernel gets as far as looking for its root. /dev/kvm can exist and still hang a guest."""
+    """Say whether a kernel gets as far as looking for its root. /dev/kvm can exist and still hang a guest."""
     words = [*BARE, *_processor(accelerator), "-M", "q35", "-m", "256M", "-serial", "stdio"]
     words += ["-kernel", str(image), "-append", "console=ttyS0 quiet panic=-1"]
     try:

@@ -1,4 +1,4 @@
-"""A guest is booted once, up to the pause in start.py. Each trial goes on from that saved state."""
+"""Boots a guest once, up to the pause in node/guest.py, and starts each trial from that saved state."""
 
 import logging
 import os
@@ -13,24 +13,25 @@ from memshift.errors import BadInput
 from memshift.images.cache import cached, keep_latest
 from memshift.images.commands import Shell
 from memshift.images.disks import make_disk
+from memshift.node.supervisor import Deadlines, Exit
 from memshift.spec.digest import digest
 from memshift.targets.guest import qemu
-from memshift.targets.guest.boot import Boot, Life, Patience
 from memshift.targets.guest.monitor import Monitor
+from memshift.targets.guest.qemu import Boot
 
 WHAT = "a snapshot of the booted guest"
 SWITCH = "MEMSHIFT_SNAPSHOTS"
 # Each takes about 30 MiB, and every edit of a kernel or of the agent makes new ones.
-KEPT = 64
+MAX_SNAPSHOTS = 64
 BOOT_SEED = 1
 # The state goes in a drive that the guest never sees. A migration to a plain file aborts QEMU in record mode.
 STATE = "state.qcow2"
 STATE_DRIVE = ["-drive", f"if=none,format=qcow2,cache=unsafe,file={STATE}"]
-# start.py mounts these after its pause. Until then the kernel has seen only their labels and sizes.
+# node/guest.py mounts these after its pause. Until then the kernel has seen only their labels and sizes.
 LATE_DISKS = ("memshift-data", "memshift-results")
 # Two threads of QEMU race as it pauses a guest. Mostly the CPU's stops first, and the other takes it for
 # idle and moves the clock on to the next timer. Only such a boot is kept, so that all snapshots are alike.
-SHORTEST_LEAP = 1e-4
+MIN_LEAP = 1e-4
 MAX_BOOTS = 8
 _PAUSED = re.compile(rb"memshift: the pause took ([\d.]+) s")
 
@@ -38,8 +39,8 @@ log = logging.getLogger(__name__)
 
 
 class _NeverPaused(Exception):
-    def __init__(self, life: Life) -> None:
-        self.life = life
+    def __init__(self, ended: Exit) -> None:
+        self.ended = ended
 
 
 def wanted() -> bool:
@@ -48,27 +49,27 @@ def wanted() -> bool:
     return value == "1"
 
 
-def resume(boot: Boot, software: str, seed: int, scratch: Path, patience: Patience) -> Life:
-    """Run a trial from the snapshot. Where the guest never gets that far, its boot is the trial."""
+def resume(boot: Boot, software: str, seed: int, scratch: Path, deadlines: Deadlines) -> Exit:
+    """Run a trial from the snapshot. If the guest never gets to its pause, return how its boot ended."""
     sizes = [disk.file.stat().st_size for disk in boot.disks]
     recipe = [Path(qemu.__file__), Path(__file__), sha256(boot.initrd).hexdigest()]
     key = digest(software, asdict(boot.machine), sizes, recipe)
     try:
-        folder = cached("snapshots", key, WHAT, partial(_save, boot, scratch, patience))
+        folder = cached("snapshots", key, WHAT, partial(_save, boot, scratch, deadlines))
     except _NeverPaused as failure:
-        return failure.life
+        return failure.ended
     folder.touch()
     # QEMU wants to write to a drive that it only loads from, so each trial has a copy.
     Shell(scratch / "zstd.log", WHAT).run("zstd", "-dq", folder / "state.zst", "-o", scratch / STATE)
-    life = boot.run(seed, scratch, patience, [*STATE_DRIVE, "-action", "panic=none"], Monitor.restore)
-    return replace(life, console=(folder / "console.log").read_bytes() + life.console)
+    ended = boot.run(seed, scratch, deadlines, [*STATE_DRIVE, "-action", "panic=none"], Monitor.restore)
+    return replace(ended, console=(folder / "console.log").read_bytes() + ended.console)
 
 
-def _save(boot: Boot, scratch: Path, patience: Patience, folder: Path, shell: Shell) -> None:
-    keep_latest("snapshots", KEPT - 1)
+def _save(boot: Boot, scratch: Path, deadlines: Deadlines, folder: Path, shell: Shell) -> None:
+    keep_latest("snapshots", MAX_SNAPSHOTS - 1)
     for _ in range(MAX_BOOTS):
-        console, pause = _boot_to_the_pause(boot, scratch, patience)
-        if pause > SHORTEST_LEAP:
+        console, pause = _boot_to_the_pause(boot, scratch, deadlines)
+        if pause > MIN_LEAP:
             break
     else:
         log.warning("QEMU's clock never leapt at the pause, so a snapshot made anew may give other trials")
@@ -76,28 +77,28 @@ def _save(boot: Boot, scratch: Path, patience: Patience, folder: Path, shell: Sh
     (folder / "console.log").write_bytes(console)
 
 
-def _boot_to_the_pause(boot: Boot, scratch: Path, patience: Patience) -> tuple[bytes, float]:
-    """Leaves the state in `scratch`. Gives the console until then, and how long the guest found the pause."""
+def _boot_to_the_pause(boot: Boot, scratch: Path, deadlines: Deadlines) -> tuple[bytes, float]:
+    """Save the state in `scratch`. Return the console so far, and the pause's length on the guest's clock."""
     (scratch / STATE).write_bytes(_empty_qcow2())
     root, *late = boot.disks
     blanks = [_blank(scratch / label, disk) for label, disk in zip(LATE_DISKS, late, strict=True)]
     boot, options = replace(boot, disks=[root, *blanks]), [*STATE_DRIVE, "-action", "panic=pause"]
-    life = boot.run(BOOT_SEED, scratch, patience, options, Monitor.save_when_paused)
-    paused = _PAUSED.search(life.console)
-    if life.status or life.hung or not paused or (scratch / STATE).stat().st_size == len(_empty_qcow2()):
-        raise _NeverPaused(life)
-    return life.console[: paused.start()], float(paused[1])
+    ended = boot.run(BOOT_SEED, scratch, deadlines, options, Monitor.save_when_paused)
+    paused = _PAUSED.search(ended.console)
+    if ended.status or ended.hung or not paused or (scratch / STATE).stat().st_size == len(_empty_qcow2()):
+        raise _NeverPaused(ended)
+    return ended.console[: paused.start()], float(paused[1])
 
 
 def _blank(file: Path, like: qemu.Disk) -> qemu.Disk:
-    """Its writes are kept, since QEMU leaves only a shared file out of a snapshot."""
+    """Make an empty disk whose writes are kept, since QEMU leaves only a shared file out of a snapshot."""
     make_disk(file, file.name, 0)
     os.truncate(file, like.file.stat().st_size)
     return qemu.Disk(file, keep_writes=True)
 
 
 def _empty_qcow2() -> bytes:
-    """A header, a table of reference counts and its one block, by QEMU's docs/interop/qcow2.txt."""
+    """Return a header and a table of reference counts with one block, as in QEMU's docs/interop/qcow2.txt."""
     bits = 16
     header = struct.pack(">4sI12xI24xQI", b"QFI\xfb", 2, bits, 1 << bits, 1)
     clusters = (header, struct.pack(">Q", 2 << bits), struct.pack(">3H", 1, 1, 1))

@@ -1,32 +1,25 @@
-"""One trial in one guest. The spec goes in on a disk, and the results come out of it after power-off."""
+"""Runs a trial in QEMU guests, and chooses their kernel's command line."""
 
 import re
 import tempfile
 import threading
 from dataclasses import asdict, replace
-from functools import cache
 from pathlib import Path
 
-from memshift.build.programs import packed_programs, policy_programs
-from memshift.images.agent import build_agent
-from memshift.images.cpio import archive
-from memshift.images.datasets import build_data_disk
-from memshift.images.image import build_image
 from memshift.images.kernels import BootableKernel
-from memshift.images.stub_libraries import stub_libraries
-from memshift.node import disk_model
+from memshift.images.kernels.contents import Contents
+from memshift.node import hosting
 from memshift.node import spec as node
+from memshift.node.outcomes import Ending
+from memshift.node.supervisor import Deadlines, Exit
 from memshift.spec.device import describe
 from memshift.spec.digest import digest
 from memshift.spec.kernel import Kernel
 from memshift.spec.schedule import Schedule
 from memshift.spec.trial import kernel_spec
-from memshift.targets.base import Ending, Stage
-from memshift.targets.guest import hosting, layout, qemu, snapshots
-from memshift.targets.guest.boot import Boot, Patience
+from memshift.targets.guest import hosted, qemu, snapshots
+from memshift.targets.local_stage import LocalStage
 
-INIT = Path(__file__).with_name("init.sh")
-START = Path(__file__).with_name("start.py")
 CMDLINE = "console=ttyS0 quiet panic=-1 oops=panic nokaslr transparent_hugepage=never"
 # The TSC is the virtual clock itself, in ns. To measure and test it would be seconds of spinning, and its
 # watchdog would wake an idle guest twice a second.
@@ -46,10 +39,15 @@ BUSY_HOST, BUSY_HOST_SMP = "no_timer_check", "tsc=unstable"
 HUGE_PAGES = "/sys/kernel/mm/transparent_hugepage"
 
 
-@cache
-def _shared(content: bytes) -> bytes:
-    """One copy for all the stages of a sweep."""
-    return content
+def _cmdline(machine: qemu.Machine, kernel: Kernel) -> str:
+    if machine.accelerator != "tcg":
+        return CMDLINE
+    shortcuts = EMULATION_SHORTCUTS
+    if "trace_event=" in kernel.cmdline:
+        shortcuts = shortcuts.replace(TRACING, "")
+    if machine.clock == "virtual":
+        return f"{CMDLINE} {shortcuts} {VIRTUAL_TIME}"
+    return f"{CMDLINE} {shortcuts} {BUSY_HOST} {BUSY_HOST_SMP if machine.cpus > 1 else ''}"
 
 
 def _with_huge_pages(kernel: node.Kernel) -> node.Kernel:
@@ -61,7 +59,9 @@ def _with_huge_pages(kernel: node.Kernel) -> node.Kernel:
     return kernel if mode == "never" else replace(kernel, settings=files | kernel.settings)
 
 
-class GuestStage(Stage):
+class GuestStage(LocalStage):
+    engine = "QEMU"
+
     def __init__(
         self,
         schedule: Schedule,
@@ -70,76 +70,40 @@ class GuestStage(Stage):
         machine: qemu.Machine,
         silence: float,
     ) -> None:
+        super().__init__(schedule, silence, stubs=machine.accelerator == "tcg", modules=bootable.modules)
         self.machine = machine
-        self.silence = silence
-        self.hosted = schedule.needs_host
         self.bootable = bootable
-        self.image = build_image(schedule.workloads)
-        self.data_disk, data_digest = build_data_disk(schedule, self.image)
-        busybox = (self.image.tree / "usr/bin/busybox").read_bytes()
-        scripts = {"init": INIT.read_bytes(), "run/memshift/agent/start.py": START.read_bytes()}
-        scripts |= stub_libraries(schedule, self.image) if machine.accelerator == "tcg" else {}
-        scripts |= packed_programs([disk_model.PROGRAM] if schedule.pool.device else [])
-        start = archive(scripts | {"bin/busybox": busybox}) + build_agent()
-        self.initrd = _shared(start + bootable.modules)
-
-        shortcuts = EMULATION_SHORTCUTS if machine.accelerator == "tcg" else ""
-        if "trace_event=" in kernel.cmdline:
-            shortcuts = shortcuts.replace(TRACING, "")
-        if machine.clock == "wall" and machine.accelerator == "tcg":
-            shortcuts += f" {BUSY_HOST}" + f" {BUSY_HOST_SMP}" * (machine.cpus > 1)
-        if machine.clock == "virtual":
-            shortcuts += f" {VIRTUAL_TIME}"
-        self.kernel = _with_huge_pages(kernel_spec(kernel, bootable.identity, f"{CMDLINE} {shortcuts}"))
+        self.together = schedule.needs_host and machine.clock == "wall"
+        self.kernel = _with_huge_pages(kernel_spec(kernel, bootable.identity, _cmdline(machine, kernel)))
         self.kernel_digest = digest(bootable.identity["sha256"], asdict(self.kernel))
-        hosts_code = [Path(qemu.__file__), *(layout.HOSTS_CODE if self.hosted else ())]
-        self.software_digest = digest(self.image.manifest["sha256"], data_digest, start.hex(), *hosts_code)
-        self.tool_versions = self.image.manifest["tool_versions"]
+        self.built_kernel = None if kernel.source.image else Contents.built(kernel, bootable.folder)
+        self.software_digest = digest(self.software_digest, Path(qemu.__file__))
         # In virtual time the host's own processor decides nothing.
         host = {"host_cpu": qemu.cpu_model()} if machine.clock == "wall" else {}
         self.hardware = {"node": "guest", **asdict(machine), **host, "disk": describe(schedule.pool.device)}
-
-    def run(self, spec: node.TrialSpec, raw: Path, cancel: threading.Event) -> Ending | None:
-        with tempfile.TemporaryDirectory(dir=raw.parent) as name:
-            scratch = Path(name)
-            if not self.hosted:
-                return self._alone(spec, scratch, raw, cancel)
-            if self.machine.clock == "wall":
-                self.lay_out(spec, scratch)
-                for link, file in self.shared_files.items():
-                    (scratch / link).symlink_to(file.absolute())
-                hosting.host(scratch, scratch, cancel)
-                return layout.gather(scratch, spec, raw)
-            # In virtual time no guest can feel another, so they may as well take turns.
-            endings = []
-            for index in range(len(spec.machines)):
-                (own := scratch / hosting.place(index)).mkdir()
-                endings.append(self._alone(layout.own_spec(spec, index), own, raw / own.name, cancel))
-            return layout.worst(spec, endings)
 
     @property
     def shared_files(self) -> dict[str, Path]:
         return dict(zip(hosting.SHARED, (self.bootable.image, self.image.disk, self.data_disk), strict=True))
 
-    def lay_out(self, spec: node.TrialSpec, folder: Path) -> None:
-        """All that `hosting` needs, but for the shared files."""
-        layout.lay_out(folder, spec, self._boot(spec), self.silence)
+    def run(self, spec: node.TrialSpec, raw: Path, cancel: threading.Event) -> Ending | None:
+        if not self.together:
+            return super().run(spec, raw, cancel)
+        with tempfile.TemporaryDirectory(dir=raw.parent) as name:
+            scratch = Path(name)
+            hosted.lay_out(scratch, spec, self.boot(spec), self.silence)
+            for link, file in self.shared_files.items():
+                (scratch / link).symlink_to(file.absolute())
+            hosting.host(scratch, scratch, cancel)
+            return hosted.gather(scratch, spec, raw)
 
-    def _boot(self, spec: node.TrialSpec, *more_disks: qemu.Disk) -> Boot:
+    def run_guest(self, spec: node.TrialSpec, results: Path, deadlines: Deadlines) -> Exit:
+        boot = self.boot(spec, qemu.Disk(results, keep_writes=True))
+        if not self.machine.snapshot:
+            return boot.run(spec.seed, results.parent, deadlines)
+        software = digest(self.kernel_digest, self.software_digest)
+        return snapshots.resume(boot, software, spec.seed, results.parent, deadlines)
+
+    def boot(self, spec: node.TrialSpec, *more_disks: qemu.Disk) -> qemu.Boot:
         disks = [qemu.Disk(self.image.disk, read_only=True), qemu.Disk(self.data_disk), *more_disks]
-        initrd = self.initrd + archive(policy_programs(spec.machines[0].policy))
-        return Boot(self.machine, self.bootable.image, self.kernel.cmdline, initrd, disks)
-
-    def _alone(
-        self, spec: node.TrialSpec, scratch: Path, raw: Path, cancel: threading.Event
-    ) -> Ending | None:
-        spec = replace(spec, virtual_time=self.machine.clock == "virtual")
-        boot = self._boot(spec, qemu.Disk(layout.results_disk(spec, scratch), keep_writes=True))
-        patience = Patience(spec.duration, self.silence, cancel)
-        if self.machine.snapshot:
-            life = snapshots.resume(
-                boot, digest(self.kernel_digest, self.software_digest), spec.seed, scratch, patience
-            )
-        else:
-            life = boot.run(spec.seed, scratch, patience)
-        return layout.keep(scratch, life, raw)
+        return qemu.Boot(self.machine, self.bootable.image, self.kernel.cmdline, self.initrd_for(spec), disks)

@@ -1,14 +1,12 @@
 """What a node is sent, packed on this machine: the guests' own image and data, and a kernel's packages."""
 
-import io
 import json
 import shutil
-import zipfile
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from memshift.errors import BadInput
+from memshift.images.agent import helper_zip
 from memshift.images.cache import cached
 from memshift.images.commands import Shell, program
 from memshift.images.datasets import dataset
@@ -21,7 +19,6 @@ from memshift.spec.schedule import Schedule, load_schedule
 
 # Part of every bundle's cache key. Raise it when their content changes.
 FORMAT = 1
-KEEPER = Path(__file__).with_name("keeper")
 _PACK = ("tar", "--create", "--zstd", "--sort=name", "--owner=0", "--group=0", "--numeric-owner")
 
 
@@ -119,23 +116,13 @@ def by_names(schedules: list[str], kernels: list[str]) -> list[Bundle]:
     ]
 
 
-@cache
-def keeper_code() -> bytes:
-    """A zip that Python can import, or run."""
-    packed = io.BytesIO()
-    sources = {f"keeper/{file.name}": file.read_text() for file in sorted(KEEPER.glob("*.py"))}
-    sources["__main__.py"] = "import sys\nfrom keeper.serve import for_ansible\nfor_ansible(*sys.argv[1:])\n"
-    with zipfile.ZipFile(packed, "w") as archive:
-        for name, source in sources.items():
-            archive.writestr(zipfile.ZipInfo(name), source)
-    return packed.getvalue()
+def helper_file() -> Path:
+    """Return the node helper as a program for Ansible to run."""
 
-
-def keeper() -> Path:
     def build(folder: Path, _: Shell) -> None:
-        (folder / "keeper.pyz").write_bytes(keeper_code())
+        (folder / "helper.pyz").write_bytes(helper_zip())
 
-    return cached("bundles", digest(keeper_code().hex()), "the keeper", build) / "keeper.pyz"
+    return cached("bundles", digest(helper_zip().hex()), "the node helper", build) / "helper.pyz"
 
 
 def _of_folder(kind: str, content: Path, key: str, what: str) -> Bundle:

@@ -9,7 +9,6 @@ from typing import Any
 
 from memshift.spec.units import format_size
 from memshift.targets.base import Check
-from memshift.targets.lab.bundles import keeper_code
 from memshift.targets.lab.inventory import Host
 from memshift.targets.lab.link import Dropped, Link, Refused
 from memshift.targets.lab.stage import NOISY_CPUS
@@ -51,7 +50,7 @@ def with_remedy(failure: str) -> str:
 
 def _look(host: Host) -> dict[str, Any] | str:
     try:
-        with closing(Link(host, keeper_code(), lambda: False, CONNECT_SECONDS)) as link:
+        with closing(Link(host, lambda: False, CONNECT_SECONDS)) as link:
             survey: dict[str, Any] = link.call("survey", {}, SURVEY_SECONDS)
             return survey | {"busy_cpus": link.call("busy_cpus", {}, SURVEY_SECONDS)}
     except (Dropped, Refused) as error:
@@ -89,7 +88,7 @@ def fitness(survey: dict[str, Any]) -> Iterator[Check]:
         f"{folder}, {kind} on {', '.join(hardware['disks'])}, {format_size(free)} free",
         kind not in ("ext4", "xfs") and f"{folder} is on {kind}, not ext4 or xfs: set memshift_data_disk",
         free < MIN_FREE_DISK
-        and f"{folder} has {format_size(free)} free: make room, or set memshift_data_disk",
+        and f"{folder} has {format_size(free)} free: free some, or set memshift_data_disk",
     )
 
 

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from memshift.errors import CannotRun
+from memshift.node.helper.lease import RENEWED_EVERY
 from memshift.spec.digest import digest
 from memshift.targets.lab.checks import fitness, incomparable, with_remedy
 from memshift.targets.lab.inventory import Host
-from memshift.targets.lab.keeper.lease import RENEWED_EVERY
 from memshift.targets.lab.link import Dropped, Refused
 from memshift.targets.lab.node import Node
 
@@ -60,7 +60,7 @@ class Fleet:
             if unlike := incomparable(self.surveys | {node.name: survey}):
                 raise Refused(unlike)
             node.survey = survey
-        node.try_call("make_room")
+        node.try_call("free_disk_space")
 
     def _gather(self, pool: ThreadPoolExecutor) -> None:
         """A node that is down can join later. One that answers and is not fit is the user's to mend."""

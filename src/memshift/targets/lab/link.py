@@ -1,4 +1,4 @@
-"""One SSH connection to a node's keeper, which travels over it, so that nothing need be installed."""
+"""One SSH connection to the node helper, whose code is sent over it so that nothing need be installed."""
 
 import json
 import os
@@ -11,20 +11,21 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
+from memshift.images.agent import helper_zip
 from memshift.node.outcomes import Cancelled
 from memshift.targets.lab.inventory import Host
 
-READY = b"memshift keeper ready\n"
+READY = b"memshift helper ready\n"
 CHUNK = 1 << 20
 # sudo may or may not have taken a password from the input, so what comes before the size is passed over.
 _BOOTSTRAP = f"""
 import os, sys
 os.write(1, {READY!r})
-size = next(int(line[7:]) for line in sys.stdin.buffer if line.startswith(b"keeper "))
-code = os.memfd_create("keeper")
+size = next(int(line[7:]) for line in sys.stdin.buffer if line.startswith(b"helper "))
+code = os.memfd_create("helper")
 os.write(code, sys.stdin.buffer.read(size))
 sys.path.insert(0, "/proc/self/fd/%d" % code)
-from keeper.serve import serve
+from memshift.node.helper.serve import serve
 serve()
 """
 
@@ -38,7 +39,7 @@ class Refused(Exception):
 
 
 class Link:
-    def __init__(self, host: Host, keeper: bytes, stop: Callable[[], bool], connect_seconds: int) -> None:
+    def __init__(self, host: Host, stop: Callable[[], bool], connect_seconds: int) -> None:
         self.stop = stop
         self._unread = bytearray()
         python = shlex.join([host.python, "-IBS", "-c", _BOOTSTRAP])
@@ -64,9 +65,9 @@ class Link:
             os.set_blocking(self._to, False)
             self._deadline = time.monotonic() + 4 * connect_seconds
             self._send(f"{host.sudo_password}\n".encode())
-            while not self._line().endswith(READY):  # a login script may print too
+            while not self._line().endswith(READY):  # A login script may print too.
                 pass
-            self._send(b"keeper %d\n" % len(keeper) + keeper)
+            self._send(b"helper %d\n" % len(helper_zip()) + helper_zip())
             self.close = cleanup.pop_all().close
 
     def call(self, name: str, arguments: dict[str, Any], seconds: float, payload: bytes = b"") -> Any:

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from memshift.node.helper.serve import READING
 from memshift.node.outcomes import Cancelled
 from memshift.spec.units import format_size
-from memshift.targets.lab.bundles import Bundle, keeper_code
+from memshift.targets.lab.bundles import Bundle
 from memshift.targets.lab.inventory import Host
-from memshift.targets.lab.keeper.serve import READING
 from memshift.targets.lab.link import Dropped, Link, Refused
 
 log = logging.getLogger(__name__)
@@ -52,7 +52,7 @@ class Node:
         with self._in_use:
             try:
                 if not self._link:
-                    self._link = Link(self.host, keeper_code(), lambda: self.stop(), CONNECT_SECONDS)
+                    self._link = Link(self.host, lambda: self.stop(), CONNECT_SECONDS)
                 # A machine is surveyed before anything is written to it.
                 if not self._claimed and name not in READING:
                     self.status = self._link.call("claim", self._claim, seconds)

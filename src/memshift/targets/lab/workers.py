@@ -5,14 +5,13 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from memshift.node.outcomes import Cancelled
+from memshift.node.outcomes import Cancelled, Ending
 from memshift.node.spec import TrialSpec
 from memshift.spec.schedule import Schedule
-from memshift.targets.base import Assignment, Ending, Lane, Postponed, Stage, Unfinished
+from memshift.targets.base import Assignment, Postponed, Runner, Unfinished, Worker
 from memshift.targets.lab.link import Dropped, Refused
 from memshift.targets.lab.node import Lost, Node
 from memshift.targets.lab.scheduler import Scheduler
@@ -51,14 +50,14 @@ class Shift:
         self._adopting = threading.Barrier(len(nodes))
         self.scheduler.present.clear()
 
-    def lane(self, node: Node) -> Lane:
+    def worker(self, node: Node) -> Worker:
         outside, node.stop = node.stop, self.cancel.is_set
         try:
-            yield from self._lane(node)
+            yield from self._take_trials(node)
         finally:
             node.stop = outside
 
-    def _lane(self, node: Node) -> Lane:
+    def _take_trials(self, node: Node) -> Worker:
         try:
             if node.survey:
                 self._rejoin(node)
@@ -94,9 +93,9 @@ class Shift:
         if for_good:
             self._retired.add(node.name)
 
-    def _work(self, node: Node, trial: Assignment) -> Lane:
+    def _work(self, node: Node, trial: Assignment) -> Worker:
         attempt = Attempt(self, node, trial)
-        yield replace(trial, stage=attempt)
+        yield trial, attempt
         if attempt.ended and node.name in self.scheduler.present:
             # Only now that it is stored. If this fails, the node is told again when it next joins.
             with suppress(Dropped, Refused):
@@ -127,7 +126,7 @@ class Shift:
             log.info("%s is back", node.name)
 
 
-class Attempt(Stage):
+class Attempt(Runner):
     """One trial on one node."""
 
     def __init__(self, shift: Shift, node: Node, trial: Assignment) -> None:
@@ -136,16 +135,14 @@ class Attempt(Stage):
         self.node = node
         self.trial = trial
         self.stage = trial.stage
-        self.kernel, self.hardware = self.stage.kernel, self.stage.hardware
-        self.tool_versions = self.stage.tool_versions
         self.ended = False
         self._started = False
-        self._remarks: dict[str, Any] = {"node": node.name}
+        self._facts: dict[str, Any] = {"node": node.name}
         self._pair = (node.name, trial.kernel)
 
-    def remarks(self) -> dict[str, Any]:
+    def facts(self) -> dict[str, Any]:
         machine = {name: self.node.survey[name] for name in ("system", "microcode")}
-        return self._remarks | {"node_system": machine, "lost_on": self.shift.losses[self.trial.id]}
+        return self._facts | {"node_system": machine, "lost_on": self.shift.losses[self.trial.id]}
 
     def run(self, spec: TrialSpec, raw: Path, cancel: threading.Event) -> Ending | None:
         try:
@@ -166,7 +163,7 @@ class Attempt(Stage):
         if self.trial.id in self.node.call("held"):
             log.info("%s: taking over a trial that it had begun", self.node.name)
         elif refusal := self.shift.unbootable.get(self._pair):
-            self._remarks["boot_failed"] = refusal.status == "failed"
+            self._facts["boot_failed"] = refusal.status == "failed"
             return refusal
         else:
             self._start(spec)
@@ -181,11 +178,12 @@ class Attempt(Stage):
             raise Postponed
         collect(self.node, self.trial.id, raw)
         status, reason = outcome.pop("status", None), outcome.pop("reason", "")
-        self._remarks |= outcome | {"cautions": self.stage.cautions(spec, outcome)}
-        for caution in self._remarks["cautions"]:
-            if (kind := (self.node.name, caution[:12])) not in self.shift.warned:
+        warnings = list(self.stage.warnings(spec, outcome))
+        self._facts |= outcome | {"cautions": warnings}
+        for warning in warnings:
+            if (kind := (self.node.name, warning[:12])) not in self.shift.warned:
                 self.shift.warned.add(kind)
-                log.warning("%s: %s", self.node.name, caution)
+                log.warning("%s: %s", self.node.name, warning)
         return self.stage.conclude(spec, raw, Ending(status, reason) if status else None)
 
     def _start(self, spec: TrialSpec) -> None:

@@ -7,7 +7,7 @@ import socket
 import subprocess
 from pathlib import Path
 
-from memshift.images.agent import build_agent
+from memshift.images.agent import agent_files
 from memshift.images.cpio import archive
 from memshift.images.image import build_image
 from memshift.images.kernels import build_kernel
@@ -33,7 +33,7 @@ class RealGuest:
         files = {f"run/tests/{file.name}": file.read_bytes() for file in SCRIPTS.glob("*.py")}
         files["init"] = (SCRIPTS / "init.sh").read_bytes()
         files["bin/busybox"] = (image.tree / "usr/bin/busybox").read_bytes()
-        (folder / "initrd").write_bytes(archive(files) + build_agent() + bootable.modules + more_initrd)
+        (folder / "initrd").write_bytes(archive(files | agent_files()) + bootable.modules + more_initrd)
         data = folder / "data.img"
         make = ["mke2fs", "-qt", "ext4", "-L", "data", "-b", str(block), data, "256M"]
         subprocess.run(make, check=True, capture_output=True)
@@ -41,7 +41,7 @@ class RealGuest:
         cmdline = f"{CMDLINE} {EMULATION_SHORTCUTS} {BUSY_HOST} {cmdline}"
         machine = qemu.Machine("wall", "tcg", cpus, 256 * MIB, "")
         disks = [qemu.Disk(image.disk, read_only=True), qemu.Disk(data)]
-        command = qemu.command(machine, bootable.image, cmdline, disks, 0)
+        command = qemu.Boot(machine, bootable.image, cmdline, b"", disks).command(0)
         command.remove("-no-reboot")
         self.line, theirs = socket.socketpair()
         command += ["-chardev", f"socket,id=shell,fd={theirs.fileno()}", "-serial", "chardev:shell", *device]

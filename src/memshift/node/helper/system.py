@@ -1,17 +1,16 @@
-"""Where the keeper keeps things, and how it reads and changes the node."""
+"""Where the node helper stores its state, and how it reads and changes the node."""
 
 import json
 import os
-import re
 import shlex
 import subprocess
 from pathlib import Path
 from typing import Any
 
 STATE = Path("/var/lib/memshift")
-THIS_BOOT = Path("/run/memshift-keeper")
+THIS_BOOT = Path("/run/memshift-helper")
 SETTINGS = Path("/etc/memshift/node.conf")
-# The unit memshift-node has it for as long as the host-wide settings are in force.
+# The unit memshift-node keeps this folder for as long as the host-wide settings are in force.
 SETTINGS_IN_FORCE = Path("/run/memshift-node")
 CGROUPS = Path("/sys/fs/cgroup")
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -31,7 +30,7 @@ def run(*command: str | Path, check: bool = True, given: bytes = b"", cwd: Path 
 
 
 def read(file: str | Path) -> str:
-    """Empty where the file is absent."""
+    """Return a file's text, which is empty if the file is absent."""
     try:
         return Path(file).read_text(errors="replace").strip()
     except OSError:
@@ -43,7 +42,7 @@ def load(file: Path) -> Any:
 
 
 def save(file: Path, value: object) -> None:
-    """Whole or not at all, even if the kernel panics."""
+    """Write a JSON file whole or not at all, even if the kernel panics."""
     file.parent.mkdir(parents=True, exist_ok=True)
     draft = file.with_suffix(".new")
     with draft.open("w") as stream:
@@ -58,7 +57,7 @@ def remove(*paths: Path) -> None:
 
 
 def settings() -> dict[str, str]:
-    """What provisioning chose. Empty on a plain machine."""
+    """Return what provisioning chose, which is nothing on a plain machine."""
     return dict(word.split("=", 1) for word in shlex.split(read(SETTINGS), comments=True))
 
 
@@ -66,12 +65,8 @@ def data_folder() -> Path:
     return Path(settings().get("data_dir", STATE / "data"))
 
 
-def meminfo(key: str) -> int:
-    return int(re.findall(rf"^{key}:\s+(\d+)", read("/proc/meminfo"), re.MULTILINE)[0]) << 10
-
-
 def mount_of(path: Path) -> tuple[str, Path | None]:
-    """The kind of file system that holds a path, or would hold it, and its device's folder in sysfs."""
+    """Return the type of the file system that holds or would hold a path, and its device in sysfs."""
     existing = next(folder for folder in (path, *path.parents) if folder.exists())
     kind, source = run("findmnt", "-nvo", "FSTYPE,SOURCE", "-T", existing).splitlines()[-1].split(maxsplit=1)
     number = Path(source).stat().st_rdev if Path(source).is_block_device() else existing.stat().st_dev
@@ -80,7 +75,7 @@ def mount_of(path: Path) -> tuple[str, Path | None]:
 
 
 def layers_under(device: Path) -> list[Path]:
-    """A disk or a network interface, and all that it is made of, as in a RAID or a bond."""
+    """Return a disk or a network interface, and all that it is made of, as in a RAID or a bond."""
     whole = device.parent if (device / "partition").exists() else device
     lower = [link.resolve() for kind in ("slaves/*", "multipath/*", "lower_*") for link in whole.glob(kind)]
     return [whole, *(layer for part in lower for layer in layers_under(part))]

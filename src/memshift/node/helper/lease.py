@@ -2,7 +2,7 @@
 
 import time
 
-from .system import STATE, Refusal, load, save
+from memshift.node.helper.system import STATE, Refusal, load, save
 
 # playbooks/roles/guard reads it too.
 FILE = STATE / "lease.json"

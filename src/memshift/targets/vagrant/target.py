@@ -1,4 +1,4 @@
-"""The `vagrant` target: a lab whose nodes are the Vagrantfile's machines. They stay up afterwards."""
+"""Starts and provisions the Vagrantfile's machines, and then uses them as a lab."""
 
 import csv
 import json
@@ -17,12 +17,13 @@ from memshift.images.commands import dies_with_parent
 from memshift.outputs import Output, begins_with
 from memshift.spec import catalogue
 from memshift.spec.schedule import Schedule
-from memshift.targets.base import Booking, Check, Options
-from memshift.targets.lab import Lab
+from memshift.targets.base import Booking, Check
 from memshift.targets.lab.checks import PROVISION, check_nodes
 from memshift.targets.lab.first_use import first_use_options
-from memshift.targets.lab.inventory import read_inventory
+from memshift.targets.lab.inventory import Host, read_inventory
 from memshift.targets.lab.provision import provision
+from memshift.targets.lab.target import Lab
+from memshift.targets.vagrant import Options
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +31,6 @@ INVENTORY = Output("inventory", inherited=lambda file: begins_with(file, b'{\n "
 
 
 class Vagrant(Lab):
-    takes = ()
-
     def __init__(self, options: Options) -> None:
         super().__init__(options)
         # Never the Vagrantfile that happens to be in the working folder: its machines would be rebooted.
@@ -50,16 +49,17 @@ class Vagrant(Lab):
             yield
 
     @contextmanager
-    def obtain(self, booking: Booking) -> Iterator[Path]:
+    def obtain(self, booking: Booking) -> Iterator[list[Host]]:
         if any(machine["state"] != "running" for machine in self._machines().values()):
             self._vagrant("up", "--no-provision", show=True)
         inventory = self._write_inventory()
+        hosts = read_inventory(inventory)
         # Only when needed, since the trial of an interrupted campaign may still be running.
-        plain = any(PROVISION in check.detail for check in check_nodes(read_inventory(inventory)))
+        plain = any(PROVISION in check.detail for check in check_nodes(hosts))
         if failed := plain and provision(inventory).failed:
             raise CannotRun("\n".join(f"{name} was not provisioned: {why}" for name, why in failed.items()))
         try:
-            yield inventory
+            yield hosts
         finally:
             place = " ".join(f"{name}={shlex.quote(value)}" for name, value in self._environment.items())
             log.info(f"The machines stay up. To remove them: {place} vagrant destroy")
@@ -80,7 +80,7 @@ class Vagrant(Lab):
         ]
         if not all(state.passed for state in states):
             return [*self.checks_here(), *states]
-        return [*states, *self.survey(self._write_inventory())]
+        return [*states, *self.checks_here(), *check_nodes(read_inventory(self._write_inventory()))]
 
     def default_jobs(self, schedules: list[Schedule]) -> int:
         return len(self._fleet.nodes if self._fleet else self._machines())

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from .system import THIS_BOOT, data_folder, load, read, save
+from memshift.node.helper.system import THIS_BOOT, data_folder, load, read, save
 
 BLOCK, PAGE = 1 << 20, 4096
 MAX_BLOCKS = 1024

@@ -1,4 +1,4 @@
-"""The host's half of the policy `doubledecker`: takes the store through a trial. A lab node runs it too."""
+"""The host's half of the policy `doubledecker`, which resizes and samples the host cache during a trial."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -14,38 +14,38 @@ from memshift.node.spec import Cache, TrialSpec
 
 
 @contextmanager
-def _refusal_told() -> Iterator[None]:
+def _explained() -> Iterator[None]:
     try:
         yield
     except (ValueError, StoreDied) as error:
         raise CannotRun(f"the host cannot give this cache: {error}") from None
 
 
-class CacheKeeper(ExitStack):
-    def __init__(self, spec: TrialSpec, places: list[str], program: Path, ssd: Path, record: Record) -> None:
+class CacheDriver(ExitStack):
+    def __init__(self, spec: TrialSpec, folders: list[str], program: Path, ssd: Path, record: Record) -> None:
         super().__init__()
         self.policy = next(
             DoubleDecker(**part.params) for part in spec.machines[0].policy if part.name == NAME
         )
-        self.names = {place: machine.name for place, machine in zip(places, spec.machines, strict=True)}
+        self.names = {vm: machine.name for vm, machine in zip(folders, spec.machines, strict=True)}
         self.steps = {phase.start: phase.cache for phase in spec.phases if phase.cache}
         self.record = record
         self.faults: list[str] = []
         first = self.steps[0]
-        with _refusal_told(), ExitStack() as stack:
+        with _explained(), ExitStack() as stack:
             self.store = stack.enter_context(HostCache(program, Settings(**self._settings(first)), ssd))
-            self.devices = {place: self.store.add_vm(place, *self._weights(first, place)) for place in places}
+            self.devices = {vm: self.store.add_vm(vm, *self._weights(first, vm)) for vm in folders}
             self.push(stack.pop_all())
         self._log(first)
 
     def tick(self, second: int) -> None:
         counters = self.store.counters()
         # A guest that has gone has had its pages dropped, so its counters are no longer the trial's.
-        whole = counters and all(counters["vms"][place]["connected"] for place in self.names)
+        whole = counters and all(counters["vms"][vm]["connected"] for vm in self.names)
         if counters and whole and self.record.clock.now() - second <= LATEST:
             self.record.log("cache", {"second": second} | counters)
         if second and second in self.steps:
-            with _refusal_told(), suppress(StoreDied):  # which its faults tell
+            with _explained(), suppress(StoreDied):  # Its faults report that.
                 self._change(self.steps[second])
         for fault in self.store.faults():
             if fault not in self.faults:
@@ -54,8 +54,8 @@ class CacheKeeper(ExitStack):
 
     def _change(self, cache: Cache) -> None:
         self.store.change(**self._settings(cache))
-        for place in self.names:
-            self.store.set_weights(place, *self._weights(cache, place))
+        for vm in self.names:
+            self.store.set_weights(vm, *self._weights(cache, vm))
         self._log(cache)
 
     def _settings(self, cache: Cache) -> dict[str, Any]:
@@ -64,12 +64,12 @@ class CacheKeeper(ExitStack):
         rules = {"mode": self.policy.mode, "upper": self.policy.upper, "promotion_gap": gap}
         return {"memory": cache.memory, "ssd": cache.ssd, "ssd_latency": self.policy.ssd_latency, **rules}
 
-    def _weights(self, cache: Cache, place: str) -> tuple[int, int]:
-        """With a weight at a level that has no room, a put would be offered there and lost."""
-        weights = cache.machines[self.names[place]]
+    def _weights(self, cache: Cache, vm: str) -> tuple[int, int]:
+        """A level of size 0 gets no weight, because a page that is put there would be lost."""
+        weights = cache.machines[self.names[vm]]
         return weights.memory if cache.memory else 0, weights.ssd if cache.ssd else 0
 
     def _log(self, cache: Cache) -> None:
         detail = f"has {cache.memory / 2**20:g} MiB of memory and {cache.ssd / 2**20:g} MiB of SSD"
-        weights = {name: self._weights(cache, place) for place, name in self.names.items()}
+        weights = {name: self._weights(cache, vm) for vm, name in self.names.items()}
         self.record.event("cache", None, detail, **self._settings(cache), weights=weights)

@@ -1,10 +1,8 @@
-"""The trials that the node holds. Each stays until its campaign has stored it, and says so."""
+"""The trials that the node holds. Each stays until its campaign says that it is stored."""
 
-import base64
 import fcntl
 import json
 import os
-import re
 import signal
 import time
 import traceback
@@ -13,9 +11,10 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
-from . import bundles, cleaning, kernels, lease, measuring, runner
-from .survey import boot_id
-from .system import STATE, THIS_BOOT, load, read, remove, run, save
+from memshift.node.helper import bundles, cleaning, kernels, lease, measuring, runner
+from memshift.node.helper.survey import boot_id
+from memshift.node.helper.system import STATE, THIS_BOOT, load, read, remove, run, save
+from memshift.node.supervisor import PANIC
 
 # Locked for as long as a runner lives. It holds the runner's process id and its trial's folder.
 RUNNING = THIS_BOOT / "running"
@@ -40,8 +39,8 @@ def held() -> list[str]:
     return sorted(file.parent.name for file in folder("").glob("*/start.json"))
 
 
-def start(trial: str, boot: str, fresh: bool, order: dict[str, Any]) -> dict[str, Any]:
-    """Start a trial from a clean state. Or else say `busy`, or what makes the node `unclean`."""
+def start(trial: str, boot: str, fresh: bool, order: dict[str, Any], payload: bytes) -> dict[str, Any]:
+    """Start the trial whose files are in the payload. Otherwise say `busy`, or why the node is `unclean`."""
     if trial in held():
         return {}
     if under_way():
@@ -52,11 +51,11 @@ def start(trial: str, boot: str, fresh: bool, order: dict[str, Any]) -> dict[str
         return {"unclean": ["cgroup v1 can take the memory controller only after a boot"]}
     if not cleaning.used():
         run("timeout", "300", "systemctl", "is-system-running", "--wait", check=False)
-    if problems := cleaning.tidy():
+    if problems := cleaning.clean_up():
         return {"unclean": problems}
 
     measured = measuring.once_a_boot()
-    _lay_out(folder(trial), order)
+    _lay_out(folder(trial), order, payload)
     state, problems = cleaning.settle(order["knobs"])
     if problems:
         return {"unclean": problems}
@@ -69,21 +68,17 @@ def start(trial: str, boot: str, fresh: bool, order: dict[str, Any]) -> dict[str
     return {}
 
 
-def _lay_out(trial: Path, order: dict[str, Any]) -> None:
+def _lay_out(trial: Path, order: dict[str, Any], files: bytes) -> None:
     remove(trial)
     (trial / "results/raw").mkdir(parents=True)
     cleaning.workplace().mkdir()
-    if "guests" in order:
-        run("tar", "-xz", "-C", trial, given=base64.b64decode(order["guests"]))
-        for name, bundle in order["shared"].items():
-            (trial / "results/raw" / name).symlink_to(bundles.folder(bundle) / name)
-        return
-    image = bundles.folder(order["image"])
-    for archive in order["agent"]:
-        run(image / "usr/bin/busybox", "cpio", "-idu", given=base64.b64decode(archive), cwd=trial)
-    save(trial / runner.AGENT.lstrip("/") / "trial.json", order["spec"])
-    save(trial / "config.json", runner.bundle(trial, image, [f"MEMSHIFT_CORES={json.dumps(order['cores'])}"]))
-    for slot, data in order["data"].items():
+    run("tar", "-xz", "-C", trial, given=files)
+    for name, bundle in order.get("shared", {}).items():
+        (trial / "results/raw" / name).symlink_to(bundles.folder(bundle) / name)
+    if "image" in order:
+        environment = [f"MEMSHIFT_CORES={json.dumps(order['cores'])}"]
+        save(trial / "config.json", runner.container(trial, bundles.folder(order["image"]), environment))
+    for slot, data in order.get("data", {}).items():
         run(
             "cp", "-a", "--reflink=never", "--sparse=never", bundles.folder(data), cleaning.workplace() / slot
         )
@@ -91,7 +86,7 @@ def _lay_out(trial: Path, order: dict[str, Any]) -> None:
 
 def _launch(trial: Path, facts: dict[str, Any], order: dict[str, Any]) -> None:
     with suppress(ChildProcessError):
-        os.waitpid(-1, os.WNOHANG)  # the last trial's runner
+        os.waitpid(-1, os.WNOHANG)  # Reap the last trial's runner.
     save(trial / "start.json", facts)
     os.sync()
     with RUNNING.open("w") as lock:
@@ -104,14 +99,14 @@ def _launch(trial: Path, facts: dict[str, Any], order: dict[str, Any]) -> None:
             runner.run_agent(trial, order["duration"], order["silence"])
         except Exception:
             if not (trial / "ending.json").exists():
-                reason = f"the keeper broke: {traceback.format_exc()[-400:]}"
+                reason = f"the node helper broke: {traceback.format_exc()[-400:]}"
                 save(trial / "ending.json", {"status": "failed", "reason": reason})
         finally:
             os._exit(0)
 
 
-def outcome(trial: str, wait: float, patience: float) -> dict[str, Any] | None:
-    """None while it runs. With `lost`, it was cut off through no fault of the kernel's."""
+def outcome(trial: str, wait: float, boot_seconds: float) -> dict[str, Any] | None:
+    """Return how a trial ended, or None while it runs. `lost` means that the kernel is not to blame."""
     deadline = time.monotonic() + wait
     while (current := under_way()) and current[1] == folder(trial):
         if time.monotonic() > deadline:
@@ -119,32 +114,32 @@ def outcome(trial: str, wait: float, patience: float) -> dict[str, Any] | None:
         time.sleep(1)
     if not (facts := load(folder(trial) / "start.json")):
         return {"lost": "the node no longer has it"}
-    return dict(facts | (load(folder(trial) / "ending.json") or _cut_off(folder(trial), facts, patience)))
+    return dict(facts | (load(folder(trial) / "ending.json") or _cut_off(folder(trial), facts, boot_seconds)))
 
 
-def _cut_off(trial: Path, facts: dict[str, Any], patience: float) -> dict[str, str]:
+def _cut_off(trial: Path, facts: dict[str, Any], boot_seconds: float) -> dict[str, str]:
     if facts["boot_id"] == boot_id():
         return {"status": "failed", "reason": "something on the node killed the trial's runner"}
     began = (trial / "start.json").stat().st_mtime
     records = [file for place in CRASH_RECORDS for file in sorted(place.rglob("dmesg*")) if file.is_file()]
     if log := "\n".join(read(file) for file in records if file.stat().st_mtime >= began):
         (trial / "results/raw/pstore.log").write_text(log)
-    if panic := re.search(r"Kernel panic - not syncing: .*", log):
+    if panic := PANIC.search(log):
         return {"status": "crashed", "reason": panic[0]}
     # A panic reboots at once. A machine that stayed down was switched off.
     last_sign = max([began, *(file.stat().st_mtime for file in (trial / "results/raw").glob("*.jsonl"))])
-    if time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) - last_sign > patience:
+    if time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) - last_sign > boot_seconds:
         return {"lost": "the node was down"}
     return {"status": "crashed", "reason": "the node reset itself during the trial, as it does on a panic"}
 
 
 def pack(trial: str) -> int:
-    """Returns the size of the archive that `fetch` reads."""
+    """Archive a trial's record for `fetch`, and return the archive's size."""
     run("tar", "--sparse", "-czf", folder(trial) / "raw.tar.gz", "-C", folder(trial) / "results", "raw")
     if (load(folder(trial) / "start.json") or {}).get("boot_id") == boot_id():
-        with suppress(ValueError):  # cut short
+        with suppress(ValueError):  # The file was cut short.
             if (load(folder(trial) / "results/raw/node.json") or {}).get("status") == "crashed":
-                cleaning.spoil("a trial crashed")
+                cleaning.require_reboot("a trial crashed")
     return (folder(trial) / "raw.tar.gz").stat().st_size
 
 
@@ -157,8 +152,8 @@ def fetch(trial: str, offset: int, size: int) -> bytes:
 def discard(trial: str) -> None:
     if (current := under_way()) and current[1] == folder(trial):
         os.kill(current[0], signal.SIGKILL)
-        cleaning.tidy()
+        cleaning.clean_up()
     (folder(trial) / "start.json").unlink(missing_ok=True)
     remove(folder(trial))
-    with suppress(OSError):  # it holds others
+    with suppress(OSError):  # It holds other trials.
         folder("").rmdir()

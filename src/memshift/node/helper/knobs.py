@@ -1,12 +1,11 @@
 """The host-wide memory settings that a trial may change, read so that they can be put back."""
 
-import re
 import stat
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from .system import read
+from memshift.node.host import setting
 
 PATTERNS = (
     "proc/sys/vm/*",
@@ -16,16 +15,14 @@ PATTERNS = (
     "sys/module/damon_*/parameters/*",
     "sys/devices/system/cpu/cpufreq/policy*/scaling_governor",
 )
-# They act when written, and keep no setting.
+# These act when written, and keep no setting.
 ACTIONS = ("drop_caches", "compact_memory", "stat_refresh", "commit_inputs")
 KDAMONDS = Path("/sys/kernel/mm/damon/admin/kdamonds")
 READ_WRITE = stat.S_IRUSR | stat.S_IWUSR
 
 
 def value(file: str | Path) -> str:
-    text = " ".join(read(file).split())
-    chosen = re.search(r"\[(.+)\]", text)
-    return chosen[1] if chosen else text
+    return setting(Path(file)) or ""
 
 
 def snapshot(others: Iterable[str] = ()) -> dict[str, str]:
@@ -38,7 +35,7 @@ def snapshot(others: Iterable[str] = ()) -> dict[str, str]:
 
 
 def restore(wanted: dict[str, str]) -> list[str]:
-    """Returns what would not go back."""
+    """Put the settings back, and describe those that would not go back."""
     for state in KDAMONDS.glob("*/state"):
         _write(state, "off")
     _write(KDAMONDS / "nr_kdamonds", "0")
@@ -53,5 +50,5 @@ def restore(wanted: dict[str, str]) -> list[str]:
 
 
 def _write(file: Path, text: str) -> None:
-    with suppress(OSError):  # what counts is what is read back
+    with suppress(OSError):  # The caller reads the value back.
         file.write_text(text)

@@ -1,5 +1,5 @@
 #!/bin/busybox sh
-# A guest's whole life: find the disks, run the agent, power off. The script runs twice, first in the
+# A guest's init finds the disks, runs the agent and powers off. The script runs twice, first in the
 # initramfs and then on the root disk.
 export PATH=/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C.UTF-8
 
@@ -43,7 +43,7 @@ fi
 cd /run/memshift/agent || give_up "the agent is missing"
 # The root disk cannot be written, so crun need not start again from a sealed copy of itself.
 export _LIBCONTAINER_CLONED_BINARY=1
-PYTHONHASHSEED=0 /usr/bin/python3 -BS -m start "$2" "$3" ||
+PYTHONHASHSEED=0 /usr/bin/python3 -BS -m memshift.node.guest "$2" "$3" ||
     echo "memshift: failed: the agent ended with status $?"
 mount -o remount,ro /results || sync /results/raw/* /results/raw /results
 echo "memshift: finished"

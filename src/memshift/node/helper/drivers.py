@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from .system import STATE, data_folder, layers_under, mount_of, read
+from memshift.node.helper.system import STATE, data_folder, layers_under, mount_of, read
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from . import bundles, kernels, lease, measuring, trials
-from .survey import boot_id, survey
-from .system import THIS_BOOT, Refusal
+from memshift.node.helper import bundles, kernels, lease, measuring, trials
+from memshift.node.helper.survey import boot_id, survey
+from memshift.node.helper.system import THIS_BOOT, Refusal
 
 # A session whose link died unnoticed must not stay for ever.
 IDLE_SECONDS = 1800
@@ -33,13 +33,13 @@ def status() -> dict[str, Any]:
 
 
 def release() -> None:
-    """A trial that still runs keeps the lock."""
+    """Unlock the node, unless a trial still runs."""
     kernels.disarm()
     if not trials.under_way():
         lease.FILE.unlink()
 
 
-def make_room() -> None:
+def free_disk_space() -> None:
     if not trials.under_way():
         bundles.drop_unused()
         kernels.drop_orphaned_modules()
@@ -60,7 +60,7 @@ def _named(*calls: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
 
 READING = _named(survey, measuring.busy_cpus)
 CHANGING = _named(
-    *(status, release, make_room, reboot, busy),
+    *(status, release, free_disk_space, reboot, busy),
     *(bundles.missing, bundles.append, bundles.unpack),
     *(kernels.install, kernels.arm, kernels.disarm),
     *(trials.held, trials.start, trials.outcome, trials.pack, trials.fetch, trials.discard),
@@ -69,7 +69,7 @@ CHANGING = _named(
 
 @contextmanager
 def _one_at_a_time() -> Iterator[None]:
-    """A record lock, which a forked runner does not inherit."""
+    """Take a POSIX record lock, which a forked runner does not inherit."""
     THIS_BOOT.mkdir(exist_ok=True)
     with (THIS_BOOT / "lock").open("w") as lock:
         fcntl.lockf(lock, fcntl.LOCK_EX)
@@ -86,7 +86,7 @@ def _answer(call: str, arguments: dict[str, Any]) -> Any:
         try:
             return CHANGING[call](**arguments)
         finally:
-            lease.renew()  # a call can take longer than the lock lasts
+            lease.renew()  # A call can take longer than the lock lasts.
 
 
 def serve() -> None:
@@ -108,15 +108,16 @@ def serve() -> None:
         except (Refusal, OSError) as error:
             reply = {"error": str(error)}
         except Exception:
-            reply = {"error": f"the keeper broke: {traceback.format_exc()}"}
+            reply = {"error": f"the node helper broke: {traceback.format_exc()}"}
         sys.stdout.buffer.write(json.dumps(reply | {"bytes": len(payload)}).encode() + b"\n" + payload)
         sys.stdout.buffer.flush()
 
 
-def for_ansible(action: str, *names: str) -> None:
-    """keeper.pyz missing|install BUNDLE..."""
+def for_ansible() -> None:
+    """Run the command line `helper.pyz missing|install BUNDLE...`."""
+    action, *names = sys.argv[1:]
     if action == "missing":
-        print(json.dumps(bundles.missing(list(names))))
+        print(json.dumps(bundles.missing(names)))
         return
     for name in names:
         bundles.unpack(name)

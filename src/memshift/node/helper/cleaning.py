@@ -9,11 +9,22 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from . import knobs
-from .system import CGROUPS, SETTINGS_IN_FORCE, THIS_BOOT, data_folder, load, meminfo, read, remove, run, save
+from memshift.node.helper import knobs
+from memshift.node.helper.system import (
+    CGROUPS,
+    SETTINGS_IN_FORCE,
+    THIS_BOOT,
+    data_folder,
+    load,
+    read,
+    remove,
+    run,
+    save,
+)
+from memshift.node.host import cgroup_mount_options, meminfo
 
 BASELINE = THIS_BOOT / "baseline.json"
-SPOILED = THIS_BOOT / "spoiled.json"
+REBOOT_REASON = THIS_BOOT / "reboot-reason.json"
 # A removed cgroup lingers while a page is charged to it, and reclaim visits each one.
 MAX_DYING_CGROUPS = 50
 MAX_MEMORY_LOST, MIN_MEMORY_LOST = 0.05, 64 << 20
@@ -24,7 +35,7 @@ MS_REMOUNT, MS_NOSUID_NODEV_NOEXEC = 32, 2 | 4 | 8
 
 
 def workplace() -> Path:
-    """The trial's /data."""
+    """Return the folder that a trial sees as /data."""
     return data_folder() / "memshift-trial"
 
 
@@ -32,17 +43,17 @@ def used() -> bool:
     return BASELINE.exists()
 
 
-def spoil(reason: str) -> None:
-    """Only a reboot will make the node clean again."""
-    save(SPOILED, reason)
+def require_reboot(reason: str) -> None:
+    """Note that only a reboot will make the node clean again."""
+    save(REBOOT_REASON, reason)
 
 
-def tidy() -> list[str]:
-    """Undo what a trial leaves. Returns what is still wrong."""
-    if CONTAINER.exists():  # the agent may not have reached its cgroup yet
+def clean_up() -> list[str]:
+    """Undo what a trial leaves. Return what is still wrong."""
+    if CONTAINER.exists():  # The agent may not have reached its cgroup yet.
         run(*CRUN, "kill", CONTAINER.name, "KILL", check=False)
         remove(CONTAINER)
-    problems = [*filter(None, [load(SPOILED)]), *_remove_cgroups()]
+    problems = [*filter(None, [load(REBOOT_REASON)]), *_remove_cgroups()]
     problems += knobs.restore((load(BASELINE) or {}).get("knobs", {}))
     # A trial's swap was named in a mount namespace that is gone, so `--all` cannot find it.
     run("swapoff", "--all", check=False)
@@ -50,7 +61,7 @@ def tidy() -> list[str]:
         for swap in [workplace() / "swap", *Path("/dev").glob("zram*")]:
             run("swapoff", swap, check=False)
     for zram in Path("/sys/block").glob("zram*"):
-        with suppress(OSError):  # it holds a file system of the node's
+        with suppress(OSError):  # It holds one of the node's file systems.
             (zram / "reset").write_text("1")
     if meminfo("SwapTotal"):
         return [*problems, f"swap is still on: {read('/proc/swaps').splitlines()[-1].split()[0]}"]
@@ -63,11 +74,11 @@ def tidy() -> list[str]:
 
 
 def settle(also_knobs: Iterable[str]) -> tuple[dict[str, Any], list[str]]:
-    """Empty the caches. Returns the state in which a trial would start, and what is wrong with it."""
+    """Empty the caches. Return the state in which a trial would start, and what is wrong with it."""
     _drop_recursive_protection()
     os.sync()
     Path("/proc/sys/vm/drop_caches").write_text("3")
-    with suppress(OSError):  # built without compaction
+    with suppress(OSError):  # The kernel is built without compaction.
         Path("/proc/sys/vm/compact_memory").write_text("1")
     available = meminfo("MemAvailable")
     baseline = load(BASELINE) or {"available_bytes": available, "knobs": {}}
@@ -76,24 +87,19 @@ def settle(also_knobs: Iterable[str]) -> tuple[dict[str, Any], list[str]]:
 
     words = read(CGROUPS / "cgroup.stat").split()
     dying = int(words[words.index("nr_dying_descendants") + 1])
-    problems = [f"{dying} cgroups are still dying"] * (dying > MAX_DYING_CGROUPS)
+    problems = [f"{dying} cgroups are still dying"] if dying > MAX_DYING_CGROUPS else []
     lost = baseline["available_bytes"] - available
     if lost > max(MAX_MEMORY_LOST * meminfo("MemTotal"), MIN_MEMORY_LOST):
         problems.append(f"{lost >> 20} MiB less memory is available than after the boot")
-    if "memory_recursiveprot" in _cgroup_options():
+    if "memory_recursiveprot" in cgroup_mount_options():
         problems.append("cgroup v2 is still mounted with memory_recursiveprot")
     state = {"available_bytes": available, "cached_bytes": meminfo("Cached"), "dying_cgroups": dying}
     return state | {"knobs": baseline["knobs"]}, problems
 
 
-def _cgroup_options() -> list[str]:
-    mounts = [line.split() for line in read("/proc/mounts").splitlines()]
-    return next(mount[3] for mount in mounts if mount[1] == str(CGROUPS)).split(",")
-
-
 def _drop_recursive_protection() -> None:
-    """systemd turns it on, and it would hand the pool's spare protection to unprotected tenants."""
-    if "memory_recursiveprot" in _cgroup_options():
+    """Turn off systemd's memory_recursiveprot, which gives spare protection to unprotected tenants."""
+    if "memory_recursiveprot" in cgroup_mount_options():
         # mount(8) would add the present options back.
         flags = ctypes.c_ulong(MS_REMOUNT | MS_NOSUID_NODEV_NOEXEC)
         ctypes.CDLL(None).mount(b"cgroup2", bytes(CGROUPS), b"cgroup2", flags, b"nsdelegate")

@@ -11,8 +11,8 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from . import bundles, drivers
-from .system import STATE, Refusal, load, read, remove, run, save
+from memshift.node.helper import bundles, drivers
+from memshift.node.helper.system import STATE, Refusal, load, read, remove, run, save
 
 MODULES = Path("/lib/modules")
 NEXT_BOOT = Path("/boot/grub/memshift")

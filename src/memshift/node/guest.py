@@ -1,4 +1,4 @@
-"""start.py DATA_DISK RESULTS_DISK: runs inside the guest, between its boot and the agent.
+"""python3 -m memshift.node.guest DATA_DISK RESULTS_DISK: mount a guest's disks, and run the agent.
 
 Nothing that sets one trial apart from another is known before `pause`, so that trials can share a snapshot.
 """
@@ -23,7 +23,7 @@ from memshift.node.spec import Device
 
 SPEC = Path("/results/trial.json")
 RAW = Path("/results/raw")
-PVPANIC = bytes.fromhex("361b1100")  # its PCI vendor and device
+PVPANIC = bytes.fromhex("361b1100")  # Its PCI vendor and device.
 RNDRESEEDCRNG = 0x5207
 MS_NOATIME = 1024
 CLOCK_MONOTONIC_COARSE = 6
@@ -32,7 +32,7 @@ libc = ctypes.CDLL(None, use_errno=True)
 
 
 def pause() -> None:
-    """QEMU's pvpanic device stops the guest at this very instruction. A request from the host would not."""
+    """Stop for a snapshot through QEMU's pvpanic device, which acts at an exact instruction."""
     for device in Path("/sys/bus/pci/devices").iterdir():
         with (device / "config").open("rb", buffering=0) as config:
             if config.read(len(PVPANIC)) != PVPANIC:
@@ -42,8 +42,8 @@ def pause() -> None:
 
 
 def timed_stop(register: mmap.mmap) -> float:
-    """Just after a tick, so that a leap of the clock to its next timer is too long to miss."""
-    register.read_byte()  # takes the page fault
+    """Stop just after a tick, so that a leap of the clock to its next timer is too long to miss."""
+    register.read_byte()  # This takes the page fault.
     tick = time.clock_gettime(CLOCK_MONOTONIC_COARSE)
     while time.clock_gettime(CLOCK_MONOTONIC_COARSE) == tick:
         pass
@@ -58,7 +58,7 @@ def mount(disk: str, folder: str) -> None:
 
 
 def reseed(seed: int) -> None:
-    """Or every trial of a snapshot would draw the same numbers."""
+    """Seed the kernel, so that the trials of one snapshot draw different random numbers."""
     with Path("/dev/urandom").open("wb", buffering=0) as pool:
         pool.write(str(seed).encode())
         fcntl.ioctl(pool, RNDRESEEDCRNG)
@@ -70,7 +70,7 @@ def reseed(seed: int) -> None:
 
 
 def mount_data(disk: str, device: dict[str, Any] | None) -> list[str]:
-    """Returns warnings."""
+    """Mount the data disk, through the disk model if there is one. Return the model's warnings."""
     try:
         warnings = disk_model.serve(Device(**device), disk) if device else []
     except Failed as error:
@@ -80,8 +80,8 @@ def mount_data(disk: str, device: dict[str, Any] | None) -> list[str]:
 
 
 def main(data_disk: str, results_disk: str) -> None:
-    tools()  # loads every parser
-    gc.freeze()  # what is loaded by now need never be searched for garbage
+    tools()  # This loads every parser.
+    gc.freeze()  # What is loaded by now need never be searched for garbage.
     pause()
     mount(results_disk, "/results")
     if not SPEC.exists():
@@ -91,7 +91,7 @@ def main(data_disk: str, results_disk: str) -> None:
     warnings = mount_data(data_disk, spec["machines"][0]["pool"]["device"])
     RAW.mkdir()
     agent.main(str(SPEC), "/data", str(RAW), warnings=warnings)
-    os._exit(0)  # the agent leaves no file open, and the interpreter is slow to take itself apart
+    os._exit(0)  # The agent leaves no file open, and the interpreter is slow to shut down.
 
 
 if __name__ == "__main__":

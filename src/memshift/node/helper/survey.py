@@ -1,4 +1,4 @@
-"""What the node is and has. Nothing here changes it."""
+"""Describes the node's hardware and set-up, without changing anything."""
 
 import os
 import re
@@ -6,33 +6,32 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from . import lease
-from .system import (
+from memshift.node.helper import lease
+from memshift.node.helper.kernels import own_cmdline
+from memshift.node.helper.system import (
     CGROUPS,
     PATH,
     SETTINGS_IN_FORCE,
     data_folder,
     layers_under,
-    meminfo,
     mount_of,
     read,
     run,
     settings,
 )
+from memshift.node.host import meminfo
 
 CPUS = Path("/sys/devices/system/cpu")
 PROGRAMS = ("crun", "grub-editenv", "mkinitramfs", "systemctl", "zstd")
 MEMORY_STEP = 256 << 20
 # The words of a machine's own command line that change what a trial measures.
-_TELLING = re.compile(
+_RELEVANT_OPTIONS = re.compile(
     r"mem=|memmap|mitigations|nosmt|maxcpus|nr_cpus|isolcpus|nohz|numa|\w*hugepage|cgroup|zswap|psi|"
     r"preempt|\w*iommu|idle|intel_(idle|pstate)|amd_pstate|processor\.|spec\w+=|(no)?pti|init_on_"
 )
 
 
 def survey() -> dict[str, Any]:
-    from .kernels import own_cmdline
-
     kind, device = mount_of(data_folder())
     existing = next(folder for folder in (data_folder(), *data_folder().parents) if folder.exists())
     disks = [layer for layer in layers_under(device) if (layer / "device").exists()] if device else []
@@ -48,7 +47,7 @@ def survey() -> dict[str, Any]:
         "file_system": kind,
         "governor": chosen.get("governor") if (CPUS / "cpu0/cpufreq").exists() else None,
         "huge_pages_mode": chosen.get("huge_pages") or None,
-        "boot_options": sorted(filter(_TELLING.match, own_cmdline().split())),
+        "boot_options": sorted(filter(_RELEVANT_OPTIONS.match, own_cmdline().split())),
     }
     return {
         "hardware": hardware,
@@ -78,7 +77,7 @@ def boot_id() -> str:
 
 
 def cores() -> list[list[int]]:
-    """The CPUs of each physical core, socket by socket."""
+    """Return the CPUs of each physical core, socket by socket."""
     found: dict[tuple[int, int], list[int]] = {}
     for topology in CPUS.glob("cpu[0-9]*/topology"):
         first = re.split("[,-]", read(topology / "thread_siblings_list"))[0]
@@ -98,7 +97,7 @@ def _cpuinfo(key: str) -> str:
 
 
 def _installed_memory() -> int:
-    """By the firmware's map, since MemTotal differs from kernel to kernel."""
+    """Add up the firmware's memory map, since MemTotal differs from kernel to kernel."""
     ranges = [
         entry for entry in Path("/sys/firmware/memmap").glob("*") if read(entry / "type") == "System RAM"
     ]

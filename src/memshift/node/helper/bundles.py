@@ -5,7 +5,7 @@ import os
 import time
 from pathlib import Path
 
-from .system import STATE, Refusal, data_folder, remove, run
+from memshift.node.helper.system import STATE, Refusal, data_folder, remove, run
 
 KEPT_UNUSED_FOR = 14 * 86400
 

@@ -1,0 +1,200 @@
+"""Runs trials on real machines, which are provisioned as lab nodes and reached by SSH."""
+
+import logging
+import threading
+import time
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import cached_property
+from math import ceil
+from typing import Any
+
+from memshift.errors import BadInput, CannotRun
+from memshift.images.cache import entry_path
+from memshift.images.commands import program
+from memshift.images.datasets import spare_bytes
+from memshift.images.image import image_key
+from memshift.images.kernels import packaged
+from memshift.images.kernels.contents import Contents
+from memshift.spec.kernel import Kernel
+from memshift.spec.policy import Policy
+from memshift.spec.schedule import Schedule
+from memshift.spec.units import MIB, format_size
+from memshift.targets.base import Assignment, Booking, Check, Estimate, Stage, Target, Worker
+from memshift.targets.guest.checks import host_checks
+from memshift.targets.guest.kernels import guest_kernel_contents, missing_driver
+from memshift.targets.lab import Options
+from memshift.targets.lab.bundles import KernelBundle, Software, kernel_bundle, software
+from memshift.targets.lab.checks import check_nodes
+from memshift.targets.lab.fleet import Fleet
+from memshift.targets.lab.hosted import HostedStage, build_for_guests, hypervisor
+from memshift.targets.lab.inventory import Host, read_inventory
+from memshift.targets.lab.scheduler import MAX_PASSES
+from memshift.targets.lab.stage import LabStage
+from memshift.targets.lab.workers import Shift
+from memshift.targets.local import IMAGE_COST, guest_memory, host_memory
+from memshift.targets.options import CommonOptions
+
+log = logging.getLogger(__name__)
+
+# Guesses for a server, for `plan` and for a reservation's length. None has been measured on one.
+START_SECONDS, BOOT_SECONDS, INSTALL_SECONDS = 30, 300, 90
+COPIED_PER_SECOND, SENT_PER_SECOND = 100 * MIB, 10 * MIB
+PACKAGED_COST, COMPILED_COST = Estimate(60, 300 * MIB), Estimate(3 * 3600, 8000 * MIB)
+GUESTS_ONLY = ("qemu-system-x86_64", "gcc", "nm", "KVM")
+
+
+class Lab(Target):
+    """The base of every target whose nodes are whole machines. A subclass says how to obtain them."""
+
+    boots_images = True
+
+    def __init__(self, options: CommonOptions) -> None:
+        super().__init__(options)
+        self.deadline: float | None = None  # in epoch seconds. No trial starts that would end after it
+        self._warned_of_rounds = False
+        self._fleet: Fleet | None = None
+        self._software: dict[str, Software] = {}
+        self._kernels: dict[str, KernelBundle] = {}
+
+    @abstractmethod
+    def obtain(self, booking: Booking) -> AbstractContextManager[list[Host]]:
+        """Provide provisioned nodes. A target that rents them gives them back afterwards."""
+
+    def kernel_contents(self, schedule: Schedule, kernel: Kernel, build: bool) -> Contents:
+        if schedule.needs_host:
+            return guest_kernel_contents(kernel, build)
+        return super().kernel_contents(schedule, kernel, build)
+
+    def refusal(self, schedule: Schedule, policy: Policy, kernel: Contents) -> str | None:
+        return missing_driver(kernel, schedule) if schedule.needs_host else None
+
+    @contextmanager
+    def session(self, booking: Booking) -> Iterator[None]:
+        """A second session inside the first shares its nodes."""
+        self.build(booking)
+        with ExitStack() as stack:
+            if not self._fleet:
+                fleet = Fleet(stack.enter_context(self.obtain(booking)), booking.folder)
+                stack.enter_context(fleet.held())
+                self._fleet = fleet
+                stack.callback(setattr, self, "_fleet", None)
+            yield
+
+    def build(self, booking: Booking) -> None:
+        """All that needs no node."""
+        bare = [schedule for schedule in booking.schedules if not schedule.needs_host]
+        hosted = [(schedule, kernel) for schedule, kernel in booking.trials if schedule.needs_host]
+        booted = [kernel for schedule, kernel in booking.trials if not schedule.needs_host]
+        for schedule, kernel in {
+            (each.name, kernel.name): (each, kernel) for each, kernel in hosted
+        }.values():
+            build_for_guests(schedule, kernel)
+        self._software |= {schedule.name: software(schedule) for schedule in bare}
+        in_guests_only = [kernel for _, kernel in hosted if kernel not in booted] if bare else booking.kernels
+        for kernel in (kernel for kernel in booking.kernels if kernel not in in_guests_only):
+            self._kernels[kernel.name] = kernel_bundle(kernel)
+
+    def prepare(self, schedule: Schedule, kernel: Kernel) -> Stage:
+        assert self._fleet, "a lab prepares within its session"
+        data = sum(tenant.data for tenant in schedule.tenants) + spare_bytes(schedule)
+        data += max((phase.cache.ssd for phase in schedule.phases if phase.cache), default=0)
+        memory = host_memory(schedule) if schedule.needs_host else guest_memory(schedule)
+        for name, survey in self._fleet.surveys.items():
+            for what, needed, found in (
+                ("memory", memory, survey["hardware"]["memory_bytes"]),
+                ("free disk", data, survey["data_free_bytes"]),
+            ):
+                if needed > found:
+                    sizes = f"{format_size(needed)} of {what}, but {name} has {format_size(found)}"
+                    raise CannotRun(f"{schedule.name} needs {sizes}")
+        if schedule.needs_host:
+            host = hypervisor(self._fleet.surveys)
+            return HostedStage(schedule, kernel, self._fleet.hardware, host, self.options.silence)
+        return self.stage(schedule, kernel, self._fleet.hardware)
+
+    def stage(self, schedule: Schedule, kernel: Kernel, hardware: dict[str, Any]) -> Stage:
+        bundle = self._kernels.get(kernel.name) or kernel_bundle(kernel)
+        parts = (self._software[schedule.name], kernel, bundle)
+        return LabStage(*parts, hardware, self.options.silence)
+
+    def workers(self, trials: list[Assignment], jobs: int, cancel: threading.Event) -> list[Worker]:
+        assert self._fleet, "a lab runs trials within its session"
+        nodes = self._fleet.nodes
+        if jobs > len(nodes):
+            raise BadInput(f"a node runs one trial at a time, so --jobs is at most {len(nodes)}")
+        if jobs < len(nodes):
+            nodes = [node for node in nodes if node.survey][:jobs]
+        shift = Shift(trials, nodes, cancel, self._fleet.admit, self._fits)
+        if not shift.scheduler.whole_rounds and not self._warned_of_rounds:
+            self._warned_of_rounds = True
+            log.warning("With fewer repeats than nodes, a policy and its controls may not meet the same ones")
+        return [shift.worker(node) for node in nodes]
+
+    def checks_here(self) -> list[Check]:
+        """Check this machine, which builds all that the nodes are sent."""
+        here = [check for check in host_checks() if check.name not in GUESTS_ONLY]
+        try:
+            here.append(Check("depmod", True, program("depmod")))
+        except CannotRun as problem:
+            here.append(Check("depmod", False, str(problem)))
+        return here
+
+    def trial_seconds(self, schedule: Schedule) -> float:
+        copying = sum(tenant.data for tenant in schedule.tenants) / COPIED_PER_SECOND
+        return START_SECONDS + copying + schedule.duration
+
+    def expected_seconds(self, booking: Booking, nodes: int) -> float:
+        """How long that many fresh nodes are needed for, with deliveries and reboots."""
+        if not booking.trials:
+            return 0
+        seconds = sum(self.trial_seconds(schedule) for schedule, _ in booking.trials)
+        # A round has a policy and two controls at the least, and a node takes it whole.
+        rounds = max(1, len(booking.trials) // (3 * len(booking.kernels)))
+        busiest = ceil(rounds / nodes) / rounds if rounds >= nodes else 1 / min(nodes, rounds + 2)
+        return seconds * busiest + self._overhead(booking.schedules, booking.kernels)
+
+    def estimate_builds(self, schedules: list[Schedule], kernels: list[Kernel]) -> Estimate:
+        images = {entry_path("images", image_key(schedule.workloads)) for schedule in schedules}
+        costs = [IMAGE_COST for image in images if not image.exists()]
+        costs += [COMPILED_COST for kernel in kernels if kernel.source.needs_compiling]
+        fetched = {packaged.key(kernel) for kernel in kernels if not kernel.source.needs_compiling}
+        costs += [PACKAGED_COST for key in fetched if not entry_path("debs", key).exists()]
+        seconds = sum(cost.seconds for cost in costs) + self._overhead(schedules, kernels)
+        return Estimate(seconds, sum(cost.disk_bytes for cost in costs))
+
+    @staticmethod
+    def _overhead(schedules: list[Schedule], kernels: list[Kernel]) -> float:
+        sent = sum(200 * MIB + sum(tenant.data for tenant in schedule.tenants) for schedule in schedules)
+        boots = 1 + MAX_PASSES * (len(kernels) - 1)
+        return sent / SENT_PER_SECOND + len(kernels) * INSTALL_SECONDS + boots * BOOT_SECONDS
+
+    def _fits(self, schedule: Schedule, delay: float) -> bool:
+        return self.deadline is None or time.time() + delay + self.trial_seconds(schedule) < self.deadline
+
+
+class InventoryLab(Lab):
+    options: Options
+
+    def build(self, booking: Booking) -> None:
+        self.obtain(booking)  # Report a faulty inventory before hours of building.
+        super().build(booking)
+
+    def obtain(self, booking: Booking) -> AbstractContextManager[list[Host]]:
+        return nullcontext(self._hosts)
+
+    def checks(self) -> list[Check]:
+        return [*self.checks_here(), *check_nodes(self._hosts)]
+
+    def default_jobs(self, schedules: list[Schedule]) -> int:
+        return len(self._hosts)
+
+    @cached_property
+    def _hosts(self) -> list[Host]:
+        if not self.options.inventory:
+            raise BadInput("--target lab needs --inventory FILE, an Ansible inventory of its nodes")
+        return read_inventory(self.options.inventory, self.options.limit)
+
+
+TARGET = InventoryLab

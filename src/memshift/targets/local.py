@@ -1,0 +1,80 @@
+"""What the targets that boot guests on this machine share, whichever program runs the guests."""
+
+import os
+from abc import abstractmethod
+
+from memshift.errors import CannotRun
+from memshift.images.cache import entry_path
+from memshift.images.datasets import data_disk_key
+from memshift.images.image import image_key
+from memshift.node.host import meminfo
+from memshift.spec.kernel import Kernel
+from memshift.spec.schedule import Schedule
+from memshift.spec.trial import held_bytes
+from memshift.spec.units import MIB, format_size
+from memshift.targets.base import Estimate, Target
+
+# What the guest's kernel and agent take, with a margin, and what the program that runs the guest takes.
+SYSTEM_MEMORY = 288 * MIB
+ENGINE_MEMORY = 512 * MIB
+# A rough cost on two cores.
+IMAGE_COST = Estimate(90, 1200 * MIB)
+
+
+def guest_memory(schedule: Schedule) -> int:
+    """Return the size of a schedule's guests. It is the same for every policy, `ample` included."""
+    if schedule.pools:
+        return max(map(guest_memory, schedule.machines.values()))
+    outside = 0
+    for tenant in schedule.tenants:
+        outside += tenant.memory("outside") + held_bytes(tenant, schedule.phases)
+    return -(-(round(schedule.pool.ample * 1.05) + outside + SYSTEM_MEMORY) // (32 * MIB)) * 32 * MIB
+
+
+def host_memory(schedule: Schedule, together: bool = True) -> int:
+    """Return what a trial may take of the machine that hosts it, with its guests `together` or in turn."""
+    # What a guest writes to its disks stays in the host's memory.
+    each = [
+        guest_memory(schedule) + ENGINE_MEMORY + part.pool.swap + sum(tenant.data for tenant in part.tenants)
+        for part in schedule.machines.values()
+    ]
+    cached = max((phase.cache.cost for phase in schedule.phases if phase.cache), default=0)
+    return (sum(each) if together else max(each)) + cached
+
+
+def require_memory(schedule: Schedule, guests: int = 1) -> None:
+    if guests * guest_memory(schedule) > meminfo("MemTotal"):
+        needed, found = format_size(guest_memory(schedule)), format_size(meminfo("MemTotal"))
+        what = "a guest" if guests == 1 else f"{guests} guests"
+        raise CannotRun(f"{schedule.name} needs {what} of {needed}, but this machine has {found}")
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0))
+
+
+class LocalTarget(Target):
+    boots_images = True
+    models_disk = True
+    needs_session = False
+
+    @abstractmethod
+    def kernel_cost(self, kernel: Kernel) -> Estimate:
+        """Estimate what building this kernel has yet to spend."""
+
+    def default_jobs(self, schedules: list[Schedule]) -> int:
+        schedules = [schedule for schedule in schedules if not self.runs_alone(schedule)]
+        # On the wall clock, guests side by side would disturb each other.
+        if self.options.clock == "wall" or not schedules:
+            return 1
+        largest = max(host_memory(schedule, together=False) for schedule in schedules)
+        return max(1, min(usable_cores(), meminfo("MemAvailable") // largest))
+
+    def estimate_builds(self, schedules: list[Schedule], kernels: list[Kernel]) -> Estimate:
+        builds = {entry_path("images", image_key(schedule.workloads)): IMAGE_COST for schedule in schedules}
+        for schedule in schedules:
+            data = sum(tenant.data for tenant in schedule.tenants)
+            builds[entry_path("disks", data_disk_key(schedule))] = Estimate(5 + data / (50 * MIB), 2 * data)
+        missing = [cost for entry, cost in builds.items() if not entry.exists()]
+        missing += map(self.kernel_cost, kernels)
+        return Estimate(sum(cost.seconds for cost in missing), sum(cost.disk_bytes for cost in missing))

@@ -1,0 +1,120 @@
+"""The part of a stage that is the same in any local guest: the image, the disks and the agent.
+
+The trial's spec goes in on a disk, and its record is read from that disk after the guest has powered off.
+"""
+
+import json
+import shutil
+import tempfile
+import threading
+from abc import abstractmethod
+from dataclasses import asdict, replace
+from functools import cache
+from pathlib import Path
+from typing import ClassVar
+
+from memshift.build.programs import packed_programs, policy_programs
+from memshift.images.agent import agent_files
+from memshift.images.cpio import archive
+from memshift.images.datasets import build_data_disk
+from memshift.images.disks import copy_in, copy_out, make_disk
+from memshift.images.image import build_image
+from memshift.images.stub_libraries import stub_libraries
+from memshift.node import FOLDER, disk_model
+from memshift.node import spec as node
+from memshift.node.hosting import guest_folder
+from memshift.node.outcomes import Ending
+from memshift.node.supervisor import CONSOLE, Deadlines, Exit
+from memshift.spec.digest import digest
+from memshift.spec.schedule import Schedule
+from memshift.spec.trial import derive_seed
+from memshift.spec.units import MIB
+from memshift.targets.base import Runner, Stage
+
+RESULTS = "results.img"
+# This is for each tenant. fio's histograms are the largest output.
+OUTPUT_BYTES_PER_SECOND = 128 << 10
+
+
+class LocalStage(Stage, Runner):
+    """A subclass boots the guest, and sets `kernel`, `kernel_digest` and `hardware`."""
+
+    engine: ClassVar[str]  # The program that runs the guest, as messages name it.
+
+    def __init__(self, schedule: Schedule, silence: float, stubs: bool, modules: bytes = b"") -> None:
+        """With `stubs`, a workload's unused libraries are left empty. `modules` is a cpio archive."""
+        self.silence = silence
+        self.image = build_image(schedule.workloads)
+        self.data_disk, data_digest = build_data_disk(schedule, self.image)
+        files = {"init": (FOLDER / "init.sh").read_bytes()}
+        files["bin/busybox"] = (self.image.tree / "usr/bin/busybox").read_bytes()
+        files |= stub_libraries(schedule, self.image) if stubs else {}
+        files |= packed_programs([disk_model.PROGRAM] if schedule.pool.device else [])
+        software = archive(files | agent_files())
+        self.initrd = _interned(software + modules)
+        self.software_digest = digest(self.image.manifest["sha256"], data_digest, software.hex())
+        self.tool_versions = self.image.manifest["tool_versions"]
+
+    @abstractmethod
+    def run_guest(self, spec: node.TrialSpec, results: Path, deadlines: Deadlines) -> Exit:
+        """Boot one guest with this results disk, and wait for its end. The disk's folder is for scratch."""
+
+    def initrd_for(self, spec: node.TrialSpec) -> bytes:
+        return self.initrd + archive(policy_programs(spec.machines[0].policy))
+
+    def run(self, spec: node.TrialSpec, raw: Path, cancel: threading.Event) -> Ending | None:
+        """Run a trial's guests one after another, which is right where none can affect another."""
+        if not spec.machines[0].name:
+            return self._run_alone(spec, raw, cancel)
+        raw.mkdir()
+        endings = [
+            self._run_alone(own_spec(spec, index), raw / guest_folder(index), cancel)
+            for index in range(len(spec.machines))
+        ]
+        return worst_ending(spec, endings)
+
+    def _run_alone(self, spec: node.TrialSpec, raw: Path, cancel: threading.Event) -> Ending | None:
+        spec = replace(spec, virtual_time=self.hardware["clock"] == "virtual")
+        with tempfile.TemporaryDirectory(dir=raw.parent) as name:
+            deadlines = Deadlines(spec.duration, self.silence, cancel)
+            ended = self.run_guest(spec, results_disk(spec, Path(name)), deadlines)
+            copy_record(Path(name), ended, raw)
+        return ended.guest_ending(self.engine)
+
+
+@cache
+def _interned(content: bytes) -> bytes:
+    """Return one copy of equal bytes, for all the stages of a sweep to share."""
+    return content
+
+
+def results_disk(spec: node.TrialSpec, folder: Path) -> Path:
+    disk = folder / RESULTS
+    output = spec.duration * len(spec.tenants) * OUTPUT_BYTES_PER_SECOND
+    content = json.dumps(asdict(spec)).encode()  # It is large if it carries a wrapped program.
+    make_disk(disk, "memshift-results", (32 + len(content) // MIB) * MIB + output)
+    copy_in(disk, "trial.json", content)
+    return disk
+
+
+def own_spec(spec: node.TrialSpec, index: int) -> node.TrialSpec:
+    """Return one machine's spec. It has its own seed, so that equal machines draw different numbers."""
+    return replace(spec.seen_by(spec.machines[index]), seed=derive_seed(spec.seed, guest_folder(index)))
+
+
+def copy_record(folder: Path, ended: Exit, record: Path) -> None:
+    """Copy a guest's files from the results disk in `folder` to `record`, with its console."""
+    copy_out(folder / RESULTS, "/raw", folder)
+    (folder / "raw").mkdir(exist_ok=True)
+    (folder / "raw" / CONSOLE).write_bytes(ended.console)
+    shutil.copytree(folder / "raw", record, dirs_exist_ok=True)
+
+
+def worst_ending(spec: node.TrialSpec, endings: list[Ending | None]) -> Ending | None:
+    """A crash is a result, so it counts before the harness's trouble with another guest."""
+    named = [
+        replace(ending, reason=f"{machine.name}: {ending.reason}") if machine.name else ending
+        for machine, ending in zip(spec.machines, endings, strict=False)
+        if ending
+    ]
+    return min(named, key=lambda ending: ending.status != "crashed", default=None)
