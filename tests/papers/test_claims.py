@@ -209,7 +209,7 @@ def test_trials_become_verdicts(made_up, repeats, change, expected, remark):
     found = judged(made_up, repeats, change)
     claim = found["long-period-hurts"]
     assert claim.verdict == expected
-    assert remark in " ".join([claim.reason, *claim.cautions])
+    assert remark in " ".join([claim.reason, *claim.warnings])
     assert claim.findings[0].published == pytest.approx(1456 / 1638)
     assert (found["most-total-work"].verdict, found["most-total-work"].reason) == (
         NOT_RUN,

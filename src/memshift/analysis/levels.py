@@ -11,7 +11,7 @@ LEVELS = [
 
 
 def bridged(samples: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
-    """With a straight line between two readings of each series, which the columns `by` tell apart.
+    """Draw a straight line between the readings of each series, which the columns `by` tell apart.
 
     The rows are in the order of time. Before the first reading and after the last, a level stays unknown.
     """

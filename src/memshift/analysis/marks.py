@@ -15,20 +15,20 @@ TRIAL_KEY = ["schedule", "kernel", "policy", "repeat"]
 
 
 def words(table: pd.DataFrame, column: str) -> pd.Series:
-    """A column in lower case. It is empty where the table has no value, or lacks the column."""
+    """Return a column in lower case. It is empty where the table has no value, or lacks the column."""
     written = table.reindex(columns=[column])[column].astype(object)
     return written.where(written.notna(), "").astype(str).str.strip().str.casefold()
 
 
 def statuses(table: pd.DataFrame) -> pd.Series:
-    """Each row's, by the columns `status` and `crashed`."""
+    """Return each row's status, from the columns `status` and `crashed`."""
     status = _read(table, "status", STATUSES | {"": "ok"}, f"ok, {', '.join(LOST)}")
     crashed = _read(table, "crashed", dict.fromkeys(YES, True) | dict.fromkeys((*NO, ""), False))
     return status.mask(crashed.astype(bool), "crashed")
 
 
 def scored_rows(table: pd.DataFrame) -> pd.DataFrame:
-    """Without unscored rows, and without any row of a lost trial."""
+    """Return the table without its unscored rows, and without any row of a lost trial."""
     if table.columns.intersection(["status", "crashed", "scored"]).empty:
         return table
     lost = statuses(table) != "ok"
@@ -42,7 +42,7 @@ def scored_rows(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def listed_trials(table: pd.DataFrame) -> pd.DataFrame:
-    """A row for each trial, with its status and reason. It is empty where the table states no status."""
+    """Return a row for each trial with its status and reason, or no rows if the table states no status."""
     if all((words(table, column) == "").all() for column in ("status", "crashed")):
         return pd.DataFrame()
     rows = table.reindex(columns=[*TRIAL_KEY, "reason"]).assign(status=statuses(table))

@@ -1,4 +1,4 @@
-"""Finds the contestants that differ in one parameter's value alone. Their names tell."""
+"""Finds, by their names, the contestants that differ in the value of one parameter alone."""
 
 from collections import defaultdict
 from collections.abc import Iterable

@@ -14,20 +14,22 @@ Selection = Mapping[str, Sequence[str]]
 BOOKKEEPING = ("trial", "scored", "value", "of_phase", "operations", "percentile")
 
 
-def dimensions(table: pd.DataFrame) -> list[str]:
-    return [column for column in table.columns if column not in BOOKKEEPING]
+def select(table: pd.DataFrame, where: Selection) -> pd.DataFrame:
+    for name, wanted in where.items():
+        table = table[table[name].astype(str).isin(wanted)]
+    return table
 
 
 def per_trial(table: pd.DataFrame, where: Selection, keep: Sequence[str], additive: bool) -> pd.DataFrame:
-    """A value for each trial and each combination of `keep`.
+    """Return a value for each trial and each combination of `keep`.
 
     Tenants are summed where that makes sense, and all else is averaged: a mean latency by its operations.
-    Of several percentiles the highest is taken, since their mean is no percentile. Warm-up counts only in a
+    Of several percentiles the highest is taken, since their mean is not one. Warm-up counts only in a
     timeline, or where its phase is asked for.
     """
-    for name in [*where, *keep]:
-        if name not in dimensions(table):
-            raise ValueError(unknown("dimension", name, dimensions(table)))
+    dimensions = [column for column in table.columns if column not in BOOKKEEPING]
+    if strays := [name for name in (*where, *keep) if name not in dimensions]:
+        raise ValueError(unknown("dimension", strays[0], dimensions))
     table = _chosen(table, where, keep).drop(columns="of_phase", errors="ignore")
     by = ["trial", *keep]
     if "percentile" in table:
@@ -45,7 +47,7 @@ def per_trial(table: pd.DataFrame, where: Selection, keep: Sequence[str], additi
 
 
 def percentile_name(table: pd.DataFrame, where: Selection, keep: Sequence[str]) -> str:
-    """What `per_trial` gives for a percentile, with a place for its name, as in "highest {}"."""
+    """Describe what `per_trial` gives for a percentile, with a place for its name, as in "highest {}"."""
     chosen = _chosen(table, where, keep).dropna(subset="value")
     by_second = _by_second(where, keep)
     name = "{} of a second" if by_second else "{}"
@@ -61,8 +63,7 @@ def _by_second(where: Selection, keep: Sequence[str]) -> bool:
 
 
 def _chosen(table: pd.DataFrame, where: Selection, keep: Sequence[str]) -> pd.DataFrame:
-    for name, wanted in where.items():
-        table = table[table[name].astype(str).isin(wanted)]
+    table = select(table, where)
     if "scored" in table and "t" not in keep and "phase" not in where:
         table = table[table["scored"].astype(bool)]
     if "of_phase" in table and not _by_second(where, keep):
@@ -71,7 +72,7 @@ def _chosen(table: pd.DataFrame, where: Selection, keep: Sequence[str]) -> pd.Da
 
 
 def summarise(values: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
-    """Means over trials, with Student's intervals. `missing` counts the trials that gave no value."""
+    """Return means over trials, with Student's intervals. `missing` counts the trials without a value."""
     groups = values.groupby(list(by), sort=False, dropna=False)["value"]
     count, mean = groups.count(), groups.mean()
     margin = mean_margin(groups.var(), count)

@@ -1,5 +1,4 @@
 import json
-import math
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -96,17 +95,10 @@ def reproduce(
 def _conclude(out: Path, papers: list["Paper"]) -> None:
     from memshift.papers import pages
     from memshift.papers.outputs import FIGURES, Outputs
-    from memshift.report.text import rounded, with_interval
 
     outputs = Outputs(out)
     drawn = outputs.write(only=papers)
     judged = [each for paper in papers for each in outputs.judgements[paper]]
-    for each in judged:
-        found, line = pages.deciding(each), f"{each.verdict:<15}{each.id}"
-        if found and found.trials:
-            line += f": {with_interval(found.estimate, found.low, found.high)}"
-            line += f", paper {rounded(found.published)}" * (not math.isnan(found.published))
-        remarks = "; ".join(filter(None, (pages.explanation(each), *each.cautions)))
-        print(line + f" ({remarks})" * bool(remarks))
+    print(*map(pages.summary, judged), sep="\n")
     print(f"Claims: {pages.counts(judged)}. Each part, and each scale factor: {out / 'claims.md'}")
     print(f"Figures: {sum(drawn.values())} of {len(drawn)} have trials to be drawn from: {out / FIGURES}")

@@ -12,17 +12,18 @@ from pydantic import BeforeValidator, Field, model_validator
 from memshift.errors import BadInput
 from memshift.spec import catalogue
 from memshift.spec.document import Document, Misplaced, Model, unknown
-from memshift.spec.figure import FileName, Several
+from memshift.spec.figure import FigureEntry, FileName, Several, load_figures
 from memshift.spec.sweep import MAX_VARIANTS
 from memshift.spec.template import PROFILES, for_profile
 from memshift.spec.units import Count, Text
 
 FOLDER = catalogue.ROOT / "analysis"
 PAPER_FILE = "paper.yml"
+FIGURES_FILE = "figures.yml"
 
 
 def _spelt_out(factors: Any) -> Any:
-    """A level that is only a value sets the policy or the parameter that its factor is named for."""
+    """Expand each level that is only a value, which sets the policy or parameter that its factor names."""
     if not isinstance(factors, dict):
         return factors
     spelt = {}
@@ -57,8 +58,8 @@ class Experiment(Model):
                 for factor, levels in kept.items():
                     if factor not in self.vary:
                         raise Misplaced(unknown("factor", factor, self.vary), key, index, factor)
-                    for level in set(levels) - self.vary[factor].keys():
-                        raise Misplaced(unknown(factor, level, self.vary[factor]), key, index, factor)
+                    if strays := [level for level in levels if level not in self.vary[factor]]:
+                        raise Misplaced(unknown(factor, strays[0], self.vary[factor]), key, index, factor)
         return self
 
 
@@ -112,6 +113,10 @@ class Paper:
         return self.claims_document.as_model(ClaimsFile).claims
 
     @cached_property
+    def figures(self) -> dict[str, FigureEntry]:
+        return load_figures(self.folder / FIGURES_FILE)[1] if (self.folder / FIGURES_FILE).exists() else {}
+
+    @cached_property
     def profiles(self) -> dict[str, PaperFile]:
         contents = {profile: _in_profile(self.document.content, profile) for profile in PROFILES}
         return {name: self.document.rewritten(each).as_model(PaperFile) for name, each in contents.items()}
@@ -133,7 +138,7 @@ def names() -> list[str]:
 
 
 def load_paper(reference: str) -> Paper:
-    """By name, or the path of a folder of the same form."""
+    """Load a paper by its name, or from a folder of the same form."""
     if reference in names():
         return Paper(reference, FOLDER / reference)
     if not catalogue.is_file(f"{reference}/{PAPER_FILE}"):
@@ -147,17 +152,16 @@ def load_paper(reference: str) -> Paper:
 
 
 def pick(references: list[str], experiments: list[str]) -> dict[Paper, list[str]]:
-    """Each reference is PAPER or PAPER/EXPERIMENT. With none, all papers."""
+    """Return the chosen experiments. A reference is PAPER or PAPER/EXPERIMENT, and none means all papers."""
     picked: dict[Paper, list[str]] = {}
     for reference in references or names():
         head, _, tail = reference.rstrip("/").rpartition("/")
         whole = not head or catalogue.is_file(f"{reference}/{PAPER_FILE}")
         paper = load_paper(reference.rstrip("/") if whole else head)
         known = paper.full.experiments
-        wanted = (experiments or list(known)) if whole else [tail]
-        for name in wanted:
-            if name.removeprefix(f"{paper.name}/") not in known:
+        written = (experiments or list(known)) if whole else [tail]
+        for name in written:
+            if (short := name.removeprefix(f"{paper.name}/")) not in known:
                 raise BadInput(f"{paper.name}: {unknown('experiment', name, known)}")
-        short = (name.removeprefix(f"{paper.name}/") for name in wanted)
-        picked[paper] = list(dict.fromkeys([*picked.get(paper, []), *short]))
+            picked[paper] = list(dict.fromkeys([*picked.get(paper, []), short]))
     return picked

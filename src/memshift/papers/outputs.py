@@ -1,4 +1,4 @@
-"""All that is derived from a reproduction's folder: its verdicts and its figures."""
+"""Writes a reproduction's verdicts and figures."""
 
 import tempfile
 from collections.abc import Iterable
@@ -17,14 +17,13 @@ from memshift.papers.evidence import Reproduction
 from memshift.papers.plan import RECORD, read_record
 from memshift.papers.verdicts import Judgement, judge
 from memshift.report.figures import figure_paths
-from memshift.spec.figure import load_figures
 
 FIGURES = "figures"
 CLAIMS = ("claims.csv", "claim-parts.csv", "claims.md")
 
 
 def papers_in(folder: Path) -> dict[str, str]:
-    """Where each is defined: the catalogue's papers, run or not, and any of the user's own."""
+    """Return where each paper is defined: the catalogue's, whether run or not, and the user's own."""
     found = {file.parent.name: read_record(file.parent)["paper"] for file in folder.glob(f"*/{RECORD}")}
     catalogued = {name: name for name in definition.names()}
     return catalogued | found if found.keys() & catalogued else found
@@ -42,7 +41,7 @@ def write_claims(
 
 
 def has_claims(folder: Path) -> bool:
-    """Whether all three files of verdicts begin as memshift's do."""
+    """Return whether all three files of verdicts begin as memshift's do."""
     starts = (b"id,verdict,reason,profile,", b"id,verdict,test,case,", b"# The papers' claims\n")
     return all(begins_with(folder / name, start) for name, start in zip(CLAIMS, starts, strict=True))
 
@@ -59,11 +58,6 @@ def _paths(out: Path, names: Iterable[str]) -> list[Path]:
     return [path for name in names for path in figure_paths(out / name).values()]
 
 
-def _figure_names(paper: Paper) -> list[str]:
-    file = paper.folder / "figures.yml"
-    return [f"{paper.name}/{name}" for name in load_figures(file)[1]] if file.exists() else []
-
-
 @dataclass
 class Outputs:
     folder: Path
@@ -71,13 +65,10 @@ class Outputs:
     @cached_property
     def stored(self) -> dict[Paper, Reproduction]:
         if not (found := papers_in(self.folder)):
-            raise BadInput(
-                f"{self.folder} holds no reproduction: run `memshift reproduce --out {self.folder}`"
-            )
-        return {
-            definition.load_paper(found[name]): Reproduction.open(self.folder / name)
-            for name in sorted(found)
-        }
+            command = f"memshift reproduce --out {self.folder}"
+            raise BadInput(f"{self.folder} holds no reproduction: run `{command}`")
+        papers = {name: definition.load_paper(found[name]) for name in sorted(found)}
+        return {paper: Reproduction.open(self.folder / name) for name, paper in papers.items()}
 
     @cached_property
     def judgements(self) -> dict[Paper, list[Judgement]]:
@@ -85,14 +76,16 @@ class Outputs:
 
     def check(self, papers: Iterable[Paper]) -> None:
         """Raise if a file is in the way of `write`, in the reproduction's own folder."""
-        figures = _paths(self.folder / FIGURES, (name for paper in papers for name in _figure_names(paper)))
+        figures = _paths(
+            self.folder / FIGURES, (f"{each.name}/{name}" for each in papers for name in each.figures)
+        )
         self._output(self.folder).check([*(self.folder / name for name in CLAIMS), *figures])
 
     def write(self, out: Path | None = None, only: list[Paper] | None = None) -> dict[str, bool]:
-        """Write the verdicts and the figures, all or none. Returns whether each figure could be drawn."""
+        """Write the verdicts and the figures, all or none. Return whether each figure could be drawn."""
         out, below = (out, Path()) if out else (self.folder, Path(FIGURES))
         if self._is_earlier(out):
-            only = None  # or the other papers' figures would be left without a record
+            only = None  # Otherwise the other papers' figures would be left without a record.
         records = {paper: stored.record for paper, stored in self.stored.items()}
         with tempfile.TemporaryDirectory() as draft:
             write_claims(Path(draft), self.judgements, records)
@@ -106,7 +99,7 @@ class Outputs:
         return drawn
 
     def _is_earlier(self, out: Path) -> bool:
-        """An earlier release left its verdicts and figures in the reproduction's folder without a record."""
+        """Return whether the folder holds the verdicts and figures of 0.1.0, which have no record."""
         return out == self.folder and has_claims(out) and not recorded_names(out)
 
     def _output(self, out: Path) -> Output:

@@ -12,6 +12,8 @@ from memshift.papers.verdicts import MAX_NEEDED, VERDICTS, Finding, Judgement
 from memshift.report.markup import Table, escape_markdown, markdown_list, markdown_page
 from memshift.report.text import rounded, with_interval
 
+VALUES = ["test", "case", "published", "estimate", "low", "high", "trials"]
+
 
 def counts(judgements: list[Judgement]) -> str:
     found = Counter(judgement.verdict for judgement in judgements)
@@ -28,22 +30,16 @@ def deciding(judgement: Judgement) -> Finding | None:
 
 
 def _values(finding: Finding | None) -> dict[str, Any]:
-    if not finding:
-        return {}
-    values = {name: getattr(finding, name) for name in ("published", "estimate", "low", "high")}
-    return {"test": finding.part.test, "case": finding.part.case, **values, "trials": finding.trials}
-
-
-VALUES = ("test", "case", "published", "estimate", "low", "high", "trials")
+    return {"test": finding.part.test, "case": finding.part.case, **vars(finding)} if finding else {}
 
 
 def claims_table(judgements: list[Judgement], profile: str) -> pd.DataFrame:
     rows = [
         {"id": each.id, "verdict": each.verdict, "reason": each.reason, "profile": profile}
         | {"experiment": f"{each.id.partition('/')[0]}/{each.claim.experiment}", "claim": each.claim.says}
-        | {"paper": each.claim.paper, **dict.fromkeys(VALUES), **_values(deciding(each))}
+        | {"paper": each.claim.paper, **{name: _values(deciding(each)).get(name) for name in VALUES}}
         | {"trials_needed": needed(each.needed), "acted": "; ".join(each.acted)}
-        | {"cautions": "; ".join(each.cautions)}
+        | {"cautions": "; ".join(each.warnings)}
         for each in judgements
     ]
     return pd.DataFrame(rows)
@@ -51,7 +47,7 @@ def claims_table(judgements: list[Judgement], profile: str) -> pd.DataFrame:
 
 def parts_table(judgements: list[Judgement]) -> pd.DataFrame:
     rows = [
-        {"id": each.id, "verdict": found.verdict, **_values(found), "trials_needed": needed(found.needed)}
+        {"id": each.id, **_values(found), "trials_needed": needed(found.needed)}
         for each in judgements
         for found in each.findings
     ]
@@ -61,6 +57,16 @@ def parts_table(judgements: list[Judgement]) -> pd.DataFrame:
 def explanation(judgement: Judgement) -> str:
     more = f"it would take {needed(judgement.needed)} trials for each arm" if needed(judgement.needed) else ""
     return "; ".join(filter(None, (judgement.reason, more)))
+
+
+def summary(judgement: Judgement) -> str:
+    """Return a claim's line for the terminal."""
+    found, line = deciding(judgement), f"{judgement.verdict:<15}{judgement.id}"
+    if found and found.trials:
+        line += f": {with_interval(found.estimate, found.low, found.high)}"
+        line += "" if math.isnan(found.published) else f", paper {rounded(found.published)}"
+    notes = "; ".join(filter(None, (explanation(judgement), *judgement.warnings)))
+    return f"{line} ({notes})" if notes else line
 
 
 def claims_page(
@@ -94,7 +100,7 @@ def _claim(judgement: Judgement) -> Iterator[str]:
     yield f"### {judgement.id.partition('/')[2]}: {judgement.verdict}"
     yield escape_markdown(f"{claim.says} The paper: {claim.paper}. {claim.contradiction}".strip())
     acted = (f"acted: {each}" for each in judgement.acted)
-    yield markdown_list([explanation(judgement), *acted, *judgement.cautions])
+    yield markdown_list([explanation(judgement), *acted, *judgement.warnings])
     if any(finding.trials for finding in judgement.findings):
         rows = []
         for each in judgement.findings:

@@ -1,10 +1,11 @@
-"""A claim's tests, read into parts: one formula over measured cells, and the bounds that it must keep.
+"""Reads a claim's tests into parts. A part is a formula over measured cells, and its bounds:
 
 throughput[policy=stock, tenant=A] / throughput[policy=stock, tenant=B] > 1.1
 """
 
 import ast
 import math
+import operator
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from memshift.spec.units import quote
 
 _CELL = re.compile(r"\b([a-z_]\w*)\b(?!\()(?:\[([^\]]*)\])?")
 _SIGNS: dict[type, str] = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_HOLDS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,7 @@ class Bound:
     limit: float
 
     def holds(self, value: float) -> bool:
-        above, below = value > self.limit, value < self.limit
-        return {
-            ">": above,
-            "<": below,
-            ">=": above or value == self.limit,
-            "<=": below or value == self.limit,
-        }[self.sign]
+        return bool(_HOLDS[self.sign](value, self.limit))
 
 
 @dataclass(frozen=True)
@@ -77,7 +72,7 @@ class Part:
             return math.nan, 1.0
 
     def outcome(self, low: float, high: float) -> bool | None:
-        """Whether all of this interval keeps the bounds, none of it does, or it cannot tell."""
+        """Return True if all of this interval keeps the bounds, False if none of it does, or else None."""
         if math.isnan(low) or math.isnan(high):
             return None
         if all(bound.holds(low) and bound.holds(high) for bound in self.bounds):
@@ -153,5 +148,8 @@ def _comparison(tree: ast.expr, test: str) -> tuple[ast.expr, list[Bound]]:
             [first, second],
             [formula, ast.Constant(int() | float() as high)],
         ) if {type(first), type(second)} <= {ast.Lt, ast.LtE}:
-            return formula, [Bound(_MIRRORED[_SIGNS[type(first)]], low), Bound(_SIGNS[type(second)], high)]
+            return formula, [
+                Bound(">" if type(first) is ast.Lt else ">=", low),
+                Bound(_SIGNS[type(second)], high),
+            ]
     raise ValueError(f"{quote(test)} is not of the form FORMULA > NUMBER, or NUMBER < FORMULA < NUMBER")

@@ -44,7 +44,7 @@ class Judgement:
     findings: list[Finding] = field(default_factory=list)
     needed: float = math.nan
     acted: list[str] = field(default_factory=list)
-    cautions: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 class NoValue(Exception):
@@ -52,7 +52,7 @@ class NoValue(Exception):
 
 
 def cell_values(evidence: Evidence, cell: Cell) -> pd.Series:
-    """By trial. Those that give no value are NaN."""
+    """Return the cell's value in each trial, or NaN where a trial gives none."""
     table = evidence.table(cell.experiment, cell.measure)
     if not table.empty and not cell.where.keys() - {*table}:
         values = tidy.per_trial(table, cell.where, [], measures.find(cell.measure).additive)
@@ -62,7 +62,7 @@ def cell_values(evidence: Evidence, cell: Cell) -> pd.Series:
 
 
 def estimate(part: Part, evidence: Evidence) -> Ratio:
-    """Cells that rest on the same trials stay paired, even across experiments that share them."""
+    """Estimate a part's formula. Cells from the same trials stay paired, even across experiments."""
     columns = {name: cell_values(evidence, cell) for name, cell in part.cells.items()}
     groups: list[pd.DataFrame] = []
     for name, values in columns.items():
@@ -105,7 +105,7 @@ def find(part: Part, evidence: Evidence, published: float = math.nan) -> Finding
 
 
 def _needed(part: Part, ratio: Ratio) -> float:
-    """If the estimate and its spread stayed as they are, which gives about even odds of a decision."""
+    """Return the trials that would decide a part about half the time, if its estimate and spread stay."""
     if min(ratio.counts) < FEWEST_TRIALS:
         return FEWEST_TRIALS
     counts = range(min(ratio.counts) + 1, MAX_NEEDED + 1)
@@ -114,12 +114,10 @@ def _needed(part: Part, ratio: Ratio) -> float:
 
 
 def combine(findings: Sequence[Finding]) -> tuple[str, str, float]:
-    """A claim holds if all of its parts do. Gives the verdict, its reason and the trials still needed."""
+    """Return a claim's verdict, its reason and the trials still needed. It holds if all of its parts do."""
     verdicts = {finding.verdict for finding in findings}
-    verdict = next(
-        (each for each in (NOT_REPRODUCED, NOT_RUN, INCONCLUSIVE, REPRODUCED) if each in verdicts), ""
-    )
-    if not verdict:
+    gravest_first = (NOT_REPRODUCED, NOT_RUN, INCONCLUSIVE, REPRODUCED)
+    if not (verdict := next(filter(verdicts.__contains__, gravest_first), "")):
         return NOT_RUN, "this profile leaves out all that it tests", math.nan
     deciding = [finding for finding in findings if finding.verdict == verdict]
     reason = next((finding.reason for finding in deciding if finding.reason), "")
@@ -143,21 +141,18 @@ def _judge(paper: Paper, name: str, stored: Reproduction, numbers: Published) ->
     findings = []
     used: dict[Cell, pd.DataFrame] = {}
     for part in parts(paper, name):
-        published, trials = published_value(part, numbers), _trials(part, stored)
-        if any(found is None for found in trials.values()):
+        published = published_value(part, numbers)
+        if (trials := _trials(part, stored)) is None:
             findings.append(Finding(part, THINNED, published))
-            continue
-        own = {cell: found for cell, found in trials.items() if found is not None}
-        lacking = next(filter(None, (_why_none(cell, found) for cell, found in own.items())), "")
-        finding = (
-            Finding(part, NOT_RUN, published, reason=lacking) if lacking else find(part, stored, published)
-        )
-        findings.append(_unless_crashed(finding, pd.concat(own.values())))
-        used |= {cell: found for cell, found in own.items() if len(found)}
+        elif lacking := next(filter(None, map(_why_none, trials, trials.values())), ""):
+            findings.append(Finding(part, NOT_RUN, published, reason=lacking))
+        else:
+            findings.append(_unless_crashed(find(part, stored, published), pd.concat(trials.values())))
+        used |= {cell: found for cell, found in (trials or {}).items() if len(found)}
     verdict, reason, needed = combine(findings)
     if not used:
         why = stored.setups.get(claim.experiment, {}).get("notes", [])
-        return Judgement(full_name, claim, verdict, reason, findings, cautions=why)
+        return Judgement(full_name, claim, verdict, reason, findings, warnings=why)
     rows = pd.concat(used.values()).drop_duplicates("trial")
     cautions = [*_cautions(rows), *_gaps(used, stored)]
     if claim.quick_caution and stored.record["profile"] == "quick":
@@ -169,7 +164,7 @@ def _judge(paper: Paper, name: str, stored: Reproduction, numbers: Published) ->
 
 
 def _unless_crashed(finding: Finding, trials: pd.DataFrame) -> Finding:
-    """The trials that a policy survived are no fair sample of it, so they decide nothing."""
+    """Make a finding inconclusive after a crash, since the trials that a policy survived are biased."""
     crashed = trials[trials["status"] == "crashed"]
     if crashed.empty or finding.verdict == NOT_RUN:
         return finding
@@ -177,19 +172,21 @@ def _unless_crashed(finding: Finding, trials: pd.DataFrame) -> Finding:
     return replace(finding, verdict=INCONCLUSIVE, reason=reason, needed=math.nan)
 
 
-def _trials(part: Part, stored: Reproduction) -> dict[Cell, pd.DataFrame | None]:
-    """None for a cell whose arm the profile leaves out."""
-    found: dict[Cell, pd.DataFrame | None] = {}
+def _trials(part: Part, stored: Reproduction) -> dict[Cell, pd.DataFrame] | None:
+    """Return each cell's trials, or None if the profile leaves out one of the part's arms."""
+    found = {}
     for cell in part.cells.values():
         trials, arms = stored.trials(cell.experiment), stored.setups.get(cell.experiment, {}).get("arms", [])
         own = [index for index, arm in enumerate(arms) if arm["labels"] == dict(cell.arm)]
-        found[cell] = trials[trials["arm"].isin(own)] if own or not arms else None
+        if arms and not own:
+            return None
+        found[cell] = trials[trials["arm"].isin(own)]
     return found
 
 
 def _why_none(cell: Cell, trials: pd.DataFrame) -> str:
     if trials.empty:
-        return f"{cell.experiment} has not been run" + " in full" * ("reason" in trials)
+        return f"{cell.experiment} has not been run" + (" in full" if "reason" in trials else "")
     if (trials["status"] == "ok").any():
         return ""
     first = trials.iloc[0]

@@ -1,6 +1,6 @@
 """Measures: what one trial gives to a claim or a figure. Each is a function that is found by its name."""
 
-from memshift.analysis.measures import batch, cache, general, inactivity, objectives, pressure  # noqa: F401
+from memshift.analysis.measures import batch, cache, colours, general, inactivity, pressure  # noqa: F401
 from memshift.analysis.measures.base import MEASURES, Measure, TrialData
 from memshift.spec.document import unknown
 

@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 
 from memshift.analysis.levels import bridged
+from memshift.spec.units import MIB
 
-MIB = 2**20
 PAGE = 4096
 SECOND = ["t", "phase", "scored", "tenant"]
 
@@ -33,27 +33,45 @@ class TrialData:
     def scored(self) -> pd.DataFrame:
         return self.samples[self.samples.index.get_level_values("scored").astype(bool)]
 
+    @cached_property
+    def loads(self) -> dict[str, Any]:
+        """Each phase's load for each tenant."""
+        return {phase["name"]: phase["load"] for phase in self.schedule["phases"]}
+
+    def sizes(self, key: str) -> pd.Series:
+        """Return each tenant's `data` or `share` in MiB."""
+        return pd.Series(
+            {name: each[key] / MIB for name, each in self.schedule["tenants"].items()}
+        ).rename_axis("tenant")
+
+    def sampled(self, column: str, unit: float = 1) -> pd.Series:
+        """Return a column of the samples, or NaN if the campaign lacks it."""
+        return self.samples.reindex(columns=[column])[column] / unit
+
+    def recorded(self, column: str, unit: float = 1) -> float:
+        return float(self.record.get(column, math.nan)) / unit
+
     def of_phase(self, column: str) -> pd.Series:
-        """For each second, what the phase table has for its phase and tenant. Unscored phases have NaN."""
+        """Return the phase table's value for each second's phase and tenant, or NaN if it is not scored."""
         rows = self.table("phases").set_index(["phase", "tenant"]).reindex(columns=[column])[column]
         cells = pd.MultiIndex.from_frame(self.samples.index.to_frame()[["phase", "tenant"]])
         return rows.reindex(cells).set_axis(self.samples.index)
 
     def by_tenant(self, column: str) -> pd.DataFrame:
-        """A row for each second, and a column for each tenant."""
+        """Return a row for each second, and a column for each tenant."""
         table = self.samples[column].droplevel(["phase", "scored"]).unstack("tenant")
         return table.reindex(columns=pd.Index(list(self.schedule["tenants"]), name="tenant"))
 
-    def readings(self, name: str) -> pd.Series:
-        """A figure that the policy logged, by second. One about the whole machine has the tenant `all`."""
+    def readings(self, name: str, unit: float = 1) -> pd.Series:
+        """Return a value that the policy logged, by second. The whole machine is the tenant `all`."""
         phases = [phase for phase in self.schedule["phases"] for _ in range(phase["duration"])]
         rows = []
         for event in self.read_events():
-            figures, second = event.get("inputs") or {}, max(1, math.ceil(event["t"]))
-            if event["kind"] == "note" and name in figures and second <= len(phases):
+            inputs, second = event.get("inputs") or {}, max(1, math.ceil(event["t"]))
+            if event["kind"] == "note" and name in inputs and second <= len(phases):
                 phase = phases[second - 1]
-                rows.append((second, phase["name"], phase["scored"], event["tenant"] or "all", figures[name]))
-        return pd.DataFrame(rows, columns=[*SECOND, name]).set_index(SECOND)[name].astype(float)
+                rows.append((second, phase["name"], phase["scored"], event["tenant"] or "all", inputs[name]))
+        return pd.DataFrame(rows, columns=[*SECOND, name]).set_index(SECOND)[name].astype(float) / unit
 
 
 @dataclass(frozen=True)
@@ -76,17 +94,17 @@ MEASURES: dict[str, Measure] = {}
 Function = Callable[[TrialData], Values]
 
 
+def define(name: str, label: str, read: Callable[..., Values], *details: Any, additive: bool = True) -> None:
+    """Add a measure that calls `read` with a trial and these details."""
+    MEASURES[name] = Measure(label, lambda trial: read(trial, *details), additive)
+
+
 def measure(label: str, additive: bool = True) -> Callable[[Function], Function]:
     def register(function: Function) -> Function:
-        MEASURES[function.__name__] = Measure(label, function, additive)
+        define(function.__name__, label, function, additive=additive)
         return function
 
     return register
-
-
-def define(name: str, label: str, read: Callable[..., Values], *details: Any, additive: bool = True) -> None:
-    """For a family of measures that differ in a detail."""
-    MEASURES[name] = Measure(label, lambda trial: read(trial, *details), additive)
 
 
 def share(part: float, whole: float) -> float:

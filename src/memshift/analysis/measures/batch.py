@@ -5,25 +5,18 @@ from typing import Any
 
 import pandas as pd
 
-from memshift.analysis.measures.base import MIB, TrialData, define, measure, share
+from memshift.analysis.measures.base import TrialData, define, measure, share
 from memshift.node.policies import mechanism
+from memshift.spec.units import MIB
 
 # Readings fall at other moments in each trial, so they are put on a grid.
 GRID_SECONDS = 0.5
 
-
-def _recorded(trial: TrialData, column: str, unit: float) -> float:
-    return float(trial.record.get(column, math.nan)) / unit
-
-
-for _name, _label, _column, _unit in (
-    ("makespan", "Makespan (s)", "tset_s", 1),
-    ("turnaround", "Turnaround (s)", "ajtt_s", 1),
-    ("limit_use", "Use of limits (%)", "mem_util", 0.01),
-    ("reserved", "Reserved (million page-s)", "tmtp_page_s", 1e6),
-    ("host_use", "Use of the host (%)", "ahmu", 0.01),
-):
-    define(_name, _label, _recorded, _column, _unit)
+define("makespan", "Makespan (s)", TrialData.recorded, "tset_s")
+define("turnaround", "Turnaround (s)", TrialData.recorded, "ajtt_s")
+define("limit_use", "Use of limits (%)", TrialData.recorded, "mem_util", 0.01)
+define("reserved", "Reserved (million page-s)", TrialData.recorded, "tmtp_page_s", 1e6)
+define("host_use", "Use of the host (%)", TrialData.recorded, "ahmu", 0.01)
 
 
 @measure("Preemptions")
@@ -37,7 +30,7 @@ def _timings(trial: TrialData, operation: str) -> pd.DataFrame:
 
 
 def _span(trial: TrialData, operation: str) -> float:
-    """From the first container's start to the last one's end."""
+    """Return the time from the first container's start to the last one's end."""
     timings = _timings(trial, operation)
     return float(timings["t"].max() - (timings["t"] - timings["seconds"]).min())
 
@@ -84,5 +77,4 @@ def usage_at_swap(trial: TrialData) -> float:
 
 @measure("Usable share of limits (%)")
 def usable_share(trial: TrialData) -> float:
-    limits = sum(tenant["share"] for tenant in trial.schedule["tenants"].values())
-    return 100 * share(usage_at_swap(trial) * MIB, limits)
+    return 100 * share(usage_at_swap(trial), trial.sizes("share").sum())

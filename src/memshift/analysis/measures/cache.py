@@ -4,8 +4,9 @@ import math
 
 import pandas as pd
 
-from memshift.analysis.measures.base import MIB, PAGE, TrialData, define, measure
+from memshift.analysis.measures.base import PAGE, TrialData, define, measure
 from memshift.node.policies.doubledecker import UPPER, promotion_gap
+from memshift.spec.units import MIB
 
 PRICES = {
     "page cache": "page_cache_hit_us",
@@ -13,33 +14,15 @@ PRICES = {
     "SSD": "ssd_hit_us",
     "disk": "disk_read_us",
 }
-ACCOUNT = (
-    "puts",
-    "gets",
-    "container",
-    "memory",
-    "ssd",
-    "evictions",
-    "flushes",
-    "all",
-    "demotions",
-    "promotions",
-)
+HELD, MOVED = ("container", "memory", "ssd"), ("demotions", "promotions")
+ACCOUNT = ("puts", "gets", *HELD, "evictions", "flushes", "all", *MOVED)
 
-
-def _column(trial: TrialData, name: str, unit: float = 1) -> pd.Series:
-    """NaN for a trial without a cache, whose campaign may lack the column."""
-    return trial.samples.reindex(columns=[name])[name] / unit
-
-
-for _name, _label, _key, _unit in (
-    ("in_cache_memory", "In the cache's memory (MiB)", "cache_memory_bytes", MIB),
-    ("on_cache_ssd", "On the cache's SSD (MiB)", "cache_ssd_bytes", MIB),
-    ("memory_hits", "Memory hits/s", "cache_memory_gets", 1),
-    ("ssd_hits", "SSD hits/s", "cache_ssd_gets", 1),
-    ("cache_misses", "Cache misses/s", "cache_misses", 1),
-):
-    define(_name, _label, _column, _key, _unit)
+define("in_cache_memory", "In the cache's memory (MiB)", TrialData.sampled, "cache_memory_bytes", MIB)
+define("on_cache_ssd", "On the cache's SSD (MiB)", TrialData.sampled, "cache_ssd_bytes", MIB)
+define("memory_hits", "Memory hits/s", TrialData.sampled, "cache_memory_gets")
+define("ssd_hits", "SSD hits/s", TrialData.sampled, "cache_ssd_gets")
+define("cache_misses", "Cache misses/s", TrialData.sampled, "cache_misses")
+define("cache_imbalance", "Imbalance (%)", TrialData.recorded, "cache_imbalance", 0.01)
 
 
 @measure("Read of a page (µs)", additive=False)
@@ -48,14 +31,9 @@ def price(trial: TrialData) -> pd.Series:
     return pd.Series(prices).rename_axis("served_by").dropna()
 
 
-@measure("Imbalance (%)")
-def cache_imbalance(trial: TrialData) -> float:
-    return 100 * float(trial.record.get("cache_imbalance", math.nan))
-
-
 @measure("Goodput (op/s)")
 def steady_goodput(trial: TrialData) -> pd.Series:
-    """Without each phase's first second, of which a new client loses a part that varies on the wall clock."""
+    """Mean goodput without each phase's first second, of which a new client loses a varying part."""
     seconds = trial.scored["goodput"]
     return seconds[seconds.groupby(["phase", "tenant"]).cumcount() > 0].groupby("tenant", sort=False).mean()
 
@@ -78,7 +56,7 @@ def cache_account(trial: TrialData) -> pd.Series:
     """The rows of Prashanth's Table 5.1, at the trial's end. A missed sample leaves the totals unknown."""
 
     def total(*names: str) -> float:
-        return float(sum(_column(trial, f"cache_{name}").sum(skipna=False) for name in names)) * PAGE
+        return float(sum(trial.sampled(f"cache_{name}").sum(skipna=False) for name in names)) * PAGE
 
     held = [_last(trial, name) for name in ("footprint_bytes", "cache_memory_bytes", "cache_ssd_bytes")]
     puts, gets, evictions, flushes = (
@@ -90,7 +68,7 @@ def cache_account(trial: TrialData) -> pd.Series:
 
 @measure("Predicted (MiB)")
 def predicted_account(trial: TrialData) -> pd.Series:
-    """For one read of all data, under limits at the shares and the thesis's thresholds."""
+    """The same rows as predicted for one read of all data, with the thesis's limits and thresholds."""
     caches = [phase["cache"] for phase in trial.schedule["phases"] if "cache" in phase]
     if not caches:
         return _account(*[math.nan] * len(ACCOUNT))
@@ -107,8 +85,8 @@ def predicted_account(trial: TrialData) -> pd.Series:
 
 
 def _last(trial: TrialData, name: str) -> float:
-    return float(_column(trial, name).groupby("t").sum(min_count=1).iloc[-1])
+    return float(trial.sampled(name).groupby("t").sum(min_count=1).iloc[-1])
 
 
-def _account(*figures: float) -> pd.Series:
-    return pd.Series(figures, pd.Index(ACCOUNT, name="counter")) / MIB
+def _account(*values: float) -> pd.Series:
+    return pd.Series(values, pd.Index(ACCOUNT, name="counter")) / MIB

@@ -5,33 +5,27 @@ from itertools import pairwise
 
 import pandas as pd
 
-from memshift.analysis.measures.base import MIB, TrialData, define, measure
+from memshift.analysis.measures.base import TrialData, define, measure
 from memshift.spec.catalogue import Kind, entries
+from memshift.spec.units import MIB
 from memshift.spec.workload import load_workload
 
 CELL = ["phase", "tenant"]
 
-
-def _sampled(trial: TrialData, column: str, unit: float = 1) -> pd.Series:
-    return trial.samples[column] / unit
-
-
-for _name, _label, _column, _unit in (
-    ("offered", "Offered (op/s)", "offered", 1),
-    ("throughput", "Throughput (op/s)", "throughput", 1),
-    ("goodput", "Goodput (op/s)", "goodput", 1),
-    ("reads", "Disk reads/s", "read_ops", 1),
-    ("read_speed", "Reads (MiB/s)", "read_bytes", MIB),
-    ("refaults", "Refaults/s", "refaults", 1),
-    ("pglost", "Pages lost/s", "pglost", 1),
-    ("pgstolen", "Pages stolen/s", "pgstolen", 1),
-    ("cpu", "CPU (cores)", "cpu_s", 1),
-):
-    define(_name, _label, _sampled, _column, _unit)
+define("offered", "Offered (op/s)", TrialData.sampled, "offered")
+define("throughput", "Throughput (op/s)", TrialData.sampled, "throughput")
+define("goodput", "Goodput (op/s)", TrialData.sampled, "goodput")
+define("reads", "Disk reads/s", TrialData.sampled, "read_ops")
+define("read_speed", "Reads (MiB/s)", TrialData.sampled, "read_bytes", MIB)
+define("refaults", "Refaults/s", TrialData.sampled, "refaults")
+define("pglost", "Pages lost/s", TrialData.sampled, "pglost")
+define("pgstolen", "Pages stolen/s", TrialData.sampled, "pgstolen")
+define("cpu", "CPU (cores)", TrialData.sampled, "cpu_s")
+define("allocated", "Allocated (MiB)", TrialData.sizes, "data")
 
 
 def _level(trial: TrialData, column: str) -> pd.DataFrame:
-    """`of_phase` stands in wherever time is no dimension, so that a figure agrees with the phase table."""
+    """`of_phase` is used wherever time is not a dimension, so that figures agree with the phase table."""
     seconds = trial.samples[column]
     return pd.DataFrame({"value": seconds, "of_phase": trial.of_phase(column).fillna(seconds)}) / MIB
 
@@ -44,7 +38,7 @@ def _mean_latency(trial: TrialData) -> pd.DataFrame:
 
 
 def _percentile(trial: TrialData, column: str) -> pd.DataFrame:
-    """The seconds cannot stand in for their phase here. `percentile` says where the phase's comes from."""
+    """A phase's percentile cannot be made from its seconds'. `percentile` says where it comes from."""
     columns = {"value": trial.samples[column], "of_phase": trial.of_phase(column)}
     return pd.DataFrame(columns | {"percentile": trial.of_phase("percentiles_from")})
 
@@ -58,20 +52,17 @@ for _name in ("p50", "p95", "p99"):
     define(f"{_name}_latency", f"Latency, {_name} (ms)", _percentile, f"{_name}_ms", additive=False)
 
 
-@measure("Median (op/s)")
-def median_throughput(trial: TrialData) -> pd.Series:
-    return trial.scored["throughput"].groupby(CELL, sort=False).median()
+def _median(trial: TrialData, column: str) -> pd.Series:
+    return trial.scored[column].groupby(CELL, sort=False).median()
 
 
-@measure("Median (op/s)")
-def median_goodput(trial: TrialData) -> pd.Series:
-    """A tool that catches up on an earlier phase's backlog gains nothing by it."""
-    return trial.scored["goodput"].groupby(CELL, sort=False).median()
+define("median_throughput", "Median (op/s)", _median, "throughput")
+define("median_goodput", "Median (op/s)", _median, "goodput")
 
 
 @cache
 def _keeps_its_client(workload: str) -> bool:
-    """Over phases of one load. Results do not record it, so only the catalogue's workloads are known to."""
+    """Return whether one client serves all phases of a load, which is known only for the catalogue."""
     return workload in entries(Kind.WORKLOADS) and not load_workload(workload).definition.load.queues
 
 
@@ -102,21 +93,13 @@ def stall(trial: TrialData) -> pd.Series:
     return seconds.mean() * seconds.size()
 
 
-@measure("Allocated (MiB)")
-def allocated(trial: TrialData) -> pd.Series:
-    sizes = {name: tenant["data"] / MIB for name, tenant in trial.schedule["tenants"].items()}
-    return pd.Series(sizes).rename_axis("tenant")
-
-
 @measure("Demand (MiB)")
 def demand(trial: TrialData) -> pd.Series:
     """The part of its data that the schedule has each tenant use."""
-    loads, sizes = {phase["name"]: phase["load"] for phase in trial.schedule["phases"]}, allocated(trial)
-    index = trial.samples.index
-    asked = ((loads[phase][tenant], sizes[tenant]) for _, phase, _, tenant in index)
-    return pd.Series(
-        [size * load["working_set"] * (load["state"] == "active") for load, size in asked], index
-    )
+    index, sizes = trial.samples.index, trial.sizes("data")
+    loads = ((trial.loads[phase][tenant], sizes[tenant]) for _, phase, _, tenant in index)
+    used = [size * load["working_set"] if load["state"] == "active" else 0 for load, size in loads]
+    return pd.Series(used, index)
 
 
 @measure("Footprint / demand")

@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from memshift.analysis.measures.base import MIB, TrialData, define, measure
+from memshift.analysis.measures.base import TrialData, define
+from memshift.spec.units import MIB
 
 LISTS = ("active_anon", "inactive_anon", "active_file", "inactive_file")
 
@@ -16,10 +17,9 @@ def _weight(load: dict[str, Any]) -> tuple[bool, float, float]:
 
 def _while_active(trial: TrialData, column: str) -> pd.Series:
     """Each tenant's sum over the phases in which no other had a heavier load."""
-    loads = {phase["name"]: phase["load"] for phase in trial.schedule["phases"]}
+    heaviest = {phase: max(map(_weight, loads.values())) for phase, loads in trial.loads.items()}
     active = [
-        _weight(loads[phase][tenant]) == max(map(_weight, loads[phase].values()))
-        for _, phase, _, tenant in trial.scored.index
+        _weight(trial.loads[phase][name]) == heaviest[phase] for _, phase, _, name in trial.scored.index
     ]
     seconds = trial.scored[column][active].groupby("tenant", sort=False)
     # Pages move in bursts, so a missed second cannot be made up from the others.
@@ -35,23 +35,16 @@ define("worst_lost", "Pages lost", _of_worst, "pglost")
 define("worst_stolen", "Pages stolen", _of_worst, "pgstolen")
 
 
-def _read(trial: TrialData, name: str, unit: float = 1) -> pd.Series:
-    return trial.readings(name) / unit
-
-
 def _last_in_phase(trial: TrialData, name: str) -> pd.Series:
     return trial.readings(name).groupby(["phase", "tenant"], sort=False).last()
 
 
 for _name, _label in (("rotate_ratio", "Rotate ratio"), ("idle_ratio", "Idle ratio")):
-    define(_name, _label, _read, _name, additive=False)
+    define(_name, _label, TrialData.readings, _name, additive=False)
     define(f"last_{_name}", _label, _last_in_phase, _name, additive=False)
 for _name in LISTS:
-    define(_name, f"{_name.replace('_', ' ').capitalize()} (MiB)", _read, _name, MIB)
-define("scan_time", "CPU per scan (ms)", _read, "scan_s", 0.001, additive=False)
-define("pass_time", "Time per pass (s)", _read, "pass_s", additive=False)
+    define(_name, f"{_name.replace('_', ' ').capitalize()} (MiB)", TrialData.readings, _name, MIB)
+define("scan_time", "CPU per scan (ms)", TrialData.readings, "scan_s", 0.001, additive=False)
+define("pass_time", "Time per pass (s)", TrialData.readings, "pass_s", additive=False)
 
-
-@measure("Pages activated")
-def activations(trial: TrialData) -> pd.Series:
-    return trial.readings("pgactivate")
+define("activations", "Pages activated", TrialData.readings, "pgactivate")

@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from memshift.analysis.measures.base import MIB, PAGE, TrialData, define, measure, share
+from memshift.analysis.measures.base import PAGE, TrialData, define, measure, share
+from memshift.spec.units import MIB
 
 IDEAL_RATIO = 2
 NEARLY_WHOLE = 0.9
@@ -33,8 +34,7 @@ def _usage(trial: TrialData) -> pd.DataFrame:
 
 
 def _excess(trial: TrialData) -> pd.DataFrame:
-    limits = pd.Series({name: each["share"] / MIB for name, each in trial.schedule["tenants"].items()})
-    return (_usage(trial) - limits).rename_axis(columns="tenant")
+    return _usage(trial) - trial.sizes("share")
 
 
 def _pairs(table: pd.DataFrame, join: Callable[[pd.Series, pd.Series], pd.Series]) -> pd.DataFrame:
@@ -47,18 +47,14 @@ def _ratios(table: pd.DataFrame) -> pd.DataFrame:
     return _pairs(table, lambda high, low: high / low.where(low > 0))
 
 
-def _long(table: pd.DataFrame) -> pd.Series:
-    return pd.Series(table.unstack())
-
-
 @measure("Excess (MiB)")
 def excess(trial: TrialData) -> pd.Series:
-    return _long(_excess(trial).clip(lower=0))
+    return pd.Series(_excess(trial).clip(lower=0).unstack())
 
 
 @measure("Usage, high / low")
 def usage_ratio(trial: TrialData) -> pd.Series:
-    return _long(_ratios(_usage(trial)))
+    return pd.Series(_ratios(_usage(trial)).unstack())
 
 
 @measure("Distance from 1:2")
@@ -67,7 +63,7 @@ def ratio_error(trial: TrialData) -> pd.Series:
 
 
 def _median_in_excess(trial: TrialData, of: Callable[[TrialData], pd.DataFrame]) -> pd.Series:
-    """Over the seconds in which both of a pair exceed their soft limits."""
+    """Return the median ratio over the seconds in which both tenants of a pair exceed their soft limits."""
     both = _pairs(_excess(trial), lambda high, low: (high > 0) & (low > 0))
     ratios, (calm, squeezed) = _ratios(of(trial)).where(both), _stages(trial)
     medians = {"calm": ratios.loc[calm].median(), "squeezed": ratios.loc[squeezed].median()}
@@ -91,7 +87,7 @@ def unevenness(trial: TrialData) -> float:
 
 @measure("Share of its memory kept")
 def gold_kept(trial: TrialData) -> float:
-    """By the heaviest tenant, when the others together first fall to a quarter of what they had.
+    """The share that the heaviest tenant has kept when the others first fall to a quarter of what they had.
 
     If they never do, it is what it kept to the end. That says nothing if it has lost next to nothing.
     """

@@ -26,9 +26,7 @@ def colour(trial: TrialData) -> pd.Series:
         return RANKS[memoplight.colour(report, slo, offered, memoplight.TOLERANCE)]
 
     rows = zip(trial.samples.to_dict("records"), trial.samples.index.get_level_values("tenant"), strict=True)
-    return pd.Series(
-        [rank(second, slos[tenant]) for second, tenant in rows], index=trial.samples.index, dtype=float
-    )
+    return pd.Series([rank(second, slos[tenant]) for second, tenant in rows], trial.samples.index, float)
 
 
 @measure("Time satisfied (%)", additive=False)
