@@ -1,23 +1,19 @@
 """Reads the options that have units."""
 
-from memshift.errors import BadInput
+from memshift.errors import naming
 
 
 def size(option: str, written: str) -> int:
     from memshift.spec import units
 
-    try:
+    with naming(option):
         return units.size(written)
-    except ValueError as error:
-        raise BadInput(f"{option}: {error}") from None
 
 
 def seconds(option: str, written: str) -> float:
     from memshift.spec import units
 
-    try:
+    with naming(option):
         if not units.duration(written):
             raise ValueError("it must be more than 0")
         return units.duration(written)
-    except ValueError as error:
-        raise BadInput(f"{option}: {error}") from None

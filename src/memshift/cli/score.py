@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from memshift.errors import BadInput
+from memshift.errors import naming
 
 Slack = Annotated[
     str | None,
@@ -21,10 +21,8 @@ Slack = Annotated[
 def slack_ms(written: str | None) -> float | None:
     from memshift.spec import units
 
-    try:
+    with naming("--slack"):
         return None if written is None else units.duration(written) * 1000
-    except ValueError as error:
-        raise BadInput(f"--slack: {error}") from None
 
 
 def score(

@@ -11,6 +11,7 @@ from typing import Any, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
+from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
@@ -21,6 +22,7 @@ from memshift.spec.units import quote
 # Far above real use, and low enough to refuse aliases that expand without bound.
 MAX_VALUES = 200_000
 MAX_BYTES = 1 << 20
+MAX_DEPTH = 100
 MAX_CHARACTERS = 16 << 20
 TOO_MANY_VALUES = f"the file expands to more than {MAX_VALUES:,} values"
 
@@ -75,11 +77,15 @@ class Document:
         # Parsing so many values would take ten seconds, and their separators are quick to count.
         if text.count(",") + text.count("- ") > MAX_VALUES:
             raise self.error((), TOO_MANY_VALUES)
+        yaml = YAML(typ="safe", pure=True)
+        yaml.max_depth = MAX_DEPTH
         try:
-            root = YAML(typ="safe", pure=True).compose(text)
+            root = yaml.compose(text)
             if root is None:
                 raise BadInput(f"{path}:1: the file is empty")
             self.content = self._plain(root, ())
+        except MaxDepthExceededError as error:
+            raise BadInput(f"{path}:{error.problem_mark.line + 1}: the YAML nests too deeply") from None
         except MarkedYAMLError as error:
             line = (error.problem_mark or error.context_mark).line + 1
             cause = " ".join(filter(None, (error.context, error.problem)))

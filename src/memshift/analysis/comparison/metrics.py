@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from memshift.errors import BadInput
+from memshift.errors import BadInput, naming
 from memshift.spec import units
 from memshift.spec.document import unknown
 
@@ -64,13 +64,11 @@ def read_thresholds(written: Mapping[str, str]) -> dict[str, float]:
     for name, value in written.items():
         if name not in METRICS:
             raise BadInput(unknown("metric", name, METRICS))
-        try:
+        with naming(f"the threshold for {name}"):
             if METRICS[name].scale == "score":
                 thresholds[name] = units.number(value)
             elif str(value).strip().endswith("%"):
                 thresholds[name] = units.number(str(value).strip()[:-1]) / 100
             else:
                 raise ValueError(f"write a percentage such as 5%, not {units.quote(value)}")
-        except ValueError as error:
-            raise BadInput(f"the threshold for {name}: {error}") from None
     return thresholds
