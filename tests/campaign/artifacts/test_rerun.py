@@ -288,7 +288,7 @@ def test_a_root_file_system_travels_as_an_image(run, write, tmp_path):
     command("export", "out")
     rerun("--trust")
     assert not any(path.is_symlink() for path in Path("again").rglob("*"))
-    (layer,), _ = oci.unpack(next(Path("again/original").rglob("ticker.tar")), tmp_path, None)
+    (layer,), _ = oci.unpack(next(Path("again/original").rglob("ticker.tar")), tmp_path)
     with tarfile.open(layer) as root:
         assert (root.getmember("./bin").linkname, root.getmember("./usr/bin/tick").mode) == (
             "/usr/bin",
