@@ -105,6 +105,8 @@ class TrialRecord(Entry):
 class PolicyEntry(BaseModel):
     about: str = ""
     mechanisms: list[Mechanism] = []
+    written: list[tuple[str, dict[str, str]]] = []
+    """The name of each joined part, and the settings given to it. Format 1 lacks this."""
     scaling: dict[str, dict[str, int | float]] = {}
     """For each mechanism that ran with scaled constants, the factors."""
 

@@ -1,11 +1,11 @@
-"""Finds, by their names, the contestants that differ in the value of one parameter alone."""
+"""Finds the contestants that differ only in one parameter's value."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from memshift.spec import units
-from memshift.spec.sweep import SETTING
+from memshift.spec.sweep import SETTING, Part
 
 
 @dataclass(frozen=True)
@@ -15,17 +15,26 @@ class Sweep:
     policies: dict[str, str]  # by value, in rising order where the values are quantities
 
 
-def sweeps(policies: Iterable[str]) -> list[Sweep]:
+def sweeps(policies: Iterable[str], written: Mapping[str, list[Part]] | None = None) -> list[Sweep]:
+    """`written` has the parts of the policies that a campaign describes. A phase table has only names."""
     families: defaultdict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for policy in policies:
-        for setting in SETTING.finditer(policy):
-            name = f"{policy[: setting.start(2)]}*{policy[setting.end(2) :]}"
-            families[name, setting[1]][setting[2]] = policy
+        parts = (written or {}).get(policy) or [
+            (SETTING.sub("", part), dict(SETTING.findall(part))) for part in policy.split("+")
+        ]
+        for at, (name, settings) in enumerate(parts):
+            for key, value in settings.items():
+                family = _name([*parts[:at], (name, settings | {key: "*"}), *parts[at + 1 :]])
+                families[family, key][value] = policy
     return [
         Sweep(name, parameter, {value: members[value] for value in sorted(members, key=_rank)})
         for (name, parameter), members in sorted(families.items())
         if len(members) > 1
     ]
+
+
+def _name(parts: list[Part]) -> str:
+    return "+".join(":".join([name, *map("=".join, settings.items())]) for name, settings in parts)
 
 
 def _rank(value: str) -> tuple[float, str]:

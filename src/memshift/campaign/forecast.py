@@ -22,8 +22,11 @@ class Forecast:
 
 def unstored(plan: Plan, out: Path | None, outdated: Collection[str] = ()) -> list[PlannedTrial]:
     """Going by names, since ids are known only after the builds."""
-    kept = CampaignFolder(out).finished_labels(but=outdated) if out else []
-    stored = {frozenset(labels.items()) for labels in kept}
+    stored = set()
+    if out:
+        folder = CampaignFolder(out)
+        kept = (entry for entry in folder.entries() if entry.trial not in outdated)
+        stored = {frozenset(entry.labels.items()) for entry in kept if folder.finished(entry.trial)}
     trials = sorted(plan.trials, key=lambda trial: trial.order)
     return [trial for trial in trials if frozenset(trial.labels.items()) not in stored]
 

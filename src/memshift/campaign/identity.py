@@ -39,16 +39,18 @@ class Trial:
 def identify(plan: Plan, target: Target, target_name: str) -> list[Trial]:
     """Build what the plan needs, since only then is it known what will run, and return its trials."""
     stages = {names: target.prepare(*pair) for names, pair in _pairs(plan).items()}
-    common = _common_inputs(plan, target) | {Input("target"): target_name}
-    schedules = {each.name: _schedule_inputs(each) for each in plan.schedules}
-    policies = {each.name: _policy_inputs(each) for each in plan.policies}
+    common = _common_inputs(plan, target)
+    schedules = {each.name: _schedule_digest(each) for each in plan.schedules}
+    policies = {each.name: _policy_digest(each) for each in plan.policies}
     trials = []
     for planned in plan.trials:
         schedule, kernel, policy = planned.names
         stage = stages[schedule, kernel]
-        values = common | schedules[schedule] | _stage_inputs(stage, schedule, kernel) | policies[policy]
-        inputs = Inputs.model_validate({key.field: value for key, value in values.items()})
-        trials.append(Trial(planned, stage, inputs))
+        values = {
+            key.field: value for key, value in (common | _stage_inputs(stage, schedule, kernel)).items()
+        }
+        values |= {"target": target_name, "schedule": schedules[schedule], "policy": policies[policy]}
+        trials.append(Trial(planned, stage, Inputs.model_validate(values)))
     return trials
 
 
@@ -58,12 +60,12 @@ def foreseen_inputs(plan: Plan, target: Target) -> InputValues:
     with only_quick_builds():
         for policy in plan.policies:
             with suppress(CannotRun):
-                inputs |= _policy_inputs(policy)
+                inputs[Input("policy", policy.name)] = _policy_digest(policy)
         for names, pair in () if target.needs_session else _pairs(plan).items():
             with suppress(CannotRun):
                 inputs |= _stage_inputs(target.prepare(*pair), *names)
     for schedule in plan.schedules:
-        inputs |= _schedule_inputs(schedule)
+        inputs[Input("schedule", schedule.name)] = _schedule_digest(schedule)
         has_image = entry_path("images", image_key(schedule.workloads)).exists()
         if not has_image and target.estimate_builds([schedule], []).seconds:
             inputs[Input("software", schedule.name)] = "new"  # no two builds of an image are the same
@@ -82,14 +84,6 @@ def _common_inputs(plan: Plan, target: Target) -> InputValues:
     }
 
 
-def _schedule_inputs(schedule: Schedule) -> InputValues:
-    return {Input("schedule", schedule.name): _schedule_digest(schedule)[:16]}
-
-
-def _policy_inputs(policy: Policy) -> InputValues:
-    return {Input("policy", policy.name): _policy_digest(policy)[:16]}
-
-
 def _stage_inputs(stage: Stage, schedule: str, kernel: str) -> InputValues:
     return {
         Input("software", schedule): stage.software_digest[:16],
@@ -101,7 +95,7 @@ def _stage_inputs(stage: Stage, schedule: str, kernel: str) -> InputValues:
 def _policy_digest(policy: Policy) -> str:
     programs = [code.hex() for code in policy_programs(policy.mechanisms).values()]
     programs += [build_store().parent.name] if policy.host_cache else []
-    return digest([asdict(part) for part in policy.mechanisms], *programs)
+    return digest([asdict(part) for part in policy.mechanisms], *programs)[:16]
 
 
 def _schedule_digest(schedule: Schedule) -> str:
@@ -109,4 +103,4 @@ def _schedule_digest(schedule: Schedule) -> str:
         (tenant.memory("overhead"), asdict(program(tenant, schedule.phases, seed=1)))
         for tenant in schedule.tenants
     ]
-    return digest(schedule.describe() | {"about": None}, workloads)
+    return digest(schedule.describe() | {"about": None}, workloads)[:16]

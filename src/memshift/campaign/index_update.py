@@ -6,9 +6,10 @@ from memshift import __version__
 from memshift.campaign.identity import Trial
 from memshift.campaign.plan import Plan
 from memshift.errors import BadInput
-from memshift.records import Entry, Index, Input, InputValues, changed_inputs, input_values
+from memshift.outputs import shelve
+from memshift.records import Index, Input, InputValues, changed_inputs, input_values
 from memshift.results.damage import trial_fault
-from memshift.results.folder import CampaignFolder, Damaged
+from memshift.results.folder import INDEX, CampaignFolder, Damaged
 from memshift.spec.sizing import size_warnings
 
 log = logging.getLogger(__name__)
@@ -16,10 +17,7 @@ log = logging.getLogger(__name__)
 
 def set_damage_aside(folder: CampaignFolder, plan: Plan) -> None:
     """Move damaged trials to superseded/, so that they run again."""
-    try:
-        entries = {entry.trial: entry for entry in folder.read_if_any(strict=True).trials}
-    except Damaged:
-        entries = {}
+    entries = {entry.trial: entry for entry in folder.entries()}
     for trial_id in folder.stored_ids():
         entry, fate = entries.get(trial_id), "runs again"
         if not (fault := trial_fault(folder, trial_id, entry)):
@@ -42,76 +40,62 @@ def update_index(
         "kernels": {kernel.name: kernel.describe() for kernel in plan.kernels},
         "policies": {policy.name: policy.describe() for policy in plan.policies},
     }
-    try:
-        earlier = folder.read_if_any(strict=True)
-    except Damaged as damage:
-        earlier = _replace_damaged(folder, plan, damage)
+    earlier, damage = _earlier(folder, plan)
     entries = {trial.id: trial.entry for trial in trials}
-    stored = [entry for entry in earlier.trials if folder.trial(entry.trial).exists()]
-    if outdated := _outdated(stored, list(entries.values())):
-        if not replace:
-            raise BadInput(_refusal(folder, outdated))
+    ids = {(entry.title, entry.seed): entry.trial for entry in entries.values()}
+    if outdated := _outdated(folder, earlier, input_values(entries.values()), ids, replace):
         log.info("The campaign as it stood is kept in %s", folder.keep_whole())
         folder.drop_derived()
     for trial_id in outdated:
         folder.set_aside(trial_id)
 
-    entries |= {entry.trial: entry for entry in stored if entry.trial not in outdated}
+    entries |= {entry.trial: entry for entry in earlier.trials if entry.trial not in outdated}
     document = {"memshift": __version__, **settings, "seed": plan.seed, "trials": list(entries.values())}
     for key, label in (("schedules", "schedule"), ("kernels", "kernel"), ("policies", "policy")):
         known = getattr(earlier, key) | specs[key]
         document[key] = {name: known[name] for name in (getattr(entry, label) for entry in entries.values())}
+    if damage:
+        if (folder.path / INDEX).is_file():
+            shelve(folder.path / INDEX, folder.path)
+        log.warning("%s, so it is written anew from the stored trials", damage)
+        if others := len(set(folder.stored_ids()) - entries.keys()):
+            log.warning("%d of them stay out of it, until a command asks for them again", others)
     folder.write(index := Index.model_validate(document))
     return index
 
 
 def outdated_in(folder: CampaignFolder, plan: Plan, inputs: InputValues, replace: bool) -> list[str]:
     """Return the stored trials that had other inputs. Without `replace`, refuse them."""
+    return _outdated(folder, _earlier(folder, plan)[0], inputs, {}, replace)
+
+
+def _earlier(folder: CampaignFolder, plan: Plan) -> tuple[Index, str | None]:
+    """Return the index of the stored trials, and its damage if it had to be rebuilt from them."""
     try:
-        entries = folder.read_if_any(strict=True).trials
-    except Damaged:
-        entries = _described_by(plan, folder.salvaged_entries())
-    # A damaged trial runs again, whatever its inputs were.
-    outdated = {
-        entry.trial: changed
-        for entry in entries
-        if (changed := changed_inputs(input_values([entry]), inputs))
-        and folder.trial(entry.trial).exists()
-        and not trial_fault(folder, entry.trial, entry)
-    }
+        index = folder.read(strict=True) if folder.exists() else Index(trials=[])
+    except Damaged as damage:
+        schedules, kernels, policies = map(set, zip(*(trial.names for trial in plan.trials), strict=True))
+        found = folder.salvaged_entries()
+        known = [e for e in found if e.schedule in schedules and e.kernel in kernels and e.policy in policies]
+        return Index(trials=known), damage.fault
+    return index.only({entry.trial for entry in index.trials if folder.trial(entry.trial).exists()}), None
+
+
+def _outdated(
+    folder: CampaignFolder, stored: Index, inputs: InputValues, ids: dict[tuple[str, int], str], replace: bool
+) -> list[str]:
+    """`ids` has the id of each planned trial by its title and seed, once those are known."""
+    outdated = {}
+    for entry in stored.trials:
+        changed = changed_inputs(input_values([entry]), inputs)
+        # A release that makes its ids in another way must not count the same trial twice.
+        renamed = ids.get((entry.title, entry.seed), entry.trial) != entry.trial
+        # A damaged trial runs again, whatever its inputs were.
+        if (changed or renamed) and not trial_fault(folder, entry.trial, entry):
+            outdated[entry.trial] = changed or [Input("measurement")]
     if outdated and not replace:
         raise BadInput(_refusal(folder, outdated))
     return list(outdated)
-
-
-def _replace_damaged(folder: CampaignFolder, plan: Plan, damage: Damaged) -> Index:
-    """Keep a damaged index, and make another from the stored trials."""
-    folder.keep_index()
-    found = folder.salvaged_entries()
-    known = _described_by(plan, found)
-    log.warning("%s, so it is written anew from the stored trials", damage.fault)
-    if others := len(found) - len(known):
-        log.warning("%d of them stay out of it, until a command asks for them again", others)
-    return Index(trials=known)
-
-
-def _described_by(plan: Plan, entries: list[Entry]) -> list[Entry]:
-    """Return the entries whose schedule, kernel and policy are all in the plan."""
-    schedules, kernels, policies = map(set, zip(*(trial.names for trial in plan.trials), strict=True))
-    return [e for e in entries if e.schedule in schedules and e.kernel in kernels and e.policy in policies]
-
-
-def _outdated(stored: list[Entry], planned: list[Entry]) -> dict[str, list[Input]]:
-    """Return what has changed for each stored trial that cannot be scored with the planned ones."""
-    inputs = input_values(planned)
-    ids = {(entry.title, entry.seed): entry.trial for entry in planned}
-    outdated = {}
-    for entry in stored:
-        changed = changed_inputs(input_values([entry]), inputs)
-        # A release that makes its ids in another way must not count the same trial twice.
-        if changed or ids.get((entry.title, entry.seed), entry.trial) != entry.trial:
-            outdated[entry.trial] = changed or [Input("measurement")]
-    return outdated
 
 
 def _refusal(folder: CampaignFolder, outdated: dict[str, list[Input]]) -> str:

@@ -117,12 +117,13 @@ def load_suite(schedules: list[str], policies: list[str], trials_each: int = 1) 
     # Count first, since loading a vast sweep would take minutes.
     _refuse_too_many(len(schedules) * len({*policies, *CONTROLS}) * trials_each)
     asked = [load_policy(name) for name in policies]
-    if all(map(is_paper_scale, schedules)):
+    loaded = list(map(_checked_schedule, schedules))
+    profiles = {schedule.profile for schedule in loaded}
+    if profiles == {"paper"}:
         asked = [policy.unscaled for policy in asked]
-    elif any(map(is_paper_scale, schedules)):
+    elif "paper" in profiles:
         refuse_scaled(asked)
     controls = [load_policy(name) for name in CONTROLS if name not in (policy.name for policy in asked)]
-    loaded = list(map(_checked_schedule, schedules))
     if any(policy.host_cache for policy in asked):
         loaded = [schedule if schedule.has_cache else schedule.with_default_cache() for schedule in loaded]
     suite = Suite(loaded, asked + controls)
@@ -131,10 +132,6 @@ def load_suite(schedules: list[str], policies: list[str], trials_each: int = 1) 
     for schedule, policy in product(suite.schedules, suite.policies):
         policy.check_fits(schedule)
     return suite
-
-
-def is_paper_scale(schedule: str) -> bool:
-    return ":profile=paper" in schedule
 
 
 def refuse_scaled(policies: list[Policy]) -> None:

@@ -23,7 +23,7 @@ class Verification:
     folder: Path
     running: bool
     whole: int = 0
-    without_checksums: int = 0  # these read well, which is all that can be said
+    without_checksums: int = 0  # these can be read, and nothing more can be checked
     not_run: int = 0
     unlisted: int = 0  # stored, but in no table or score
     cache_entries: int = 0
@@ -32,7 +32,7 @@ class Verification:
 
 
 def campaigns_in(path: Path) -> list[Path]:
-    """The folder itself, or else those within it, as `reproduce`, `try` and `nightly` leave them."""
+    """Return the folder, or else the campaigns in it, as `reproduce`, `try` and `nightly` leave them."""
     if (path / INDEX).exists() or (path / "trials").is_dir():
         return [path]
     inner = sorted(folder for folder in path.glob("[!.]*/") if not folder.is_symlink())
@@ -76,7 +76,7 @@ def verify(path: Path, checked: set[Path] | None = None) -> Verification:
 
 
 def _tabled(path: Path) -> set[str]:
-    """The trials that had been stored when the tables were last written."""
+    """Return the trials that had been stored when the tables were last written."""
     table = path / "trials.csv"
     lines = table.read_text(errors="replace").splitlines() if table.is_file() else []
     return {line.partition(",")[0] for line in lines}

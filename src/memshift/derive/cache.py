@@ -1,4 +1,4 @@
-"""A host cache's figures: the thesis's counters for each tenant, and what they say of the trial."""
+"""Derives a host cache's counters for each tenant, as in Prashanth (2017), and the warnings about them."""
 
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
@@ -43,7 +43,7 @@ class CacheCounters:
         }
 
     def between(self, tenant: str, start: int, end: int) -> Row:
-        """Sizes are averaged, and counts are of pages. None where a sample is missing."""
+        """Return mean sizes, and counts of pages. A value is None where a sample is missing."""
         if not self.used:
             return {}
         row: Row = {}
@@ -57,7 +57,7 @@ class CacheCounters:
         return row
 
     def summary(self, samples: list[Row]) -> Row:
-        """Equation 5.1 of the thesis, on the samples as they are stored, for the worst tenant and level."""
+        """Return the largest error in the thesis's equation 5.1, over all tenants and levels."""
         errors = [
             error
             for tenant in self.places
@@ -79,7 +79,7 @@ class CacheCounters:
 
 
 def inflow(row: Mapping[str, Any], level: str) -> Any:
-    """The pages by which a level should have grown."""
+    """Return the pages by which a level should have grown."""
     down = row["cache_demotions"] - row["cache_promotions"]
     gone = sum(row[f"cache_{level}_{key}"] for key in ("gets", "flushes", "evictions"))
     return row[f"cache_{level}_puts"] - gone + (down if level == "ssd" else -down)

@@ -1,4 +1,4 @@
-"""Holds a load generator's count of its work against the kernel's counts."""
+"""Checks a load generator's count of its work against the kernel's counts."""
 
 from dataclasses import replace
 from typing import Any
@@ -55,7 +55,7 @@ def _refuse_silent_work(run: dict[str, Any], reported: float, seconds: float) ->
 
 
 def ended_by(intervals: list[Interval], stopped: float) -> list[Interval]:
-    """A tool begins no work once it is told to stop, however long it then takes to report."""
+    """End a late report when its tool was told to stop, since the tool begins no work after that."""
     late = [interval for interval in intervals if interval.end > stopped + REPORT_PERIOD]
     if not late or late[0].start >= stopped:
         return intervals
@@ -63,7 +63,7 @@ def ended_by(intervals: list[Interval], stopped: float) -> list[Interval]:
 
 
 def check_cpu(row: dict[str, Any], seconds: int) -> None:
-    """For a phase's row. It catches a client whose requests never reach its tenant."""
+    """Fail a phase that has work but no CPU time, as when a client's requests never reach its tenant."""
     operations = (row["throughput"] or 0) * seconds
     if (
         row["cpu_s"] is not None

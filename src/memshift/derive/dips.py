@@ -1,4 +1,4 @@
-"""What happened to bystanders: tenants whose own load stayed the same while the phase changed."""
+"""Measures the harm to bystanders: tenants whose own load stayed the same while the phase changed."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -10,7 +10,7 @@ RECOVERED = 0.95
 
 
 def dips(phases: list[Phase], samples: list[dict[str, Any]]) -> dict[str, float | None]:
-    """Each is set against its own last second before the change. None where there is no bystander."""
+    """Compare each bystander with its last second before the change. Without one, the values are None."""
     worst: list[tuple[float, float | None]] = []
     lost: list[float] = []
     for before, after in _stretches(phases, samples):
@@ -25,7 +25,7 @@ def dips(phases: list[Phase], samples: list[dict[str, Any]]) -> dict[str, float 
 
 
 def _dip(shares: list[float]) -> tuple[float, float | None]:
-    """Its depth, and the seconds from its deepest until it was made up; None if it never was."""
+    """Return a dip's depth, and the seconds from its lowest point to its recovery, if it recovered."""
     deepest = shares.index(min(shares))
     recovery = next((wait for wait, share in enumerate(shares[deepest:]) if share >= RECOVERED), None)
     return round(max(0.0, 1 - shares[deepest]), 6), recovery

@@ -1,4 +1,4 @@
-"""What jobs held and reserved over time, and the five metrics of Nicodemus (2020) that follow from it."""
+"""Derives the memory that jobs held and reserved, and from it the five metrics of Nicodemus (2020)."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -19,9 +19,8 @@ METRICS = ("tset_s", "ajtt_s", "mem_util", "tmtp_page_s", "ahmu")
 
 @dataclass
 class Life:
-    spans: list[list[float]] = field(
-        default_factory=list
-    )  # the start and end of each time that it held memory
+    # The start and end of each time that the job held memory.
+    spans: list[list[float]] = field(default_factory=list)
     readings: list[Row] = field(default_factory=list)
     operations: list[str] = field(default_factory=list)
 
@@ -55,7 +54,7 @@ def lives(raw: Path) -> dict[str, Life]:
 
 
 def of_job(life: Life | None, most: int) -> Row:
-    """A job without a limit is charged its maximum, as if that were one."""
+    """Return a job's columns. One without a limit is counted as having reserved its maximum."""
     life = life or Life()
     row: Row = dict.fromkeys(JOB_COLUMNS)
     row |= {"pauses": life.operations.count("pause"), "suspensions": life.operations.count("suspend")}
@@ -75,7 +74,7 @@ def of_job(life: Life | None, most: int) -> Row:
 
 
 def _area(times: Any, values: Any, start: float, end: float) -> float:
-    """Under straight lines between the readings of one span, and level beyond its first and last."""
+    """Integrate one span by the trapezoidal rule, holding its first and last readings to its ends."""
     inside = (times >= start) & (times <= end)
     if not inside.any():
         return 0.0
@@ -85,7 +84,7 @@ def _area(times: Any, values: Any, start: float, end: float) -> float:
 
 
 def of_trial(jobs: list[Row], memory: int) -> Row:
-    """All are unknown unless every job finished. `memory` is what was on offer."""
+    """Return the five metrics, which are unknown unless every job finished. `memory` is the total."""
     jobs = [job for job in jobs if "admitted_s" in job]
     metrics: Row = dict.fromkeys(METRICS)
     if not jobs or any(job["outcome"] != "finished" for job in jobs):
@@ -100,7 +99,7 @@ def of_trial(jobs: list[Row], memory: int) -> Row:
 
 
 def for_scoring(jobs: list[Row], tenant: str, memory: int) -> Row:
-    """What the objective `makespan` needs in a job's rows of the phase table."""
+    """Return what the objective `makespan` needs in a job's rows of the phase table."""
     for job in jobs:
         if job["tenant"] == tenant and "admitted_s" in job:
             times = {

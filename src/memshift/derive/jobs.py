@@ -1,4 +1,4 @@
-"""Batch jobs: how each ended, how long it took, and what its tool counted."""
+"""Derives how each batch job ended, how long it took, and what its tool counted."""
 
 from collections import Counter
 from pathlib import Path
@@ -13,7 +13,7 @@ HOUR = 3600
 
 
 def jobs(spec: TrialSpec, raw: Path) -> list[Row]:
-    """A row for each job of the schedule, even one that never got to start."""
+    """Return a row for each job of the schedule, even one that never started."""
     lives = job_metrics.lives(raw)
     runs = {(row["tenant"], row["start"]): row for row in raw_files.rows(raw, "runs")}
     rows = []
@@ -32,7 +32,7 @@ def jobs(spec: TrialSpec, raw: Path) -> list[Row]:
 
 
 def speed(rows: list[Row], tenant: str, second: int, until: int | None = None) -> float | None:
-    """Jobs an hour, at the pace of the job that these seconds belong to. An unfinished job is lost work."""
+    """Return the speed, in jobs an hour, of the job in these seconds. An unfinished job has 0."""
     for row in rows:
         if row["tenant"] == tenant and row["start_s"] < (until or second + 1) and second < row["deadline_s"]:
             return round(HOUR / row["elapsed_s"], 6) if row["elapsed_s"] else 0.0
@@ -46,7 +46,7 @@ def _outcome(run: Row | None) -> str:
 
 
 def _counters(raw: Path, run: Row, parser: str) -> dict[str, float]:
-    """Summed, since one program can run several MapReduce jobs."""
+    """Sum the tool's counters, since one program can run several MapReduce jobs."""
     totals: Counter[str] = Counter()
     for report in raw_files.reports(raw, run, parser):
         totals.update(report.counters)

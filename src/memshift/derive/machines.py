@@ -13,14 +13,14 @@ from memshift.node.start_line import NO_START
 from memshift.records import Row
 
 HOST = "host"
-# A guest that only waited for another has nothing to say, and a crash is a result whatever else failed.
-GRAVEST_FIRST = ("crashed", "unsupported", "failed", "ok")
+# The trial takes the worst of its guests' statuses. A crash is a result, whatever else failed.
+WORST_FIRST = ("crashed", "unsupported", "failed", "ok")
 # The share of the time that a guest may wait for one of the host's CPUs before the trial says so.
 MAX_WAIT = 0.1
 
 
 def join(raw: Path, spec: TrialSpec) -> None:
-    """Nothing is to do where one node left its files in `raw` itself."""
+    """Write the joined files into `raw`. A single node has left its own there already."""
     folders = [raw / f"m{index}" for index in range(len(spec.machines))]
     if not folders[0].exists():
         return
@@ -46,7 +46,7 @@ def _rows(named: list[tuple[Path, str]], stream: str) -> list[Row]:
 
 
 def _counters(folders: list[Path]) -> list[Row]:
-    """A second that one guest missed is missed by all, since sums rest on it."""
+    """Keep only the seconds that every guest sampled, since the sums need them all."""
     own = [{row["second"]: row for row in raw_files.rows(folder, "counters")} for folder in folders]
     seconds = sorted(set.intersection(*map(set, own)))
     return [_sum([rows[second] for rows in own]) for second in seconds]
@@ -68,7 +68,7 @@ def _total(figures: list[Any]) -> float | None:
 
 
 def _report(named: list[tuple[Path, str]]) -> Row:
-    """The guests are alike, so one's facts stand for all. Those of each are in its folder."""
+    """Use one guest's facts for all, since they are alike. Each guest's own stay in its folder."""
     reports: list[Row] = []
     for folder, name in named:
         report = raw_files.node_report(folder) or raw_files.no_report(f"raw/{folder.name}")
@@ -76,7 +76,7 @@ def _report(named: list[tuple[Path, str]]) -> Row:
             report | ({"reason": f"{name}: {report['reason']}"} if name and report["reason"] else {})
         )
     joined = min(
-        reports, key=lambda each: (GRAVEST_FIRST.index(each["status"]), NO_START in str(each["reason"]))
+        reports, key=lambda each: (WORST_FIRST.index(each["status"]), NO_START in str(each["reason"]))
     )
     caps = {name: cap for report in reports for name, cap in report.get("io_max", {}).items()}
     prices = {key: [report[key] for report in reports if report.get(key)] for key in PRICES}
@@ -87,7 +87,6 @@ def _report(named: list[tuple[Path, str]]) -> Row:
 def _with_host(report: Row, file: Path) -> Row:
     facts = json.loads(file.read_text())["facts"] if file.exists() else {}
     if (wait := facts.get("host_wait", 0)) > MAX_WAIT:
-        facts["cautions"] = [
-            f"a guest waited for the host's CPUs {wait:.0%} of the time, so its speeds are noisy"
-        ]
+        noisy = f"a guest waited for the host's CPUs {wait:.0%} of the time, so its speeds are noisy"
+        facts["cautions"] = [noisy]
     return report | facts

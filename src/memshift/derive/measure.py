@@ -38,10 +38,10 @@ DEATHS = ("oom", "stall", "died")
 
 
 class Measurement:
-    """A figure is None where the node could not read it, or missed a sample that it rests on."""
+    """One trial's figures. Each is None where the node could not read it, or missed a sample for it."""
 
     def __init__(self, spec: TrialSpec, raw: Path, cpus: int) -> None:
-        if ended := raw_files.node_report(raw).get("ended_s"):  # jobs alone, in one phase, and all done
+        if ended := raw_files.node_report(raw).get("ended_s"):  # a queue of jobs finished early
             spec = replace(spec, phases=[replace(spec.phases[0], duration=ended)])
         self.spec = spec
         self.cpus = cpus
@@ -97,16 +97,16 @@ class Measurement:
             "policy_cpu_s": self._growth(first, last, "policy_cpu_s"),
             "agent_cpu_s": self._growth(first, last, "agent_cpu_s"),
             **dips(self._service_phases(), samples),
-            **job_metrics.of_trial(self.jobs, self._memory_on_offer()),
+            **job_metrics.of_trial(self.jobs, self._available_memory()),
             **self.cache.summary(samples),
         }
 
     def _service_phases(self) -> list[Phase]:
-        """A job that ends is no bystander who was hurt."""
+        """Return the phases without batch jobs, since a job that ends would count as a hurt bystander."""
         services = [tenant.name for tenant in self.tenants if not tenant.job]
         return [replace(each, load={name: each.load[name] for name in services}) for each in self.spec.phases]
 
-    def _memory_on_offer(self) -> int:
+    def _available_memory(self) -> int:
         machines, cache = self.spec.machines, self.spec.phases[0].cache
         ample = any(mechanism(part.name).ample_memory for part in machines[0].policy)
         pools = [machine.pool.ample if ample else machine.pool.memory for machine in machines]
@@ -120,10 +120,10 @@ class Measurement:
         return in_ms | queue | {"latency_from": tenant.program.latency_from}
 
     def _for_objective(self, tenant: str, phase: Phase) -> Row:
-        """What the phase table needs beyond goodput, so that it can be scored by itself."""
+        """Return the columns that the objective needs, so that the phase table can be scored by itself."""
         if self.spec.objective == "makespan":
             return {"objective": "makespan"} | job_metrics.for_scoring(
-                self.jobs, tenant, self._memory_on_offer()
+                self.jobs, tenant, self._available_memory()
             )
         kills = self._reading(max(self.counters, default=0), "tenants", tenant, "oom_kills")
         killed = int(bool(kills) or tenant in self.broken)
@@ -182,7 +182,7 @@ class Measurement:
         return {key: round(value, 6) if isinstance(value, float) else value for key, value in row.items()}
 
     def _cpu_busy(self, phase: Phase) -> float | None:
-        """Over the samples that were taken: a CPU shortage is just what makes the sampler miss some."""
+        """Use whichever samples were taken, since a shortage of CPU is what makes the sampler miss some."""
         taken = [second for second in range(phase.start, phase.end + 1) if second in self.counters]
         if len(taken) < 2:
             return None
@@ -201,7 +201,7 @@ class Measurement:
         return reading
 
     def _growth(self, start: int, end: int, *keys: str) -> float | None:
-        """Between two samples, a counter is taken to grow evenly."""
+        """Return a counter's growth, assuming that it grows evenly between two samples."""
         first = self.sample_times[bisect_right(self.sample_times, start) - 1]
         last = self.sample_times[bisect_left(self.sample_times, end)]
         before, after = self._reading(first, *keys), self._reading(last, *keys)
@@ -214,7 +214,7 @@ class Measurement:
         )
 
     def _level(self, start: int, end: int, *keys: str) -> int | None:
-        """The mean of the readings after `start`, each weighted by the time since the one before."""
+        """Return the mean of the readings after `start`, each weighted by the time since the one before."""
         times = self.sample_times[
             bisect_right(self.sample_times, start) - 1 : bisect_right(self.sample_times, end)
         ]

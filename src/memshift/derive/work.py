@@ -1,4 +1,4 @@
-"""The work that a tenant got done, moved from its tool's intervals onto the trial's seconds."""
+"""Spreads the work that a tenant's tool reported over the trial's seconds."""
 
 import math
 from collections import Counter
@@ -42,9 +42,9 @@ def work_by_second(runs: list[Run], offered: list[float | None], slo: Slo | None
 
 
 def _excuse_start(run: Run, seconds: list[Second], offered: list[float | None], slo: Slo | None) -> None:
-    """A client's start is no policy's fault, so its goodput meanwhile is taken from its first report.
+    """Credit a client's start with the goodput of its first report, since no policy causes that delay.
 
-    Only as much time is excused as it spent on a CPU or outside the pool. Any more, it waited for the tenant.
+    Only its time on a CPU or outside the pool is credited. For the rest, it was waiting for the tenant.
     """
     first = next((each for each in run.intervals if each.end > run.asked + HELD_SLACK), None)
     if not first or (slo and _too_slow(first, slo)):
@@ -58,9 +58,9 @@ def _excuse_start(run: Run, seconds: list[Second], offered: list[float | None], 
 
 
 def _unreported_tail(run: Run) -> list[Interval]:
-    """A tool that is stopped between two reports may say nothing of the moment since the last one.
+    """Estimate the time after a stopped tool's last report, which it may never report.
 
-    That moment is taken to be like the last full report, unless the tool had died or hung.
+    It is assumed to be like the last full report, unless the tool had died or hung.
     """
     full = [interval for interval in run.intervals if interval.seconds >= REPORT_PERIOD / 2]
     if not full or not run.lasted or not 0 < run.end - run.intervals[-1].end < REPORT_PERIOD:
@@ -87,13 +87,13 @@ def _add(second: Second, interval: Interval, overlap: float, cap: float | None) 
     throughput = interval.operations / interval.seconds
     second.operations += throughput * overlap
     second.errors += interval.errors / interval.seconds * overlap
-    # Capped interval by interval, since catching up after a stall does not undo the stall.
+    # Each interval is capped on its own, since catching up after a stall does not undo the stall.
     # A second holds a whole number of requests, so at 2.5/s every other one has 3.
     second.capped += min(throughput, math.inf if cap is None else math.ceil(cap)) * overlap
 
 
 def backlogs(seconds: list[Second], offered: list[float | None]) -> list[float]:
-    """As each second begins, the seconds of its load that wait in an open loop's queue."""
+    """Return how many seconds of load wait in an open loop's queue as each second begins."""
     waiting, found = 0.0, []
     for second, rate in zip(seconds, offered, strict=True):
         # One request may be under way, or not yet due at a fractional rate.

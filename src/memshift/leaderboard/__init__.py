@@ -9,7 +9,7 @@ import pandas as pd
 
 from memshift.analysis.ranking import standings
 from memshift.analysis.scores import SCORES
-from memshift.campaign.plan import Plan, Planner, is_paper_scale, refuse_scaled
+from memshift.campaign.plan import Plan, Planner, refuse_scaled
 from memshift.errors import BadInput
 from memshift.files import csv_text, json_text, read_json
 from memshift.outputs import Output, begins_with
@@ -66,7 +66,7 @@ def plan_contest(
             name = planner.policy(policy).name
             contest["policies"] = list(dict.fromkeys([*contest["policies"], name]))
             try:
-                if is_paper_scale(schedule.name):
+                if schedule.profile == "paper":
                     refuse_scaled([planner.policy(policy)])
                 planner.policy(policy).check_fits(schedule)
             except BadInput as error:

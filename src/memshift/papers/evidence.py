@@ -1,6 +1,6 @@
-"""Tidy tables of measures, from stored trials or from a paper's published numbers, in one form."""
+"""Gives measures as tidy tables of one form, from stored trials or from a paper's published numbers."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, Protocol
@@ -18,38 +18,31 @@ from memshift.results.campaign import Results
 
 class Evidence(Protocol):
     def table(self, experiment: str, measure: str) -> pd.DataFrame:
-        """`trial`, the experiment's factors, the measure's dimensions and `value`. Empty if unknown."""
+        """Return `trial`, the experiment's factors, the measure's dimensions and `value`, if any."""
 
 
-@dataclass
 class Measured:
-    """Any campaign. Its factors are the schedule, the kernel and the policy."""
+    """The measures of any campaign. Its factors are the schedule, the kernel and the policy."""
 
-    results: Results
-    _trials: dict[str, measures.TrialData] = field(default_factory=dict)
-    _tables: dict[str, dict[Any, pd.DataFrame]] = field(default_factory=dict)
-    _rows: dict[tuple[str, str], pd.DataFrame] = field(default_factory=dict)
+    def __init__(self, results: Results) -> None:
+        self.results = results
+        self._data, self._by_trial = cache(self._read_trial), cache(self._split)
+        self._measure = cache(lambda trial, measure: measures.find(measure).rows(self._data(trial)))
 
     def table(self, experiment: str, measure: str) -> pd.DataFrame:
         trials = self.results.trials
         return self.of(trials[trials["status"] == "ok"][["trial", *NAMES]], measure)
 
     def of(self, trials: pd.DataFrame, measure: str) -> pd.DataFrame:
-        """`trials` has a row for each, with the columns to label its values by."""
+        """Return a measure for these trials. Their other columns label its values."""
         found = [self._measure(trial, measure).assign(trial=trial) for trial in trials["trial"].unique()]
         found = [rows for rows in found if len(rows)]
         return trials.merge(pd.concat(found), on="trial") if found else pd.DataFrame()
 
-    def _measure(self, trial: str, measure: str) -> pd.DataFrame:
-        if trial not in self._trials:
-            record = self._records[trial]
-            schedule = self.results.index.schedules[record["schedule"]]
-            policy = self.results.index.policies[record["policy"]].model_dump()
-            tables, events = partial(self._own_rows, trial), partial(self.events, trial)
-            self._trials[trial] = measures.TrialData(record, schedule, policy, tables, events)
-        if (trial, measure) not in self._rows:
-            self._rows[trial, measure] = measures.find(measure).rows(self._trials[trial])
-        return self._rows[trial, measure]
+    def _read_trial(self, trial: str) -> measures.TrialData:
+        row, index = self._records[trial], self.results.index
+        specs = index.schedules[row["schedule"]], index.policies[row["policy"]].model_dump()
+        return measures.TrialData(row, *specs, partial(self._own_rows, trial), partial(self.events, trial))
 
     def events(self, trial: str) -> list[dict[str, Any]]:
         return self.results.log(trial, "events")
@@ -58,11 +51,11 @@ class Measured:
     def _records(self) -> dict[Any, Any]:
         return self.results.trials.set_index("trial").to_dict("index")
 
+    def _split(self, name: str) -> dict[Any, pd.DataFrame]:
+        return dict(iter(getattr(self.results, name).groupby("trial")))
+
     def _own_rows(self, trial: str, name: str) -> pd.DataFrame:
-        whole: pd.DataFrame = getattr(self.results, name)
-        if name not in self._tables:
-            self._tables[name] = dict(iter(whole.groupby("trial")))
-        return self._tables[name].get(trial, whole.iloc[:0])
+        return self._by_trial(name).get(trial, getattr(self.results, name).iloc[:0])
 
 
 class Reproduction:
@@ -97,16 +90,17 @@ class Reproduction:
         return set(last.index[(last > 0) & (last < scored_from)])
 
     def finished(self) -> "Reproduction":
-        """Without the experiments of which a planned trial has yet to run, or to run again."""
+        """Leave out each experiment that has a trial yet to run, or to run again."""
         whole: dict[str, Any] = {}
         for name, setup in self.setups.items():
             trials = self.trials(name)
             done = trials[(trials["status"] != "failed") & (trials["repeat"] <= setup["repeats"])]
-            whole |= {name: setup} if len(done) == setup["repeats"] * len(setup["arms"]) else {}
+            if len(done) == setup["repeats"] * len(setup["arms"]):
+                whole[name] = setup
         return Reproduction(self.record | {"experiments": whole} if whole else {}, self._measured)
 
     def _trials(self, experiment: str) -> pd.DataFrame:
-        """Its stored trials of any status. `arm` is their place in the set-up's list."""
+        """Return an experiment's stored trials, of any status. `arm` is their place in the set-up's list."""
         if not self._measured or experiment not in self.setups:
             return pd.DataFrame(columns=["arm", "trial", "repeat", "status"])
         arms = pd.DataFrame(self.setups[experiment]["arms"])[list(NAMES)].reset_index(names="arm")
@@ -147,8 +141,8 @@ class Published:
         labelling = [name for name in rows if name in varied or name not in measures.MEASURES]
         table = rows[labelling].dropna(axis=1, how="all")
         factors = [name for name in varied if name in table]
-        for line in table.index[table.isna().any(axis=1) | table.isin(["Total", "TOTAL"]).any(axis=1)]:
-            raise BadInput(f"{file}: line {line} is a total, or lacks a label. Remove it, or fill it in")
+        if len(bad := table.index[(table.isna() | table.isin(["Total", "TOTAL"])).any(axis=1)]):
+            raise BadInput(f"{file}: line {bad[0]} is a total, or lacks a label. Remove it, or fill it in")
         arm = [" ".join([experiment, *labels]) for labels in table[factors].to_numpy()]
         return table.assign(trial=arm, value=rows[measure]).reset_index(drop=True)
 

@@ -1,4 +1,4 @@
-"""All that a report shows, gathered from a campaign or from a bare phase table."""
+"""Gathers all that a report shows, from a campaign or from a bare phase table."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -108,6 +108,7 @@ def _groups(scores: pd.DataFrame, phases: pd.DataFrame, trials: pd.DataFrame, in
 
 
 def _select(table: pd.DataFrame, schedule: str, kernel: str) -> pd.DataFrame:
+    """Return the rows of one schedule on one kernel. A bare phase table may lack either column."""
     for column, name in zip(GROUP, (schedule, kernel), strict=True):
         if column in table:
             table = table[table[column] == name]

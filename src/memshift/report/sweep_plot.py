@@ -19,7 +19,7 @@ MAX_LABELS = 12
 def curves(group: Group) -> Iterator[tuple[str, bytes]]:
     """Yield each sweep's name, and its figure as SVG."""
     scores = group.scores.set_index("policy")
-    for sweep in sweeps(scores.index):
+    for sweep in sweeps(scores.index, {name: group.policy(name).written for name in scores.index}):
         # A value that is not ranked stays in without scores, so that the line breaks there.
         rows = scores[scores["ranked"]].reindex(list(sweep.policies.values())).set_axis(list(sweep.policies))
         if rows["isolation"].notna().any():

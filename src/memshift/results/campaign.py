@@ -11,15 +11,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from memshift import versions
 from memshift.analysis.scores import score, with_slack
 from memshift.derive import cache, job_metrics
 from memshift.derive import raw as raw_files
 from memshift.derive.trials import SAMPLES
-from memshift.records import NAMES, Row, TrialRecord
+from memshift.records import NAMES, Row
 from memshift.results import tables
 from memshift.results.folder import CampaignFolder, checked
 from memshift.results.update import derive_elsewhere, try_update
-from memshift.versions import DERIVATION
 
 MIXED = "Its figures were derived by other rules than those of some other trials, and could not be renewed."
 
@@ -36,7 +36,7 @@ class Results:
         self.records = self._store.records(self.index.trials)
         if update and try_update(self._store, self.records):
             self.records = self._store.records(self.index.trials)
-        if any(record.derivation != DERIVATION for record in self.records):
+        if any(record.derivation != versions.DERIVATION for record in self.records):
             self._derive_outdated()
 
     def _derive_outdated(self) -> None:
@@ -46,7 +46,7 @@ class Results:
         self._scratch = {trial: scratch / trial for trial in fresh}
         self.records = [fresh.get(record.trial, record) for record in self.records]
         if len({record.derivation for record in self.records}) > 1:
-            for record in (record for record in self.records if record.derivation != DERIVATION):
+            for record in (record for record in self.records if record.derivation != versions.DERIVATION):
                 record.warnings.append(MIXED)
 
     @cached_property
@@ -72,33 +72,26 @@ class Results:
     @cached_property
     def samples(self) -> pd.DataFrame:
         """A row for each trial that ran to its end, second and tenant."""
-        parts = [
-            pd.read_parquet(self._file(record.trial, SAMPLES)).assign(**_names(record))
-            for record in self.records
-            if record.status == "ok"
-        ]
-        table = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+        table = self._samples(self._ran, None)
         occasional = [column for column in ("machine", *cache.COLUMNS) if column in table]
         return table.reindex(columns=[*tables.SAMPLE_COLUMNS, *occasional])
 
     def samples_of(self, trials: Iterable[str], columns: Sequence[str]) -> pd.DataFrame:
         """Return some of `samples` without reading the rest. The columns that name a trial are included."""
-        ran = self._ran[self._ran.index.isin(list(trials))]
-        parts = [self._read_samples(trial, list(columns)) for trial in ran.index]
-        names = ran.loc[ran.index.repeat([len(part) for part in parts])].reset_index()
-        if not parts:
-            return names.reindex(columns=[*names, *columns])
-        return names.join(
-            pa.concat_tables(parts, promote_options="default").to_pandas().reindex(columns=columns)
-        )
+        table = self._samples(self._ran[self._ran.index.isin(list(trials))], list(columns))
+        return table.reindex(columns=["trial", *NAMES, *columns])
 
     @cached_property
     def _ran(self) -> pd.DataFrame:
         return self.trials[self.trials["status"] == "ok"].set_index("trial")[list(NAMES)]
 
-    def _read_samples(self, trial: str, columns: list[str]) -> pa.Table:
-        with pq.ParquetFile(self._file(trial, SAMPLES)) as file:
-            return file.read(columns, use_threads=False)
+    def _samples(self, ran: pd.DataFrame, columns: list[str] | None) -> pd.DataFrame:
+        parts = []
+        for trial in ran.index:
+            with pq.ParquetFile(self._file(trial, SAMPLES)) as file:
+                parts.append(file.read(columns, use_threads=False))
+        names = ran.loc[ran.index.repeat([len(part) for part in parts])].reset_index()
+        return names.join(pa.concat_tables(parts, promote_options="default").to_pandas()) if parts else names
 
     @cached_property
     def events(self) -> pd.DataFrame:
@@ -133,7 +126,11 @@ class Results:
     def _log_table(
         self, stream: str, read: Callable[[list[Row]], list[Row]], texts: Sequence[str], values: Sequence[str]
     ) -> pd.DataFrame:
-        rows = (_names(each) | row for each in self.records for row in read(self.log(each.trial, stream)))
+        rows = (
+            record.labels | {"trial": record.trial} | row
+            for record in self.records
+            for row in read(self.log(record.trial, stream))
+        )
         table = pd.DataFrame(rows).reindex(columns=["trial", *NAMES, *texts, *values])
         return table.astype(dict.fromkeys(values, float))
 
@@ -143,7 +140,3 @@ class Results:
     def scores(self, slack_ms: float | None = None) -> pd.DataFrame:
         """Return a row for each schedule, kernel and policy. `slack_ms` replaces every tenant's slack."""
         return score(with_slack(self.phases, slack_ms), self.trials)
-
-
-def _names(record: TrialRecord) -> Row:
-    return {key: getattr(record, key) for key in ("trial", *NAMES)}

@@ -1,4 +1,4 @@
-"""The outputs that a campaign's folder holds beside its trials."""
+"""The tables and the report that a campaign's folder holds beside its trials."""
 
 from pathlib import Path
 

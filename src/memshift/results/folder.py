@@ -4,7 +4,7 @@ import itertools
 import json
 import os
 import shutil
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -80,7 +80,11 @@ class CampaignFolder:
     def read(self, strict: bool = False) -> Index:
         """Read campaign.json, of any format. `strict` also refuses one that can be read, but was altered."""
         try:
-            document = self._read_any_format()
+            if not self._index.is_file():
+                raise BadInput(f"{self.path} is not a campaign: it has no {INDEX}")
+            document = read_json(self._index)
+            if not isinstance(document.get("format"), int):
+                raise BadInput(f"{self._index} was not written by memshift: it has no format version")
         except BadInput:
             if not self.salvaged_entries():  # then it is someone else's file
                 raise
@@ -103,20 +107,16 @@ class CampaignFolder:
             raise Damaged(self.path, f"{INDEX} was altered")
         return index
 
-    def _read_any_format(self) -> Row:
-        if not self._index.is_file():
-            raise BadInput(f"{self.path} is not a campaign: it has no {INDEX}")
-        document = read_json(self._index)
-        if not isinstance(document.get("format"), int):
-            raise BadInput(f"{self._index} was not written by memshift: it has no format version")
-        return document
-
     def exists(self) -> bool:
         """Say whether the folder holds a campaign, even a damaged one."""
         return self._index.exists() or bool(self.salvaged_entries())
 
-    def read_if_any(self, strict: bool = False) -> Index:
-        return self.read(strict) if self.exists() else Index(trials=[])
+    def entries(self) -> list[Entry]:
+        """Return the index's trials. Where it is missing or damaged, the stored trials stand in."""
+        try:
+            return self.read(strict=True).trials if self.exists() else []
+        except Damaged:
+            return self.salvaged_entries()
 
     def write(self, index: Index) -> None:
         document = {"format": FORMAT} | index.model_dump(exclude={"format"}, exclude_unset=True)
@@ -146,13 +146,6 @@ class CampaignFolder:
             return record is not None and record.status != "failed"
         return False
 
-    def finished_labels(self, but: Collection[str] = ()) -> list[dict[str, str | int]]:
-        try:
-            entries = self.read_if_any().trials
-        except Damaged:
-            entries = self.salvaged_entries()
-        return [entry.labels for entry in entries if entry.trial not in but and self.finished(entry.trial)]
-
     def salvaged_entries(self) -> list[Entry]:
         """Rebuild the index's list of trials from the stored ones."""
         entries = []
@@ -166,7 +159,7 @@ class CampaignFolder:
         """Raise unless the folder is new, is empty, or holds a campaign. It changes nothing."""
         if self.path.exists() and not self.path.is_dir():
             raise BadInput(f"{self.path} is a file, not a folder")
-        # In this order, since another command may be starting here too.
+        # Look in this order, since another command may be starting here too.
         hidden = [self.path / name for name in HIDDEN if (self.path / name).exists()]
         found = sorted(self.path.glob("[!.]*")) + ([] if (self.path / LOCK).exists() else hidden)
         if self.exists():
@@ -228,11 +221,6 @@ class CampaignFolder:
         if (self.path / "trials" / trial_id).exists():
             shelve(self.path / "trials" / trial_id, self.path)
 
-    def keep_index(self) -> None:
-        """Keep a damaged index, before another is written."""
-        if self._index.is_file():
-            shutil.copyfile(self._index, self._free_place("superseded", f"{INDEX}-"))
-
     def keep_whole(self) -> Path:
         """Keep a copy that opens as a campaign. It holds links, since a trial's files are never rewritten."""
         draft = self._unfinished / "whole"
@@ -242,12 +230,9 @@ class CampaignFolder:
                 shutil.copytree(path, draft / path.name, symlinks=True, copy_function=link_or_copy)
             elif path.is_file():
                 shutil.copyfile(path, draft / path.name)
-        return draft.rename(self._free_place("earlier", ""))
-
-    def _free_place(self, shelf: str, prefix: str) -> Path:
-        (self.path / shelf).mkdir(exist_ok=True)
-        places = (self.path / shelf / f"{prefix}{number}" for number in itertools.count(1))
-        return next(place for place in places if not place.exists())
+        (self.path / "earlier").mkdir(exist_ok=True)
+        places = (self.path / "earlier" / str(number) for number in itertools.count(1))
+        return draft.rename(next(place for place in places if not place.exists()))
 
 
 def _without_logins(campaign: Row) -> Row:

@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from pathlib import Path
 
+from memshift import versions
 from memshift.derive.trials import derive_again, recorded_files
 from memshift.errors import BadInput, CannotRun
 from memshift.outputs import SHELF
@@ -12,7 +13,6 @@ from memshift.records import TrialRecord
 from memshift.results import checksums
 from memshift.results.folder import CampaignFolder, link_or_copy, read_record
 from memshift.results.tables import write_tables
-from memshift.versions import DERIVATION
 
 # It exists from before the tables are taken away until they are back, so that a killed update is finished.
 UPDATING = ".updating"
@@ -58,7 +58,7 @@ def derive_elsewhere(
     """Derive the outdated trials into `scratch`, and warn of those that have to keep their figures."""
     fresh: dict[str, TrialRecord] = {}
     kept: Counter[str] = Counter()
-    for record in (record for record in records if record.derivation != DERIVATION):
+    for record in (record for record in records if record.derivation != versions.DERIVATION):
         if obstacle := _obstacle(folder, record):
             kept[obstacle] += 1
         else:
@@ -75,14 +75,14 @@ def derive_elsewhere(
 
 
 def _is_older(record: TrialRecord) -> bool:
-    return isinstance(record.derivation, int) and record.derivation < DERIVATION
+    return isinstance(record.derivation, int) and record.derivation < versions.DERIVATION
 
 
 def _obstacle(folder: CampaignFolder, record: TrialRecord) -> str | None:
     """Say why a trial with other figures than today's cannot be derived again."""
     if isinstance(record.derivation, str):
         return "format 1 does not record all that today's rules need"
-    if record.derivation > DERIVATION:
+    if record.derivation > versions.DERIVATION:
         return "a newer memshift derived them"
     trial = folder.trial(record.trial)
     if checksums.fault(trial):

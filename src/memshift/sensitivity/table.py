@@ -1,4 +1,4 @@
-"""Each contestant's scores under each variant, read from the stored trials."""
+"""Reads each contestant's scores under each variant from the stored trials."""
 
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ COLUMNS += [*FIGURES, "reason", "cautions"]
 
 
 def read_scores(design: Design, out: Path) -> pd.DataFrame:
-    """A row for each variant and contestant. `reason` says why a score is missing."""
+    """Return a row for each variant and contestant. `reason` says why a score is missing."""
     results = {target: Results(design.folder(out, target)) for target in design.plans()}
     rows = [row for each in design.variants for row in _rows(each, results[each.target], design.contestants)]
     rows += [
@@ -42,7 +42,7 @@ def _rows(variant: Variant, results: Results, contestants: list[str]) -> list[di
         if cells := "; ".join(row["weak_cells"]):
             row["cautions"] += (f"Isolation cannot be judged where partition starves or kills: {cells}.",)
         if not row["ranked"]:
-            # The trials that a policy survived would flatter it.
+            # A policy would look better than it is, if only the trials that it survived were scored.
             row |= dict.fromkeys([*FIGURES, "collapses"], np.nan)
         rows.append(row)
     return rows

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,7 +17,7 @@ from memshift.node.spec import Mechanism, Phase
 from memshift.spec import cache, catalogue, parameters, plugin, units, wrapped
 from memshift.spec.document import Document, Misplaced, Model, unknown
 from memshift.spec.schedule import Schedule
-from memshift.spec.sweep import written_settings
+from memshift.spec.sweep import Part, written_settings
 from memshift.spec.units import Boolean, Text
 
 # These mechanisms carry a user's own code, and a policy file has a key for each.
@@ -52,6 +52,7 @@ class Policy:
     name: str
     about: str
     mechanisms: list[Mechanism]
+    written: list[Part] = field(default_factory=list)  # one for each mechanism
 
     @property
     def parts(self) -> list[base.Policy]:
@@ -71,15 +72,19 @@ class Policy:
     def unscaled(self) -> "Policy":
         """Return the policy with its source's true constants, for long runs. A factor in its name stays."""
         true = []
-        for name, part, implementation in zip(
-            self.name.split("+"), self.mechanisms, self.parts, strict=False
+        for (_, settings), part, implementation in zip(
+            self.written, self.mechanisms, self.parts, strict=True
         ):
-            factors = {factor: 1 for factor in implementation.scaling() if f":{factor}=" not in name}
+            factors = {factor: 1 for factor in implementation.scaling() if factor not in settings}
             true.append(Mechanism(part.name, part.params | factors))
         return replace(self, mechanisms=true)
 
     def describe(self) -> dict[str, Any]:
-        described = {"about": self.about, "mechanisms": [asdict(part) for part in self.mechanisms]}
+        described: dict[str, Any] = {
+            "about": self.about,
+            "mechanisms": [asdict(part) for part in self.mechanisms],
+        }
+        described |= {"written": self.written}
         names = (part.name for part in self.mechanisms)
         scaling = {
             name: part.scaling() for name, part in zip(names, self.parts, strict=True) if part.scaling()
@@ -131,6 +136,7 @@ def load_policy(reference: str) -> Policy:
         "+".join(single.name for single in singles),
         " ".join(single.about for single in singles),
         [single.mechanisms[0] for single in singles],
+        [single.written[0] for single in singles],
     )
     taken: set[str] = set()
     for part in policy.parts:
@@ -159,7 +165,7 @@ def _single(reference: str, settings: list[str]) -> Policy:
         parameters.check_ranges(policies.mechanism(mechanism.name), mechanism.params)
     except (ValueError, TypeError) as error:
         raise BadInput(f"policy {full_name!r}: {error}") from None
-    return Policy(full_name, about, [mechanism])
+    return Policy(full_name, about, [mechanism], [(name, written_settings(settings))])
 
 
 def _from_file(path: Path, settings: dict[str, str]) -> tuple[str, Mechanism]:

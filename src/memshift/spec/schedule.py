@@ -9,7 +9,7 @@ from memshift.node.spec import Job, Load, Phase, Pool, Slo
 from memshift.spec import cache, catalogue, jobs
 from memshift.spec.document import Document, unknown
 from memshift.spec.schedule_file import ScheduleFile
-from memshift.spec.template import open_schedule
+from memshift.spec.template import DEFAULT_PROFILE, open_schedule
 from memshift.spec.units import MIB, PAGE, format_size
 from memshift.spec.workload import Workload, load_workload
 
@@ -73,6 +73,7 @@ class Schedule:
     typical: float | None = field(default=None, compare=False)  # for estimates only
     pools: dict[str, Pool] = field(default_factory=dict)  # each machine's part, where tenants name machines
     sample_period: int = 1
+    profile: str = DEFAULT_PROFILE
 
     @property
     def duration(self) -> int:
@@ -142,7 +143,14 @@ def load_schedule(reference: str) -> Schedule:
     pool = replace(pool, ample=sum(part.ample for part in pools.values()) or pool.ample)
     parts = (pool, tenants, phases, file.objective)
     return Schedule(
-        template.name, file.about, *parts, *source, file.typical, pools, _sample_period(file, phases)
+        template.name,
+        file.about,
+        *parts,
+        *source,
+        file.typical,
+        pools,
+        _sample_period(file, phases),
+        template.profile,
     )
 
 

@@ -10,6 +10,9 @@ from memshift.errors import BadInput
 MAX_VARIANTS = 10_000
 SETTING = re.compile(r":([^:+=]+)=([^:+]*)")
 
+# One of the parts that `+` joins in a policy's reference: its name, and the settings written after it.
+Part = tuple[str, dict[str, str]]
+
 
 def written_settings(settings: list[str]) -> dict[str, str]:
     """Read the `KEY=VALUE` parts that follow a name."""

@@ -25,6 +25,7 @@ class Template:
     document: Document
     parameters: dict[str, Any]
     has_profiles: bool = False
+    profile: str = DEFAULT_PROFILE
 
 
 def for_profile(value: Any, profile: str) -> Any:
@@ -49,7 +50,8 @@ def open_schedule(reference: str, beside: Path = Path()) -> Template:
     for key, value in variant.changes(document.content).items():
         changed[variants.spelling(key, declared)] = value
     name = ":".join([name, *(f"{key}={changed[key]}" for key in sorted(changed))])
-    return Template(name, variant.apply(document), values, _has_profiles(source))
+    profile = settings.get("profile", DEFAULT_PROFILE)
+    return Template(name, variant.apply(document), values, _has_profiles(source), profile)
 
 
 def with_setting(reference: str, key: str, value: str) -> str:

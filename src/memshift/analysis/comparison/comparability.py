@@ -1,4 +1,4 @@
-"""What differs between two sides beside their results, and whether they can be compared at all."""
+"""Finds what differs between two sides apart from their results, and whether they can be compared."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -26,7 +26,7 @@ def names(side: Side, column: str) -> list[str]:
 
 
 def pair_kernels(base: Side, new: Side) -> tuple[Side, Side]:
-    """One kernel is compared with the other whatever their names; several, each with its namesake."""
+    """Pair two single kernels whatever their names. Several are paired by name."""
     ours, theirs = names(base, "kernel"), names(new, "kernel")
     if len(ours) == len(theirs) == 1:
         return renamed(base, "kernel", ""), renamed(new, "kernel", "")
@@ -39,7 +39,7 @@ def pair_kernels(base: Side, new: Side) -> tuple[Side, Side]:
 
 
 def pair_schedules(base: Side, new: Side) -> tuple[Side, Side, list[str]]:
-    """Both sides cut to the cells that they share, and what is unlike in their schedules."""
+    """Return both sides with only the cells that they share, and the differences between their schedules."""
     ours, theirs = names(base, "schedule"), names(new, "schedule")
     unlike = []
     if len(ours) == len(theirs) == 1 and ours != theirs:
@@ -73,7 +73,7 @@ def unlike_machines(base: Side, new: Side) -> list[str]:
         unlike.append(f"clock: {clocks[0]} against {clocks[1]}")
     if not unlike:
         unlike += [f"{each} differs" for each in changed_inputs(base, new) if each.field == "machine"]
-    # A table says no more of a machine than its name.
+    # A phase table gives only a machine's name.
     ours, theirs = _facts(base, "node"), _facts(new, "node")
     if not (base.records and new.records) and ours and theirs and not set(ours) & set(theirs):
         unlike.append(f"they share no node: {some(ours)} against {some(theirs)}")
@@ -130,7 +130,7 @@ def _text(key: str, value: Any) -> str:
 
 
 def _differing(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
-    """A key that only one side has comes from another release of memshift, not from another schedule."""
+    """Return the keys that differ. One that only one side has comes from another release, and is ignored."""
     shared = [key for key in before if key in after and key not in ("about", "size_warnings")]
     return [key for key in shared if _differ(key, before[key], after[key])]
 

@@ -92,7 +92,7 @@ class Side:
         return {(row["schedule"], row["kernel"], row["policy"]): row for row in rows}
 
     def values(self, key: Key) -> Floats:
-        """As `samples`, but for the rows that rest on the controls too."""
+        """Return a row's value in each trial, also for the scores, which `samples` lacks."""
         if key.metric not in (*SCORES, "collapses"):
             return self.samples.get(key, np.empty(0))
         trials = score_trials(self.phases)
@@ -101,7 +101,7 @@ class Side:
         return np.array(values, float)
 
     def reference(self, place: Place) -> Floats:
-        """The goodput and latency of the control that isolation is measured against."""
+        """Return the goodput and latency of the control that isolation is measured against."""
         cells = self._cells[place]
         return cells.measured(cells.control)
 
@@ -115,7 +115,7 @@ class Side:
 
 
 def _measures(contest: Contest) -> Iterator[tuple[str, str, Floats]]:
-    """A tenant, a metric, and its value in each of the contest's trials."""
+    """Yield a tenant, a metric, and its value in each of the contest's trials."""
     tenants = contest.cells.get_level_values("tenant")
     goodput = {tenant: contest.goodput[:, tenants == tenant].mean(axis=1) for tenant in tenants.unique()}
     # A fall in the sum is a fall for some tenant, and shows through more noise than any one of them.
@@ -132,7 +132,7 @@ def _measures(contest: Contest) -> Iterator[tuple[str, str, Floats]]:
 
 
 def _totals(contest: Contest, columns: list[str], mean: bool = False) -> Iterator[tuple[str, Floats]]:
-    """For each tenant and trial, over the phases that have these columns, idle ones included."""
+    """Sum or average these columns over the phases, idle ones included, for each tenant and trial."""
     table = contest.table
     if not columns or not set(columns) <= set(table):
         return

@@ -1,4 +1,4 @@
-"""Whether a rerun agrees with its original, and what differed in the set-up."""
+"""Decides whether a rerun agrees with its original, and what differed in the set-up."""
 
 from dataclasses import dataclass
 
@@ -31,7 +31,7 @@ class Agreement:
 def agreement(original: Side, rerun: Side) -> Agreement:
     before, after = ({record.title: record for record in side.records} for side in (original, rerun))
     pairs = [(record, after[title]) for title, record in before.items()]
-    # A failure of the harness is no result that a rerun could be held to.
+    # A failure of the harness is not a result, so the rerun is not compared with it.
     judged = [(old, new) for old, new in pairs if old.status != "failed"]
     identical = sum(_same(old, new) for old, new in judged)
     endings = [

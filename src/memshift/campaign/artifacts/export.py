@@ -35,13 +35,13 @@ log = logging.getLogger(__name__)
 
 
 def export_campaign(campaign: Path, archive: Path) -> tuple[int, list[str]]:
-    """Returns the count of trials and the user's own files. It only reads the campaign, which may run."""
+    """Return the count of trials, and the user's own files. The campaign is only read, and may be running."""
     folder = CampaignFolder(campaign)
     index = folder.read(strict=True)
     records = folder.records(index.trials)
     if not records:
         raise BadInput(f"{campaign} holds no finished trial yet")
-    for record in records:  # the archive's own checksums would vouch for the damage
+    for record in records:  # the archive's own checksums would hide the damage
         if fault := trial_fault(folder, record.trial):
             raise Damaged(folder.trial(record.trial), fault)
     if not archive.parent.is_dir():
@@ -90,7 +90,7 @@ def _report(folder: CampaignFolder, trials: list[str]) -> dict[str, Path]:
 
 
 def _is_export_of(archive: Path, folder: CampaignFolder) -> bool:
-    """Whether it passes its own checksums, and holds no trial that the campaign lacks."""
+    """Say whether an archive passes its checksums, and holds no trial that the campaign lacks."""
     try:
         with open_archive(archive, sys.maxsize) as earlier:
             trials = {name.split("/")[1] for name in earlier.names if name.startswith("trials/")}
@@ -100,7 +100,7 @@ def _is_export_of(archive: Path, folder: CampaignFolder) -> bool:
 
 
 def _tree(folder: Path, prefix: str) -> dict[str, Path]:
-    """A node could leave a link among its results, which must not pull in a file of this machine."""
+    """List a folder without its links. One that a node left must not pull in a file of this machine."""
     members: dict[str, Path] = {}
     for path in folder.iterdir():
         if path.is_symlink() or not (path.is_dir() or path.is_file()):
@@ -112,7 +112,7 @@ def _tree(folder: Path, prefix: str) -> dict[str, Path]:
 
 
 def _trial(trial: Path) -> dict[str, Path]:
-    """A file that its checksums do not list was put there by someone else."""
+    """List a trial's files. One that its checksums do not list was added by someone else, and is left out."""
     members = _tree(trial, f"trials/{trial.name}/")
     if not checksums.has_checksums(trial):
         return members
@@ -128,7 +128,7 @@ def _members(contents: Contents, prefix: str) -> dict[str, Path]:
 
 
 def _copy(file: Path, prefix: str, scratch: Path) -> dict[str, Path]:
-    """A copy that an earlier release made, or that was added to, may hold what is left out today."""
+    """List a source's copy. One from 0.1.0, or an edited one, may hold private files, which are left out."""
     members = _tree(file.parent, prefix)
     if COPY.owns(file.parent):
         return members

@@ -1,4 +1,4 @@
-"""The campaign that an archive holds, unpacked beside its rerun. None of it is taken on trust."""
+"""Unpacks an archive's campaign beside its rerun, and checks it."""
 
 import shutil
 from collections.abc import Iterator

@@ -104,7 +104,7 @@ def _loaded(kind: Kind, name: str, load: Callable[[str], Named], file: Path) -> 
 
 
 def _policy(name: str, described: PolicyEntry) -> Policy:
-    policy = Policy(name, described.about, described.mechanisms)
+    policy = Policy(name, described.about, described.mechanisms, described.written)
     for part in policy.mechanisms:
         if part.name not in mechanism_names():
             raise BadInput(

@@ -118,7 +118,7 @@ class Grid5000(Lab):
 
     def _stored_hardware(self, campaign: Path) -> dict[str, Any] | None:
         folder = CampaignFolder(campaign)
-        entries = folder.read_if_any().trials
+        entries = folder.entries()
         record = next(filter(None, (folder.record(entry.trial) for entry in entries)), None)
         if record and record.fact("cluster") != self._cluster:
             raise BadInput(
