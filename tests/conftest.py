@@ -41,6 +41,7 @@ def trials(tmp_path_factory):
     from dataclasses import replace
 
     from memshift.campaign.plan import make_plan
+    from memshift.campaign.preflight import Request
     from memshift.campaign.run import open_campaign
     from memshift.targets import open_target
 
@@ -54,10 +55,10 @@ def trials(tmp_path_factory):
         plan = make_plan([str(schedule)], policies, [str(kernel)], repeats, seed)
         plan = replace(plan, trials=plan.trials[: len(policies) * repeats])
         target = open_target("guest", **options)
-        with open_campaign(plan, target, "guest", folder / "out", replace=False) as campaign:
+        with open_campaign(Request(plan, folder / "out", target, "guest", jobs)) as campaign:
             # Boot even what is known to be unfit, so that the node's own probes are tested.
             campaign.unfit.clear()
-            campaign.run(jobs or target.default_jobs(plan.schedules), lambda *_: None)
+            campaign.run(lambda *_: None)
         results = memshift.load(folder / "out")
         if expect:
             assert set(results.trials["status"]) == {expect}, list(results.trials["reason"])

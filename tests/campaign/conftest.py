@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 import memshift
 from memshift.campaign.plan import make_plan
+from memshift.campaign.preflight import Request
 from memshift.campaign.run import open_campaign
 from memshift.cli import app
 
@@ -21,8 +22,8 @@ def run(write, tmp_path):
 
     def run(node, policies=("stock",), repeats=2, seed=1, schedule=SCHEDULE, replace=False, out="out"):
         plan = make_plan([str(write("mine.yml", schedule))], list(policies), ["debian-6.12"], repeats, seed)
-        with open_campaign(plan, node, "stand-in", tmp_path / out, replace) as campaign:
-            campaign.run(1, lambda *_: None)
+        with open_campaign(Request(plan, tmp_path / out, node, "stand-in", 1, replace)) as campaign:
+            campaign.run(lambda *_: None)
         return memshift.load(tmp_path / out)
 
     return run

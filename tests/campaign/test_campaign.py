@@ -6,6 +6,7 @@ import pytest
 import memshift
 from memshift.analysis.phase_table import read_phase_table
 from memshift.campaign.plan import make_plan
+from memshift.campaign.preflight import Request
 from memshift.campaign.run import open_campaign
 from memshift.errors import BadInput, CannotRun
 from memshift.node.outcomes import Ending
@@ -112,7 +113,7 @@ def test_a_folder_of_other_files_is_left_alone(run, write):
 
 def test_two_commands_cannot_share_a_folder(run, tmp_path):
     plan = make_plan(["wake-up"], ["stock"], ["debian-6.12"], 1, 1)
-    with open_campaign(plan, StandIn(), "stand-in", tmp_path / "out", False):
+    with open_campaign(Request(plan, tmp_path / "out", StandIn(), "stand-in")):
         with pytest.raises(CannotRun, match="another memshift"):
             run(StandIn())
         assert memshift.load(tmp_path / "out").samples.empty

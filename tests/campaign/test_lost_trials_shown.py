@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 
 from memshift.campaign.plan import make_plan
+from memshift.campaign.preflight import Request
 from memshift.campaign.run import open_campaign
-from memshift.cli.progress import run_with_progress
+from memshift.cli._progress import run_with_progress
 from memshift.node.outcomes import Ending
 from memshift.report.study import open_study
 
@@ -38,8 +39,8 @@ def test_the_phase_table_scores_as_its_folder_does(run, crashes):
 
 def test_progress_is_a_few_lines_and_every_lost_trial(run, write, tmp_path, capsys):
     plan = make_plan([str(write("mine.yml", SCHEDULE))], ["stock", "low"], ["debian-6.12"], 5, 1)
-    with open_campaign(plan, node := Flaky(2), "stand-in", tmp_path / "out", False) as campaign:
-        run_with_progress(campaign, node, 1)
+    with open_campaign(Request(plan, tmp_path / "out", Flaky(2), "stand-in")) as campaign:
+        run_with_progress(campaign)
     shown = capsys.readouterr().err
     assert re.findall(r"^\[(\d+)/20\] (?:\S+ left|finished)$", shown, re.MULTILINE) == ["5", "10", "15", "20"]
     assert len(re.findall(r"low #\d: crashed\n  boom", shown)) == 2 and ": ok" not in shown

@@ -2,12 +2,12 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
 from memshift.campaign.plan import make_plan
-from memshift.campaign.preflight import check_resume
-from memshift.cli import options
+from memshift.campaign.preflight import Request, estimate, preflight
 from memshift.errors import BadInput
 from memshift.images.cache import NotBuilt, cached, entry_path, only_quick_builds
 from memshift.images.image import image_key
@@ -183,7 +183,7 @@ def test_a_disk_with_a_devices_timing_needs_nbd(command, refusal, image, write, 
 def stored(run, monkeypatch, tmp_path):
     """The arguments that resume a stored campaign."""
     run(node := StandIn(), ["k8s-memoryqos:version=1.36"])
-    monkeypatch.setattr(options, "target", lambda *_, **__: node)
+    monkeypatch.setattr("memshift.targets.open_target", lambda *_, **__: node)
     return [tmp_path / "mine.yml", "--policy", "k8s-memoryqos:version=1.36", "--repeats", 2]
 
 
@@ -214,14 +214,15 @@ def test_a_folder_of_other_files_is_refused(refusal, write):
 def test_a_changed_build_is_foreseen(stored, monkeypatch, tmp_path):
     plan = make_plan([str(stored[0])], [stored[2]], ["debian-6.12"], 2, 1)
     guest, stage = Guest(Options()), StandIn()
+    request = Request(plan, tmp_path / "out", guest, "guest")
     with pytest.raises(BadInput, match="Changed since: the image, data or agent for 'mine'"):
-        check_resume(plan, guest, tmp_path / "out", replace=False)
+        preflight(request)
     entry_path("images", image_key(plan.schedules[0].workloads)).mkdir(parents=True)
     monkeypatch.setattr(guest, "prepare", lambda *_: stage)
-    assert check_resume(plan, guest, tmp_path / "out", replace=False) == set()
+    assert estimate(replace(request, replace=True)).pending == []
     stage.kernel_digest = "other"
     with pytest.raises(BadInput, match=r"Changed since: the kernel 'debian-6\.12'"):
-        check_resume(plan, guest, tmp_path / "out", replace=False)
+        preflight(request)
 
 
 def test_a_question_starts_no_long_build():

@@ -6,9 +6,8 @@ import pytest
 
 import memshift
 from memshift.campaign.plan import load_suite
-from memshift.cli import options
 from memshift.errors import BadInput
-from memshift.regression.bench import Bench, DoesNotBoot
+from memshift.regression.series import DoesNotBoot, Testbed
 from memshift.spec.kernel import load_kernel
 
 from .stand_in import SCHEDULE, StandIn
@@ -33,7 +32,7 @@ def node(monkeypatch, write, tmp_path, own_cache):
     write("plain.yml", "extends: lean-6.12\nconfig: [off.config]\n")
     monkeypatch.chdir(tmp_path)
     stand_in = Node()
-    monkeypatch.setattr(options, "target", lambda *_, **__: stand_in)
+    monkeypatch.setattr("memshift.targets.open_target", lambda *_, **__: stand_in)
     return stand_in
 
 
@@ -70,7 +69,7 @@ def test_a_reproduction_is_refused(node, command, write, more):
     paper["experiments"] = {"one": {"about": "Two.", "vary": {"policy": ["stock", "dc"]}, "repeats": 3}}
     write("paper/paper.yml", json.dumps(paper))
     write("paper/claims.yml", "claims: {}")
-    write("paper/figures.yml", "figures: {}")
+    write("paper/figures.yml", "figures: {one: {experiment: one, kind: table, measures: goodput, x: policy}}")
     with pytest.raises(BadInput, match=LACK):
         command("reproduce", "./paper", "--out", "out", *more)
     assert not node.booted
@@ -84,9 +83,9 @@ def test_try_refuses_what_neither_kernel_has(node, command, write, tmp_path):
 
 
 def test_a_night_or_a_commit_that_lacks_a_policy_is_measured_without_it(node, tmp_path, caplog):
-    bench = Bench(node, "guest", load_suite(["mine.yml"], ["dc"]))
-    bench.require_either(load_kernel("lean-6.12"), load_kernel("memshift-6.12"))
-    with bench.series(load_kernel("lean-6.12"), tmp_path / "night", seed=1, most=2) as series:
+    testbed = Testbed(node, "guest", load_suite(["mine.yml"], ["dc"]))
+    testbed.require_either(load_kernel("lean-6.12"), load_kernel("memshift-6.12"))
+    with testbed.series(load_kernel("lean-6.12"), tmp_path / "night", seed=1, repeats=2) as series:
         assert LACK in caplog.text and not node.booted
         series.extend(2)
         lost = series.side().trials.query("status == 'unsupported'")
@@ -95,7 +94,7 @@ def test_a_night_or_a_commit_that_lacks_a_policy_is_measured_without_it(node, tm
 
 def test_a_night_or_a_commit_that_can_run_nothing_does_not_boot(node, write, tmp_path):
     kernel = load_kernel(str(write("mglru.yml", "extends: ./plain.yml\nsettings: {lru: mglru}\n")))
-    bench = Bench(node, "guest", load_suite(["mine.yml"], ["stock"]))
-    with pytest.raises(DoesNotBoot, match="CONFIG_LRU_GEN"), bench.series(kernel, tmp_path / "night", 1, 1):
+    testbed = Testbed(node, "guest", load_suite(["mine.yml"], ["stock"]))
+    with pytest.raises(DoesNotBoot, match="CONFIG_LRU_GEN"), testbed.series(kernel, tmp_path / "night", 1, 1):
         pass
     assert not node.booted

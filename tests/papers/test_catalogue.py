@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from memshift.campaign.forecast import forecast
+from memshift.campaign.preflight import Request, estimate
 from memshift.errors import BadInput
 from memshift.papers import definition, drawings, plan, verdicts
 from memshift.papers.evidence import Published
@@ -24,9 +24,9 @@ def planned(name, profile, experiments=None):
 
 
 @pytest.mark.parametrize("name", PAPERS)
-def test_the_quick_profile_is_planned_to_fit_its_time_on_two_cores(name):
+def test_the_quick_profile_is_planned_to_fit_its_time_on_two_cores(name, tmp_path):
     chosen, _ = planned(name, "quick")
-    minutes = forecast(chosen, open_target("guest"), jobs=2).trials.seconds / 60
+    minutes = estimate(Request(chosen, tmp_path, open_target("guest"), "guest", 2)).trials.seconds / 60
     print(f"{name}: {len(chosen.trials)} trials, {minutes:.0f} min")
     assert minutes <= MINUTES[name]
 

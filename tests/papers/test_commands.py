@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from memshift.cli import app, options
+from memshift.cli import app
 from memshift.errors import BadInput
 from memshift.leaderboard import plan_contest
 from memshift.node.outcomes import Ending
@@ -69,7 +69,7 @@ def node(monkeypatch, write, tmp_path):
         write(f"mine/{name}", text)
     monkeypatch.chdir(tmp_path)
     stand_in = Rated()
-    monkeypatch.setattr(options, "target", lambda *_, **__: stand_in)
+    monkeypatch.setattr("memshift.targets.open_target", lambda *_, **__: stand_in)
     return stand_in
 
 

@@ -163,7 +163,7 @@ def simulator(monkeypatch):
     target = Simulator()
     monkeypatch.setattr("memshift.campaign.run.complete_trial", target.complete_trial)
     monkeypatch.setattr("memshift.campaign.run.write_tables", lambda *_: None)  # most of a test's time
-    monkeypatch.setattr("memshift.cli.options.target", lambda *_, **__: target)
+    monkeypatch.setattr("memshift.targets.open_target", lambda *_, **__: target)
     return target
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from memshift.analysis.comparison import Key, Side
 from memshift.analysis.comparison.rows import judge
-from memshift.regression.sequential_test import LOOKS
+from memshift.regression.sequential_test import INTERIM_ANALYSES
 
 RUNS = 400
 
@@ -84,8 +84,8 @@ def test_looking_again_and_again_raises_no_more_alarms(shape):
     rng = np.random.default_rng(4)
 
     def ever():
-        base, new = (goodput(rng, max(LOOKS), 4, **shape) for _ in range(2))
-        return any(regressed(judged(base[:, :n], new[:, :n], share)) for n, share in LOOKS.items())
+        base, new = (goodput(rng, max(INTERIM_ANALYSES), 4, **shape) for _ in range(2))
+        return any(regressed(judged(base[:, :n], new[:, :n], share)) for n, share in INTERIM_ANALYSES.items())
 
     assert rate((ever() for _ in range(RUNS // 2)), "six looks", shape) <= 0.05
 

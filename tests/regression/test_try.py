@@ -5,7 +5,7 @@ import pytest
 
 from memshift.errors import BadInput
 from memshift.regression.patches import read_patches
-from memshift.regression.sequential_test import LOOKS
+from memshift.regression.sequential_test import INTERIM_ANALYSES
 from memshift.spec.digest import digest
 
 
@@ -30,13 +30,13 @@ def patch(linux, *traits):
 
 def test_a_harmful_patch_is_caught_and_the_base_serves_the_next(attempt, linux, simulator, tmp_path):
     harmful = attempt(patch(linux, "low=0.8"))
-    assert harmful.code == 1 and len(simulator.ran) == 2 * 3 * min(LOOKS)
+    assert harmful.code == 1 and len(simulator.ran) == 2 * 3 * min(INTERIM_ANALYSES)
     assert {row["policy"] for row in harmful.result["changes"] if row["verdict"] == "regressed"} == {"low"}
     assert "regressed" in (tmp_path / "results/try/comparison.txt").read_text()
 
     harmless = attempt(patch(linux, "low=1.0"))
     assert (harmless.code, harmless.result["verdict"]) == (0, "unchanged")
-    assert len(set(simulator.ran)) == len(simulator.ran) == 3 * 3 * min(LOOKS)
+    assert len(set(simulator.ran)) == len(simulator.ran) == 3 * 3 * min(INTERIM_ANALYSES)
 
 
 def test_a_working_tree_is_tried_against_its_head_and_left_alone(attempt, linux, simulator):
@@ -69,7 +69,7 @@ def test_a_patch_that_does_not_build_or_apply_is_named(attempt, linux):
 
 
 def test_the_looks_share_one_budget():
-    assert sum(LOOKS.values()) == pytest.approx(1)
+    assert sum(INTERIM_ANALYSES.values()) == pytest.approx(1)
 
 
 def mail(subject, body, encode=False):

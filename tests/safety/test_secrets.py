@@ -41,7 +41,7 @@ def git(folder, *words):
 def own(write, tmp_path, monkeypatch):
     """A workload with its schedule, its tool and its input, a policy and a kernel. Each holds secrets."""
     node = Node()
-    monkeypatch.setattr("memshift.cli.options.target", lambda *_, **__: node)
+    monkeypatch.setattr("memshift.targets.open_target", lambda *_, **__: node)
     load = "load: {command: 'tick {{ rate }}', parser: lines}"
     write("own/shop/workload.yml", f"about: A shop.\ntools: [../clock]\ntakes_input: true\n{load}")
     write("own/shop/day.yml", SCHEDULE)

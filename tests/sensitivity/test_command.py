@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 import memshift
-from memshift.cli import app, options
+from memshift.cli import app
 from memshift.errors import BadInput
 from memshift.node.outcomes import Ending
 from memshift.sensitivity.dimensions import DIMENSIONS, Dimension
@@ -63,7 +63,7 @@ def node(monkeypatch, write, tmp_path):
     write("mine.yml", SCHEDULE)
     monkeypatch.chdir(tmp_path)
     stand_in = Node()
-    monkeypatch.setattr(options, "target", lambda *_, **__: stand_in)
+    monkeypatch.setattr("memshift.targets.open_target", lambda *_, **__: stand_in)
     return stand_in
 
 

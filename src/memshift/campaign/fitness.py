@@ -1,18 +1,14 @@
 """Tells before a kernel boots that it is unfit. Every command that plans or runs trials asks here."""
 
-import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from memshift.campaign.plan import Names, Plan
 from memshift.errors import BadInput
 from memshift.images.kernels.contents import Contents
 from memshift.node.policies.base import CLASSIC_LRU
-from memshift.spec.controls import CONTROLS
 from memshift.spec.policy import Policy
 from memshift.spec.schedule import Schedule
 from memshift.targets.base import Stage, Target
-
-log = logging.getLogger(__name__)
 
 # The option behind each file that a kernel's settings may write.
 SETTING_OPTIONS = {
@@ -22,34 +18,11 @@ SETTING_OPTIONS = {
 }
 
 
-def require_kernels(plan: Plan, target: Target, build: bool = False) -> None:
-    """With `build`, a guest's kernel is built first, since that tells more than its definition."""
-    if unfit := next(_unfit(plan, target, build, {}), None):
-        raise BadInput(unfit[1])
-
-
-def unfit_trials(plan: Plan, target: Target, stages: Mapping[Names, Stage] | None = None) -> dict[Names, str]:
-    """The reason for each combination that `require_kernels` would refuse."""
-    return dict(_unfit(plan, target, False, stages or {}))
-
-
-def announce_unfit(plan: Plan, target: Target) -> None:
-    """For a study that goes on without what its kernel lacks. One with no contestant left is refused."""
-    unfit = unfit_trials(plan, target)
-    left = (trial for trial in plan.trials if trial.names not in unfit)
-    if unfit and all(trial.policy.name in CONTROLS for trial in left):
-        raise BadInput(next(iter(unfit.values())))
-    announce(unfit.values())
-
-
-def announce(reasons: Iterable[str]) -> None:
-    for reason in dict.fromkeys(reasons):
-        log.warning("Unsupported, and so not booted: %s", reason)
-
-
-def _unfit(
-    plan: Plan, target: Target, build: bool, stages: Mapping[Names, Stage]
-) -> Iterator[tuple[Names, str]]:
+def unfit_trials(
+    plan: Plan, target: Target, build: bool = False, stages: Mapping[Names, Stage] | None = None
+) -> dict[Names, str]:
+    """Return the reason for each combination of schedule, kernel and policy that cannot run."""
+    reasons = {}
     kernels: dict[tuple[str, bool], Contents] = {}
     for trial in (trial for trial in plan.trials if trial.repeat == 1):
         if (key := (trial.kernel.name, trial.schedule.needs_host)) not in kernels:
@@ -62,7 +35,8 @@ def _unfit(
             require_settings(kernels[key])
             _require_policy(kernels[key], trial.policy, trial.schedule)
         except BadInput as error:
-            yield trial.names, str(error)
+            reasons[trial.names] = str(error)
+    return reasons
 
 
 def require_settings(contents: Contents) -> None:

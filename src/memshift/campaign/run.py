@@ -7,18 +7,17 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
-from pathlib import Path
 from queue import Empty, SimpleQueue
 
 from memshift import __version__, versions
 from memshift.campaign.artifacts.sources import keep_sources
 from memshift.campaign.fitness import unfit_trials
 from memshift.campaign.folder_check import check_folder, take_over_tables
-from memshift.campaign.forecast import unstored
 from memshift.campaign.health_check import POLL, HealthCheck, note_entries
 from memshift.campaign.identity import Trial, identify
 from memshift.campaign.index_update import set_damage_aside, update_index
-from memshift.campaign.plan import Names, Plan
+from memshift.campaign.plan import Names
+from memshift.campaign.preflight import Request
 from memshift.derive.trials import complete_trial
 from memshift.images import disk_space
 from memshift.images.cache import noting_entries
@@ -29,7 +28,7 @@ from memshift.results.folder import CampaignFolder, read_record
 from memshift.results.tables import write_tables
 from memshift.results.update import update_claimed
 from memshift.spec.trial import trial_spec
-from memshift.targets.base import Assignment, Booking, Postponed, Runner, Target, Unfinished, Worker
+from memshift.targets.base import Assignment, Postponed, Runner, Target, Unfinished, Worker
 
 
 @dataclass
@@ -40,6 +39,7 @@ class Campaign:
     index: Index
     trials: list[Trial]  # in the order in which they run
     target: Target
+    jobs: int
     health: HealthCheck
     unfit: dict[Names, str]  # why these are stored as unsupported without a boot
 
@@ -47,20 +47,21 @@ class Campaign:
         trials = self.trials if among is None else among
         return [trial for trial in trials if not self.folder.finished(trial.id)]
 
-    def run(
-        self, jobs: int, on_finished: Callable[[Trial, TrialRecord], None], only: list[Trial] | None = None
-    ) -> None:
+    def records(self, trials: list[Trial]) -> list[TrialRecord]:
+        return [record for trial in trials if (record := self.folder.record(trial.id))]
+
+    def run(self, on_finished: Callable[[Trial, TrialRecord], None], only: list[Trial] | None = None) -> None:
         """Run the trials and write the tables. A target that runs out of time raises `Unfinished`."""
         with noting_entries() as used:
             try:
-                self._run(self.trials if only is None else only, jobs, on_finished)
+                self._run(self.trials if only is None else only, on_finished)
             finally:
                 try:
                     write_tables(self.folder, self.folder.records(self.index.trials))
                 finally:
                     note_entries(self.folder.path, used)
 
-    def _run(self, trials: list[Trial], jobs: int, on_finished: Callable[[Trial, TrialRecord], None]) -> None:
+    def _run(self, trials: list[Trial], on_finished: Callable[[Trial, TrialRecord], None]) -> None:
         cancel = threading.Event()
         by_id = {trial.id: trial for trial in trials}
         news: SimpleQueue[tuple[Trial, TrialRecord] | Future[None]] = SimpleQueue()
@@ -75,7 +76,7 @@ class Campaign:
         for trial in self.pending(trials):
             if trial.planned.names in self.unfit:
                 on_finished(trial, self._run_one(trial, None, cancel))
-        workers = self.target.workers(list(map(self._assignment, trials)), jobs, cancel)
+        workers = self.target.workers(list(map(self._assignment, trials)), self.jobs, cancel)
         threads = ThreadPoolExecutor(max(1, len(workers)))
         try:
             running = {threads.submit(follow, worker) for worker in workers}
@@ -133,33 +134,28 @@ class Campaign:
         return read_record(self.folder.trial(trial.id))
 
 
-def booking(plan: Plan, out: Path) -> Booking:
-    """It reads the folder if there is one, and changes nothing."""
-    left = [(trial.schedule, trial.kernel) for trial in unstored(plan, out)]
-    return Booking(plan.schedules, plan.kernels, left, out)
-
-
 @contextmanager
-def open_campaign(
-    plan: Plan, target: Target, target_name: str, out: Path, replace: bool
-) -> Iterator[Campaign]:
+def open_campaign(request: Request) -> Iterator[Campaign]:
     """Claim the folder and the machines, build what is needed, and take over the trials already stored."""
+    plan, target, out = request.plan, request.target, request.out
     folder = CampaignFolder(out)
     check_folder(out, plan)
     with folder.claimed():
         set_damage_aside(folder, plan)  # first, so that machines are booked for those trials too
         with ExitStack() as stack:
             with noting_entries() as used:
-                stack.enter_context(target.session(booking(plan, out)))
-                trials = identify(plan, target, target_name)
-            settings = {"target": target_name, "clock": target.options.clock}
+                stack.enter_context(target.session(request.booking()))
+                trials = identify(plan, target, request.target_name)
+            settings = {"target": request.target_name, "clock": target.options.clock}
             with disk_space.writing_in(out):
-                index = update_index(folder, plan, trials, settings, replace)
+                index = update_index(folder, plan, trials, settings, request.replace)
                 take_over_tables(folder)
                 update_claimed(folder)
                 keep_sources(out, plan.schedules, plan.kernels)
                 note_entries(out, used)
-            target.begin(booking(plan, out))
+            target.begin(request.booking())
             trials.sort(key=lambda trial: trial.planned.order)
-            unfit = unfit_trials(plan, target, {trial.planned.names: trial.stage for trial in trials})
-            yield Campaign(folder, index, trials, target, HealthCheck(out, used), unfit)
+            unfit = unfit_trials(plan, target, stages={trial.planned.names: trial.stage for trial in trials})
+            request.on_open()
+            jobs = request.jobs or target.default_jobs(plan.schedules)
+            yield Campaign(folder, index, trials, target, jobs, HealthCheck(out, used), unfit)

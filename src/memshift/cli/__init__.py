@@ -15,8 +15,6 @@ from memshift.cli.listing import listed_at_once
 from memshift.errors import CannotRun, MemshiftError
 from memshift.logins import without_logins
 
-NOT_COMMANDS = ("options", "progress")
-
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
@@ -31,7 +29,7 @@ def _add_command(name: str) -> None:
 
 
 for _module in pkgutil.iter_modules(__path__):
-    if _module.name not in NOT_COMMANDS and not _module.name.startswith("_"):
+    if _module.name != "options" and not _module.name.startswith("_"):
         _add_command(_module.name)
 
 

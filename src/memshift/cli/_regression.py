@@ -1,51 +1,40 @@
-"""What `try`, `nightly` and `bisect` share."""
+"""The options that `try` and `bisect` share."""
 
-from pathlib import Path
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from memshift.cli import options
-from memshift.cli.compare import parse_thresholds
+from memshift.cli._running import Execution
+from memshift.cli.compare import Thresholds, parse_thresholds
+from memshift.errors import BadInput
 
 if TYPE_CHECKING:
-    from memshift.regression.bench import Bench
-    from memshift.regression.nightly.config import Config
-    from memshift.targets.base import Target
-
-Schedules = Annotated[
-    list[str] | None, typer.Option("--schedule", metavar="A,B", help="The suite.", show_default="comeback")
-]
-Policies = Annotated[
-    list[str] | None,
-    typer.Option("--policy", metavar="A,B", help="The controls are added.", show_default="stock,low"),
-]
+    from memshift.regression.series import Testbed
 
 
-def make_bench(
-    target: "Target",
-    target_name: str,
-    schedules: list[str] | None,
-    policies: list[str] | None,
-    jobs: int | None,
-    thresholds: list[str] | None,
-) -> "Bench":
-    from memshift.regression.bench import Bench, load_suite
+@dataclass(frozen=True)
+class SuiteOptions:
+    schedule: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help="The suite.", show_default="comeback")
+    ] = None
+    policy: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B", help="The controls are added.", show_default="stock,low"),
+    ] = None
+    threshold: Thresholds = None
 
-    suite = load_suite(*(options.names(given, "") if given else [] for given in (schedules, policies)))
-    return Bench(target, target_name, suite, jobs, parse_thresholds(thresholds))
+    def testbed(self, execution: Execution) -> "Testbed":
+        from memshift.regression.series import Testbed, suite_of
 
-
-def nightly_bench(config: "Config") -> "Bench":
-    from memshift.regression.bench import Bench
-
-    file = config.file
-    with config.document.at("target"):
-        target = options.target(file.target, **config.target_options)
-    return Bench(target, file.target, config.suite, file.jobs, config.thresholds)
+        suite = suite_of(options.names(self.schedule), options.names(self.policy))
+        return Testbed(
+            execution.open(), execution.target, suite, execution.jobs, parse_thresholds(self.threshold)
+        )
 
 
-def outside(tree: Path, name: str) -> Path:
-    """The default folder for results. A kernel developer works inside the tree, which is never written to."""
-    tree = tree.resolve()
-    return (Path(f"{tree}-memshift") if Path.cwd().is_relative_to(tree) else Path("results")) / name
+def budget_seconds(written: str) -> float:
+    if not (seconds := options.quantity("--budget", written, "duration")):
+        raise BadInput("--budget: it must be more than 0")
+    return float(seconds)

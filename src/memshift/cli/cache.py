@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from memshift.cli import _quantities, options
+from memshift.cli import options
 from memshift.errors import BadInput
 
 app = typer.Typer(help="Show, prune and check the cache of images, kernels and data.")
@@ -68,7 +68,7 @@ def prune(
     from memshift.images import pruning
     from memshift.spec.units import format_size
 
-    max_bytes = None if max_size is None else _quantities.size("--max-size", max_size)
+    max_bytes = None if max_size is None else options.quantity("--max-size", max_size, "size")
     spared = {name for folder in keep or () for name in _used_by(folder)}
     verb, freed, kinds = "Would remove" if dry_run else "Removed", 0, set()
     for entry, size in pruning.prune(0 if everything else days, max_bytes, spared, dry_run):

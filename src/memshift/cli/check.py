@@ -15,11 +15,10 @@ def _summary(file: str) -> str:
 
     keys = keys_of(Path(file))
     if "follow" in keys:
-        from memshift.cli._regression import nightly_bench
         from memshift.regression.nightly.config import Config
 
         config = Config(Path(file))
-        nightly_bench(config)
+        config.testbed()
         return f"Valid nightly run: {config.describe()}."
     if keys & {"site", "cluster"}:
         from memshift.targets.grid5000.profile import load_profile

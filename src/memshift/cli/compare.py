@@ -1,11 +1,13 @@
 """`memshift compare`"""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from memshift.cli import options
+from memshift.cli._groups import with_groups
 from memshift.errors import BadInput
 
 if TYPE_CHECKING:
@@ -15,20 +17,47 @@ Thresholds = Annotated[
     list[str] | None,
     typer.Option("--threshold", metavar="METRIC=SIZE", help="The least change that counts: goodput=2%."),
 ]
-Mail = Annotated[bool, typer.Option("--text", help="Print plain text of 72 columns, for a mailing list.")]
-Junit = Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML too.")]
-Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Write an HTML page too.")]
-EveryRow = Annotated[bool, typer.Option("--all", help="Show every row in the table.")]
 
 
+@dataclass(frozen=True)
+class Forms:
+    """The options that say how a comparison is shown."""
+
+    as_json: options.Json = False
+    text: Annotated[bool, typer.Option("--text", help="Print plain text of 72 columns, for mail.")] = False
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML too.")] = None
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write an HTML page too.")] = None
+    every_row: Annotated[bool, typer.Option("--all", help="Show every row in the table.")] = False
+
+    def check(self, *inputs: Path) -> None:
+        from memshift.report.comparison.files import COMPARISON
+
+        if self.as_json and self.text:
+            raise BadInput("--json and --text both go to standard output: choose one")
+        taken = [path.resolve() for path in inputs]
+        for output in filter(None, (self.junit, self.html)):
+            if output.resolve() in taken:
+                raise BadInput(f"{output} would be overwritten: name another file")
+            taken.append(output.resolve())
+            COMPARISON.check([output])
+
+    def show(self, result: "Comparison") -> None:
+        from memshift.report.comparison import documents, files, plain
+
+        files.write_forms(
+            result, {form: to for form, to in ((".xml", self.junit), (".html", self.html)) if to}
+        )
+        if self.as_json or self.text:
+            print(documents.as_json(result) if self.as_json else plain.as_mail(result), end="")
+        else:
+            plain.print_comparison(result, self.every_row)
+
+
+@with_groups()
 def compare(
     base: Annotated[Path, typer.Argument(metavar="BASE", help="A campaign's folder, or a phase table.")],
     new: Annotated[Path, typer.Argument(metavar="NEW", help="Likewise.")],
-    as_json: options.Json = False,
-    text: Mail = False,
-    junit: Junit = None,
-    html: Html = None,
-    every_row: EveryRow = False,
+    forms: Forms,
     threshold: Thresholds = None,
     base_kernel: Annotated[str | None, typer.Option(metavar="NAME", help="Where BASE has several.")] = None,
     new_kernel: Annotated[str | None, typer.Option(metavar="NAME", help="Where NEW has several.")] = None,
@@ -38,10 +67,10 @@ def compare(
     from memshift.analysis import comparison
     from memshift.sides import open_side
 
-    check_outputs(as_json, text, [junit, html], inputs=[base, new])
+    forms.check(base, new)
     thresholds = parse_thresholds(threshold)
     result = comparison.compare(open_side(base, base_kernel), open_side(new, new_kernel), thresholds, force)
-    show(result, as_json, text, junit, html, every_row)
+    forms.show(result)
     raise typer.Exit(int(result.verdict == "regressed"))
 
 
@@ -49,30 +78,5 @@ def parse_thresholds(option: list[str] | None) -> dict[str, float]:
     from memshift.analysis.comparison.metrics import read_thresholds
 
     # A bare size is goodput's.
-    settings = [setting.rpartition("=") for setting in (options.names(option, "") if option else [])]
+    settings = [setting.rpartition("=") for setting in options.names(option)]
     return read_thresholds({name.strip() or "goodput": size for name, _, size in settings})
-
-
-def check_outputs(as_json: bool, text: bool, outputs: list[Path | None], inputs: list[Path]) -> None:
-    from memshift.report.comparison.files import COMPARISON
-
-    if as_json and text:
-        raise BadInput("--json and --text both go to standard output: choose one")
-    taken = [path.resolve() for path in inputs]
-    for output in filter(None, outputs):
-        if output.resolve() in taken:
-            raise BadInput(f"{output} would be overwritten: name another file")
-        taken.append(output.resolve())
-    COMPARISON.check(filter(None, outputs))
-
-
-def show(
-    result: "Comparison", as_json: bool, text: bool, junit: Path | None, html: Path | None, every_row: bool
-) -> None:
-    from memshift.report.comparison import documents, files, plain
-
-    files.write_forms(result, {form: path for form, path in ((".xml", junit), (".html", html)) if path})
-    if as_json or text:
-        print(documents.as_json(result) if as_json else plain.as_mail(result), end="")
-    else:
-        plain.print_comparison(result, every_row)

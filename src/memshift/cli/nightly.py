@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from memshift.cli import _regression, _studies
+from memshift.cli._running import resumable
 
 
 def nightly(
@@ -22,7 +22,7 @@ def nightly(
     if accept is not None:
         print(f"Night {nights.accept(loaded, accept).number} is the baseline now.")
         return
-    with _studies.resumable(loaded.history):
-        report, code = nights.run(loaded, _regression.nightly_bench(loaded))
+    with resumable(loaded.history):
+        report, code = nights.run(loaded)
     print(f"{report}\nThe trends: {loaded.history / 'index.html'}")
     raise typer.Exit(code)

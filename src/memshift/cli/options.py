@@ -1,17 +1,17 @@
 """The options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from memshift import targets
 from memshift.cli._completion import names_of, one_of
-from memshift.errors import BadInput
+from memshift.errors import BadInput, naming
 from memshift.spec.catalogue import Kind
 
 if TYPE_CHECKING:
-    from memshift.targets.base import Target
+    pass
 
 DEFAULT_KERNEL = "debian-6.12"
 
@@ -63,25 +63,21 @@ Out = Annotated[
     Path | None, typer.Option(metavar="DIR", help="The campaign.", show_default="results/SCHEDULE")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
+Replace = Annotated[bool, typer.Option("--replace", help="Set outdated stored trials aside.")]
+PlanOnly = Annotated[bool, typer.Option("--plan", help="Show what it would take, and run nothing.")]
 
 
-def target(name: str, **given: Any) -> "Target":
-    return targets.open_target(name, **given)
-
-
-def references(schedules: list[str], profile: str | None, scale: str | None) -> list[str]:
-    """The schedules, with `--profile` and `--scale` as settings after their names."""
-    from memshift.spec.variants import QUALIFIER
-
-    settings = f":profile={profile}" if profile else ""
-    if scale is not None:
-        settings += f":{QUALIFIER}scale={scale}"
-    return [name + settings for name in schedules]
-
-
-def names(option: list[str] | None, default: str) -> list[str]:
-    """An option may be given several times, each with names between commas."""
-    found = [name.strip() for value in option or [default] for name in value.split(",")]
+def names(option: list[str] | None, *default: str) -> list[str]:
+    """Split an option that may be given several times, each time with names between commas."""
+    found = [name.strip() for value in option or default for name in value.split(",")]
     if not all(found):
         raise BadInput(f"there is an empty name in {' '.join(option or [])!r}")
     return found
+
+
+def quantity(option: str, written: str, kind: Literal["size", "duration"]) -> Any:
+    """Read an option's value with its unit, as bytes or as seconds."""
+    from memshift.spec import units
+
+    with naming(option):
+        return getattr(units, kind)(written)

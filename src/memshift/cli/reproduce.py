@@ -1,14 +1,17 @@
 import json
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from memshift.cli import _studies, options
-from memshift.cli._machines import Machines, with_machines
+from memshift.cli import options
+from memshift.cli._groups import with_groups
+from memshift.cli._running import Execution, run_campaigns
+from memshift.errors import BadInput
 
 if TYPE_CHECKING:
+    from memshift.campaign.preflight import Request
     from memshift.papers.definition import Paper
 
 Papers = Annotated[
@@ -23,8 +26,9 @@ Repeats = Annotated[
 ]
 
 
-@with_machines()
+@with_groups()
 def reproduce(
+    execution: Execution,
     papers: Papers = None,
     profile: Annotated[str, typer.Option(metavar="quick|paper", help="The scale.")] = "quick",
     experiment: Annotated[
@@ -32,64 +36,53 @@ def reproduce(
     ] = None,
     out: Out = None,
     repeats: Repeats = None,
-    plan_only: _studies.PlanOnly = False,
+    plan_only: options.PlanOnly = False,
     as_json: Annotated[bool, typer.Option("--json", help="With --plan, print JSON alone.")] = False,
-    target: options.TargetName = "guest",
     seed: options.Seed = 1,
-    jobs: options.Jobs = None,
-    replace: _studies.Replace = False,
-    *,
-    machines: Machines,
 ) -> None:
     """Run the papers' experiments, judge their claims and draw their figures. The same command resumes."""
-    from memshift.campaign.fitness import require_kernels
-    from memshift.campaign.folder_check import check_folder
-    from memshift.campaign.forecast import forecast
-    from memshift.campaign.preflight import check_campaign
-    from memshift.errors import BadInput
     from memshift.papers import definition, pages, plan
     from memshift.papers.outputs import Outputs
 
     if as_json and not plan_only:
         raise BadInput("--json goes with --plan; the verdicts are in claims.csv")
-    picked = definition.pick(papers or [], options.names(experiment, "") if experiment else [])
-    plans = {
-        paper: plan.plan_experiments(paper, names, profile, seed, repeats) for paper, names in picked.items()
-    }
     out = out or Path("results", f"papers-{profile}")
+    requests, records = [], {}
+    for paper, names in definition.pick(papers or [], options.names(experiment)).items():
+        trials, setups = plan.plan_experiments(paper, names, profile, seed, repeats)
+        records[paper] = plan.record(paper, profile, setups)
+        write = partial(plan.write_record, out / paper.name, paper, records[paper])
+        requests.append(execution.request(trials, out / paper.name, name=paper.name, on_open=write))
     plan.refuse_other_profile(out, profile)
-    runner = machines.open(target)
-    ahead = {}
-    for paper, (trials, _) in plans.items():
-        outdated = check_campaign(trials, runner, out / paper.name, replace)
-        ahead[paper] = forecast(trials, runner, jobs, out / paper.name, outdated)
-    needs = [_studies.needs(paper.name, plans[paper][0], each) for paper, each in ahead.items()]
-    records = {paper: plan.record(paper, profile, setups) for paper, (_, setups) in plans.items()}
     if as_json:
-        print(
-            json.dumps(
-                [need | record for need, record in zip(needs, records.values(), strict=True)], indent=1
-            )
-        )
-        return
-    for need in needs:
-        _studies.print_needs(need)
-    if plan_only:
+        print(json.dumps(list(map(_as_json, requests, records.values())), indent=1))
+    elif plan_only:
+        run_campaigns(requests, plan_only)
         for paper, record in records.items():
             print("", f"### {paper.name}", pages.setup_page(paper, record), sep="\n\n")
-        return
-    for paper, (trials, _) in plans.items():
-        check_folder(out / paper.name, trials)
-    Outputs(out).check(plans)
-    for trials, _ in plans.values():
-        require_kernels(trials, runner, build=True)
-    codes = []
-    for paper, (trials, _) in plans.items():
-        folder = out / paper.name
-        enrolled = partial(plan.write_record, folder, paper, records[paper])
-        codes.append(_studies.run_study(trials, runner, target, folder, replace, ahead[paper].jobs, enrolled))
-    _conclude(out, list(picked))
-    raise typer.Exit(min(filter(None, codes), default=0))
+    else:
+        Outputs(out).check(records)
+        code = run_campaigns(requests)
+        _conclude(out, list(records))
+        raise typer.Exit(code)
+
+
+def _as_json(request: "Request", record: dict[str, Any]) -> dict[str, Any]:
+    from memshift.campaign.preflight import estimate, preflight
+
+    preflight(request)
+    cost = estimate(request)
+    return {
+        "name": request.name,
+        "trials": len(request.plan.trials),
+        "to_run": len(cost.pending),
+        "jobs": cost.jobs,
+        "seconds": round(cost.trials.seconds),
+        "build_seconds": round(cost.builds.seconds),
+        "disk_bytes": cost.trials.disk_bytes,
+        "cache_bytes": cost.builds.disk_bytes,
+        **record,
+    }
 
 
 def _conclude(out: Path, papers: list["Paper"]) -> None:

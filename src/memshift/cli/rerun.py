@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memshift.cli import _quantities, _studies, options
-from memshift.cli._machines import Machines, with_machines
+from memshift.cli import options
+from memshift.cli._groups import with_groups
+from memshift.cli._running import Execution, run_campaigns
 from memshift.errors import BadInput
 from memshift.outputs import Output, begins_with
 
@@ -23,9 +24,10 @@ Substitutes = Annotated[
 ]
 
 
-@with_machines("clock", "cpus")
+@with_groups("target", "clock", "cpus")
 def rerun(
     archive: Annotated[Path, typer.Argument(metavar="ARCHIVE", help="A file from `memshift export`.")],
+    execution: Execution,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A new folder.", show_default="results/ARCHIVE-rerun")
     ] = None,
@@ -38,20 +40,16 @@ def rerun(
     kernel: Substitutes = None,
     schedule: Substitutes = None,
     target: Annotated[str | None, typer.Option(help="Needed unless the original ran in guests.")] = None,
-    jobs: options.Jobs = None,
-    replace: _studies.Replace = False,
     as_json: options.Json = False,
-    *,
-    machines: Machines,
 ) -> None:
     """Run an exported campaign afresh. Say what agrees, and what differed in the set-up."""
     from memshift.campaign.artifacts.archive import DEFAULT_LIMIT, open_archive
 
     out = out or Path("results", f"{archive.stem}-rerun")
-    most = DEFAULT_LIMIT if max_size is None else _quantities.size("--max-size", max_size)
+    limit = DEFAULT_LIMIT if max_size is None else options.quantity("--max-size", max_size, "size")
     if out.is_dir():
         VERDICT.check([out / VERDICT_FILE])
-    with open_archive(archive, most) as opened:
+    with open_archive(archive, limit) as opened:
         # Only now, so that a refusal does not wait for pandas to load.
         from memshift.campaign.artifacts.original import unpacked
         from memshift.campaign.artifacts.replay import replay
@@ -62,18 +60,17 @@ def rerun(
                 raise BadInput(
                     f"the campaign ran on the target {ran_on!r}: say where to rerun it with --target"
                 )
-            target = target or "guest"
-            if target == ran_on == "guest":
+            execution = dataclasses.replace(execution, target=target or "guest")
+            if execution.target == ran_on == "guest":
                 cpus = max(record.cpus or 0 for record in original.records) if clock == "wall" else 0
-                runner = machines.open(target, clock=clock, cpus=cpus or None)
-            else:
-                runner = machines.open(target)
+                execution.target_options.update(clock=clock, cpus=cpus or None)
             plan = replay(original, lambda risks: _ask(risks, trust), schedule or (), kernel or ())
+            request = execution.request(plan, out, allow_unsupported=True)
 
     from memshift.campaign.artifacts.agreement import FINDINGS, agreement
     from memshift.sides import campaign_side, side_of
 
-    _studies.run_study(plan, runner, target, out, replace, jobs or runner.default_jobs(plan.schedules))
+    run_campaigns([request])
     result = agreement(side_of(original, "original"), campaign_side(out, "rerun"))
     _show(result, out, as_json)
     raise typer.Exit(int(result.verdict in FINDINGS))

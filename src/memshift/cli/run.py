@@ -1,74 +1,90 @@
 import sys
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import typer
 
-from memshift.cli import _studies, options
-from memshift.cli._machines import Machines, with_machines
+from memshift.cli import options
+from memshift.cli._groups import with_groups
+from memshift.cli._running import Execution, run_campaigns
 from memshift.errors import BadInput
 
+if TYPE_CHECKING:
+    from memshift.campaign.preflight import Request
 
-@with_machines()
-def run(
-    schedules: options.Schedules,
-    policy: options.Policies = None,
-    repeats: options.Repeats = 3,
-    out: options.Out = None,
-    kernel: options.Kernels = None,
-    target: options.TargetName = "guest",
-    seed: options.Seed = 1,
-    jobs: options.Jobs = None,
-    replace: _studies.Replace = False,
-    profile: options.Profile = None,
-    scale: options.Scale = None,
-    dry_run: options.DryRun = False,
-    *,
-    machines: Machines,
-) -> None:
+
+@dataclass(frozen=True, kw_only=True)
+class Contest:
+    """The options that `run`, `plan` and `sensitivity` share."""
+
+    policy: options.Policies = None
+    repeats: options.Repeats = 3
+    seed: options.Seed = 1
+    profile: options.Profile = None
+    scale: options.Scale = None
+
+    @property
+    def policies(self) -> list[str]:
+        return options.names(self.policy, "stock")
+
+    def reference(self, schedule: str) -> str:
+        """Append `--profile` and `--scale` to a schedule's name, as its settings."""
+        from memshift.spec.variants import QUALIFIER
+
+        if self.profile:
+            schedule += f":profile={self.profile}"
+        return schedule if self.scale is None else f"{schedule}:{QUALIFIER}scale={self.scale}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(Contest):
+    schedules: options.Schedules
+    kernel: options.Kernels = None
+    out: options.Out = None
+
+    def request(self, execution: Execution) -> "Request":
+        from memshift.campaign.plan import make_plan
+
+        schedules = list(map(self.reference, self.schedules))
+        kernels = options.names(self.kernel, options.DEFAULT_KERNEL)
+        plan = make_plan(schedules, self.policies, kernels, self.repeats, self.seed)
+        return execution.request(plan, self.out or Path("results", plan.schedules[0].name))
+
+
+@with_groups()
+def run(asked: RunOptions, execution: Execution, dry_run: options.DryRun = False) -> None:
     """Run a campaign, then score it and write its report. The same command again resumes."""
-    from memshift.campaign.plan import make_plan
+    request = asked.request(execution)
 
-    kernels = options.names(kernel, options.DEFAULT_KERNEL)
-    references = options.references(schedules, profile, scale)
-    plan = make_plan(references, options.names(policy, "stock"), kernels, repeats, seed)
-
-    from memshift.campaign.fitness import require_kernels
-    from memshift.campaign.preflight import check_campaign
-    from memshift.campaign.run import booking, open_campaign
-    from memshift.cli.progress import run_with_progress
+    from memshift.campaign.preflight import preflight
     from memshift.targets.base import Unfinished
 
-    runner = machines.open(target)
-    out = out or Path("results", plan.schedules[0].name)
-    check_campaign(plan, runner, out, replace)
     if dry_run:
-        print(*runner.dry_run(booking(plan, out)), sep="\n")
+        preflight(request)
+        print(*request.target.dry_run(request.booking()), sep="\n")
         return
-    require_kernels(plan, runner, build=True)
-    with _studies.resumable(out), open_campaign(plan, runner, target, out, replace) as campaign:
-        try:
-            run_with_progress(campaign, runner, jobs or runner.default_jobs(plan.schedules))
-        except Unfinished:
-            with suppress(BadInput):  # too few trials for scores
-                _conclude(out, [])
+    try:
+        code = run_campaigns([request])
+    except Unfinished:
+        with suppress(BadInput):  # There may be too few trials for scores.
+            _show_scores(request.out)
+        raise
+    try:
+        _show_scores(request.out)
+    except BadInput as error:
+        if not code:
             raise
-        raise typer.Exit(_conclude(out, [trial.id for trial in campaign.trials]))
+        print(f"memshift: there are no scores: {error}", file=sys.stderr)
+    raise typer.Exit(code)
 
 
-def _conclude(out: Path, asked: list[str]) -> int:
-    """Show the scores and write the report. Returns the exit code."""
+def _show_scores(out: Path) -> None:
     from memshift import load
     from memshift.report.html import write_report
     from memshift.report.terminal import print_scores
 
     results = load(out)
-    code = _studies.sum_up(results.trials.loc[results.trials["trial"].isin(asked), "status"])
-    try:
-        print_scores(results)
-        print(f"Report: {write_report(results)}")
-    except BadInput as error:
-        if not code:
-            raise
-        print(f"memshift: there are no scores: {error}", file=sys.stderr)
-    return code
+    print_scores(results)
+    print(f"Report: {write_report(results)}")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from memshift.errors import naming
+from memshift.cli import options
 
 Slack = Annotated[
     str | None,
@@ -19,15 +19,12 @@ Slack = Annotated[
 
 
 def slack_ms(written: str | None) -> float | None:
-    from memshift.spec import units
-
-    with naming("--slack"):
-        return None if written is None else units.duration(written) * 1000
+    return None if written is None else options.quantity("--slack", written, "duration") * 1000
 
 
 def score(
     source: Annotated[Path, typer.Argument(metavar="DIR|CSV", help="A campaign's folder, or a phase table.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON alone.")] = False,
+    as_json: options.Json = False,
     slack: Slack = None,
 ) -> None:
     """Score each policy's isolation and consolidation."""

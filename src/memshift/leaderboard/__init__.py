@@ -9,7 +9,9 @@ import pandas as pd
 
 from memshift.analysis.ranking import standings
 from memshift.analysis.scores import SCORES
+from memshift.campaign.fitness import unfit_trials
 from memshift.campaign.plan import Plan, Planner, refuse_scaled
+from memshift.campaign.preflight import Request
 from memshift.errors import BadInput
 from memshift.files import csv_text, json_text, read_json
 from memshift.outputs import Output, begins_with
@@ -22,6 +24,7 @@ from memshift.spec import catalogue
 from memshift.spec.catalogue import Kind
 from memshift.spec.controls import ALL_CONTROLS, CONTROLS, is_control
 from memshift.spec.document import Document, Model
+from memshift.spec.sweep import expand_all
 from memshift.spec.units import Count, Text
 
 NAME = "leaderboard"
@@ -62,7 +65,9 @@ def plan_contest(
         if schedule.name in contest["schedules"]:
             raise BadInput(f"the schedule {schedule.name!r} is given twice")
         contest["schedules"].append(schedule.name)
-        for policy in dict.fromkeys([*(policies or rules.contestants(schedule.objective)), *CONTROLS]):
+        for policy in dict.fromkeys(
+            [*(expand_all(policies) or rules.contestants(schedule.objective)), *CONTROLS]
+        ):
             name = planner.policy(policy).name
             contest["policies"] = list(dict.fromkeys([*contest["policies"], name]))
             try:
@@ -91,8 +96,12 @@ FILES = (f"{NAME}.csv", f"{NAME}.md", f"{NAME}.tex")
 OUTPUT = Output(NAME, inherited=_is_earlier)
 
 
-def check_outputs(out: Path) -> None:
-    OUTPUT.check(out / name for name in (RECORD, *FILES))
+def check(request: Request) -> None:
+    """Refuse a contest in which only the controls can run, or whose files would replace the user's."""
+    unfit = unfit_trials(request.plan, request.target)
+    if unfit and all(trial.names in unfit or trial.policy.name in CONTROLS for trial in request.plan.trials):
+        raise BadInput(next(iter(unfit.values())))
+    OUTPUT.check(request.out / name for name in (RECORD, *FILES))
 
 
 def write_record(out: Path, record: dict[str, Any]) -> None:

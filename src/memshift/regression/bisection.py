@@ -16,11 +16,11 @@ from memshift.errors import BadInput, CannotRun
 from memshift.files import read_json, write_json
 from memshift.images.kernels import DoesNotBuild
 from memshift.images.kernels.sources import git, resolve
-from memshift.regression.bench import MAX_REPEATS, Bench, DoesNotBoot, Series
 from memshift.regression.commits import Suspects, commits_between
 from memshift.regression.folders import claimed
 from memshift.regression.levels import Levels
 from memshift.regression.sequential_test import sequential_test, until_sure
+from memshift.regression.series import MAX_REPEATS, DoesNotBoot, Series, Testbed
 from memshift.report.comparison import words
 from memshift.report.comparison.files import check_every_form, write_every_form
 from memshift.report.text import plural
@@ -47,10 +47,10 @@ class Outcome:
 
 class Bisection:
     def __init__(
-        self, bench: Bench, kernel: Kernel, repository: Path, out: Path, seed: int, budget: float
+        self, testbed: Testbed, kernel: Kernel, repository: Path, out: Path, seed: int, budget: float
     ) -> None:
         """`kernel` lends each commit its config, patches and settings. `budget` is for each comparison."""
-        self.bench = bench
+        self.testbed = testbed
         self.kernel = kernel
         self.repository = repository.resolve()
         self.out = out
@@ -96,7 +96,7 @@ class Bisection:
             return self._conclude(suspects, levels, fork)
 
     def _resume(self, search: list[Any]) -> None:
-        suite, kernel = self.bench.suite, self.kernel
+        suite, kernel = self.testbed.suite, self.kernel
         asked = digest(
             [each.describe() for each in suite.schedules],
             [each.name for each in suite.policies],
@@ -104,9 +104,9 @@ class Bisection:
             [
                 search,
                 self.seed,
-                self.bench.target_name,
-                self.bench.target.options.clock,
-                self.bench.thresholds,
+                self.testbed.target_name,
+                self.testbed.target.options.clock,
+                self.testbed.thresholds,
             ],
         )
         mechanisms = digest([each.describe()["mechanisms"] for each in suite.policies])
@@ -133,9 +133,12 @@ class Bisection:
                 rows = [change.key for change in comparison.changes if change.key.metric == metric]
                 return bool(sought(comparison)) or until_sure((), rows)(comparison)
 
-            with self._series(self.bench, good, "ends") as base, self._series(self.bench, bad, "ends") as new:
+            with (
+                self._series(self.testbed, good, "ends") as base,
+                self._series(self.testbed, bad, "ends") as new,
+            ):
                 comparison = sequential_test(
-                    base, new, self.bench.thresholds, time.monotonic() + self.budget, decided
+                    base, new, self.testbed.thresholds, time.monotonic() + self.budget, decided
                 )
                 write_every_form(comparison, self.out / "ends")
                 if not decided(comparison):
@@ -176,7 +179,7 @@ class Bisection:
     def _step(self, commit: str, levels: Levels) -> int:
         """Adds trials until they favour one level. Returns how many repeats the commit has had."""
         known = len(self.state["trials"].get(commit, ()))
-        with self._series(self.bench.narrowed([levels.key]), commit, "steps") as series:
+        with self._series(self.testbed.narrowed([levels.key]), commit, "steps") as series:
             if not _image(series).items() <= self.state["image"].items():
                 raise CannotRun(
                     f"the image or the agent has changed since {self.out} began: choose another --out"
@@ -203,20 +206,22 @@ class Bisection:
             return any(change.key == levels.key for change in comparison.found(levels.verdict))
 
         log.info("Checking %s against %s with fresh trials", after[:12], before[:12])
-        bench, no_change = self.bench.narrowed([levels.key]), until_sure((), [levels.key])
-        with self._series(bench, before, "check") as base, self._series(bench, after, "check") as new:
+        testbed, no_change = self.testbed.narrowed([levels.key]), until_sure((), [levels.key])
+        with self._series(testbed, before, "check") as base, self._series(testbed, after, "check") as new:
             deadline = time.monotonic() + self.budget
             comparison = sequential_test(
-                base, new, bench.thresholds, deadline, lambda c: shown(c) or no_change(c)
+                base, new, testbed.thresholds, deadline, lambda c: shown(c) or no_change(c)
             )
         write_every_form(comparison, self.out / "check")
         result = "unconfirmed" if not shown(comparison) else "found" if len(likely) == 1 else "narrowed"
         named = [{"commit": commit, "title": self._title(commit)} for commit in likely]
         return Outcome(result, self.state["change"], named, skipped, len(evidence))
 
-    def _series(self, bench: Bench, commit: str, purpose: str) -> AbstractContextManager[Series]:
+    def _series(self, testbed: Testbed, commit: str, purpose: str) -> AbstractContextManager[Series]:
         kernel = replace(self.kernel, name=commit[:12], source=Source(git=str(self.repository), ref=commit))
-        return bench.series(kernel, self.out / purpose / commit[:12], derive_seed(self.seed, purpose, commit))
+        return testbed.series(
+            kernel, self.out / purpose / commit[:12], derive_seed(self.seed, purpose, commit)
+        )
 
     def _title(self, commit: str) -> str:
         return git(self.repository, "log", "-1", "--abbrev=12", '--format=%h ("%s")', commit).strip()

@@ -1,4 +1,4 @@
-"""The folder that a search or a history keeps its state in."""
+"""The folders in which `try`, `bisect` and `nightly` keep their state."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,9 +8,15 @@ from memshift.errors import BadInput, CannotRun
 from memshift.locks import LOCK, exclusive
 
 
+def default_folder(tree: Path, name: str) -> Path:
+    """Choose a folder for results outside the tree, since a kernel developer often works inside it."""
+    tree = tree.resolve()
+    return (Path(f"{tree}-memshift") if Path.cwd().is_relative_to(tree) else Path("results")) / name
+
+
 @contextmanager
 def claimed(folder: Path, *marks: str) -> Iterator[None]:
-    """Holds it against other commands, until this process ends. It must be new, empty, or hold a mark."""
+    """Lock the folder against other commands. It must be new or empty, or hold one of the `marks`."""
     if folder.is_file():
         raise BadInput(f"{folder} is a file: choose a new or empty folder")
     if (found := sorted(folder.glob("[!.]*"))) and not any((folder / mark).exists() for mark in marks):

@@ -9,13 +9,13 @@ from dataclasses import replace
 from memshift.analysis.comparison import Comparison, Key, compare
 from memshift.analysis.comparison.metrics import LOSSES
 from memshift.analysis.statistics import FEWEST_TRIALS
-from memshift.regression.bench import MAX_REPEATS, Series
+from memshift.regression.series import MAX_REPEATS, Series
 
 log = logging.getLogger(__name__)
 
 # The repeats at which the data are judged, each with its share of the errors. The shares add up to 1,
 # so stopping at the first answer errs no more often than one comparison does.
-LOOKS = {4: 0.2, 6: 0.2, 10: 0.3, 16: 0.15, 25: 0.1, MAX_REPEATS: 0.05}
+INTERIM_ANALYSES = {4: 0.2, 6: 0.2, 10: 0.3, 16: 0.15, 25: 0.1, MAX_REPEATS: 0.05}
 # So many trials in a row show that a policy cannot run, where it always ran on the other side.
 ENOUGH_LOSSES = {"unsupported": 2, "crashes": FEWEST_TRIALS}
 
@@ -65,8 +65,8 @@ def sequential_test(
 ) -> Comparison:
     """`deadline` is on the monotonic clock. With `insist`, the first look is reached even after it."""
     pace: list[float] = []
-    for repeats, share in LOOKS.items():
-        limit = math.inf if insist and repeats == min(LOOKS) else deadline
+    for repeats, share in INTERIM_ANALYSES.items():
+        limit = math.inf if insist and repeats == min(INTERIM_ANALYSES) else deadline
         for _ in rounds([base, new], repeats, limit, pace):
             if _lost_outright(base, new, rule):
                 break

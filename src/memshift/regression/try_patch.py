@@ -6,21 +6,22 @@ from dataclasses import replace
 from pathlib import Path
 
 from memshift.analysis.comparison import Comparison
+from memshift.campaign.folder_check import check_folder
 from memshift.errors import BadInput
 from memshift.images.kernels.sources import git, resolve
 from memshift.locks import LOCK
-from memshift.regression.bench import Bench
 from memshift.regression.folders import claimed
 from memshift.regression.patches import read_patches
 from memshift.regression.sequential_test import sequential_test, until_sure
+from memshift.regression.series import Testbed
 from memshift.report.comparison.files import check_every_form, remove_every_form, write_every_form
 from memshift.results.folder import INDEX
 from memshift.spec.kernel import Kernel, Source
 from memshift.spec.trial import derive_seed
 
 
-def attempt(
-    bench: Bench, change: Path, kernel: Kernel, against: str | None, out: Path, seed: int, budget: float
+def try_change(
+    testbed: Testbed, change: Path, kernel: Kernel, against: str | None, out: Path, seed: int, budget: float
 ) -> Comparison:
     """`budget` is the seconds for trials. The base's are kept in `out`, and serve the next change too."""
     if not change.exists():
@@ -34,24 +35,26 @@ def attempt(
             raise BadInput("--against goes with a tree; a patch is tried against --base")
         else:
             before, after = kernel, _patched(kernel, change, Path(scratch))
-        bench.require_either(before, after)
+        testbed.require_either(before, after)
         check_every_form([out / "comparison"])
         for side, own in (("new", after), ("base", before)):
-            bench.check(own, out / side)
+            check_folder(out / side, testbed.request(own, out / side).plan)
         with claimed(out, f"new/{LOCK}", f"new/{INDEX}"):
             remove_every_form(out / "comparison")  # an earlier change's verdict must not pass for this one's
-            comparison = _compared(bench, before, after, out, seed, budget)
+            comparison = _compared(testbed, before, after, out, seed, budget)
             write_every_form(comparison, out / "comparison")
     return comparison
 
 
-def _compared(bench: Bench, before: Kernel, after: Kernel, out: Path, seed: int, budget: float) -> Comparison:
+def _compared(
+    testbed: Testbed, before: Kernel, after: Kernel, out: Path, seed: int, budget: float
+) -> Comparison:
     # The change is built first, since it is the one that may not apply or compile.
-    with bench.series(after, out / "new", derive_seed(seed, "new")) as new:
+    with testbed.series(after, out / "new", derive_seed(seed, "new")) as new:
         # A real machine changes from day to day, so there the base runs beside each change.
-        occasion = new.build if bench.target.options.clock == "wall" else ""
-        with bench.series(before, out / "base", derive_seed(seed, "base", occasion)) as base:
-            return sequential_test(base, new, bench.thresholds, time.monotonic() + budget, until_sure())
+        occasion = new.build if testbed.target.options.clock == "wall" else ""
+        with testbed.series(before, out / "base", derive_seed(seed, "base", occasion)) as base:
+            return sequential_test(base, new, testbed.thresholds, time.monotonic() + budget, until_sure())
 
 
 def _patched(kernel: Kernel, change: Path, scratch: Path) -> Kernel:

@@ -13,8 +13,18 @@ from memshift.report.markup import Table
 from memshift.report.terminal import bullets, grid, paragraph
 from memshift.report.text import Row, collapses, estimate, plural
 from memshift.sensitivity import plot
-from memshift.sensitivity.design import BASELINE
-from memshift.sensitivity.findings import CHANGES, HOLDS, NOT_RUN, TOLERANCE, UNSETTLED, Finding, verdict
+from memshift.sensitivity.design import BASELINE, Design
+from memshift.sensitivity.findings import (
+    CHANGES,
+    HOLDS,
+    NOT_RUN,
+    TOLERANCE,
+    UNSETTLED,
+    Finding,
+    compare,
+    verdict,
+)
+from memshift.sensitivity.table import read_scores
 
 OUTPUT = Output("sensitivity")
 HEADINGS = {CHANGES: "Conclusions that change", UNSETTLED: "Not settled", NOT_RUN: "Not run"}
@@ -26,6 +36,17 @@ KEY = (
 
 def files(out: Path) -> list[Path]:
     return [out / f"sensitivity.{form}" for form in ("csv", "svg", "png")]
+
+
+def conclude(design: Design, out: Path) -> bool:
+    """Show the scores and write the files. Return whether the baseline has its scores."""
+    scores = read_scores(design, out)
+    findings = compare(scores)
+    table = with_findings(scores, findings)
+    show(table, findings)
+    write(table, out)
+    print(f"Table and plot: {', '.join(map(str, files(out)))}")
+    return bool(table.loc[table["variant"] == BASELINE, "isolation"].notna().all())
 
 
 def with_findings(table: pd.DataFrame, findings: list[Finding]) -> pd.DataFrame:

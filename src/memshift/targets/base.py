@@ -114,7 +114,6 @@ def in_turn(trials: list[Assignment], jobs: int, cancel: threading.Event) -> lis
 
 class Target(ABC):
     models_disk: ClassVar[bool] = False  # Whether `pool.device` takes effect.
-    boots_images: ClassVar[bool] = False  # Whether its nodes run an image from the build cache.
     needs_session: ClassVar[bool] = True  # Whether `prepare` works only within a session.
 
     def __init__(self, options: CommonOptions) -> None:

@@ -54,7 +54,6 @@ def usable_cores() -> int:
 
 
 class LocalTarget(Target):
-    boots_images = True
     models_disk = True
     needs_session = False
 

@@ -84,7 +84,7 @@ class Node(StandIn):
 @pytest.fixture
 def machine(monkeypatch, tmp_path):
     machine = Node()
-    monkeypatch.setattr("memshift.cli.options.target", lambda *_, **__: machine)
+    monkeypatch.setattr("memshift.targets.open_target", lambda *_, **__: machine)
     monkeypatch.setattr("memshift.report.html.write_report", lambda results: results.folder)  # slow to draw
     monkeypatch.chdir(tmp_path)
     return machine

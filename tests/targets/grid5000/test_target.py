@@ -13,7 +13,7 @@ import pytest
 
 import memshift
 from memshift.campaign.plan import make_plan
-from memshift.campaign.run import booking
+from memshift.campaign.preflight import Request
 from memshift.errors import BadInput
 from memshift.targets import open_target
 from memshift.targets.base import Booking
@@ -40,7 +40,9 @@ def test_the_walltime_follows_the_plan_and_the_nodes(profile, tmp_path):
     def minutes(repeats, nodes):
         target = open_target("grid5000", reservation=str(profile(nodes=nodes)))
         plan = make_plan(["wake-up"], ["stock"], ["debian-6.12"], repeats, 1)
-        asked = json.loads(target.dry_run(booking(plan, tmp_path))[1])["resources"]
+        asked = json.loads(target.dry_run(Request(plan, tmp_path, target, "grid5000").booking())[1])[
+            "resources"
+        ]
         hours, minutes, _ = map(int, asked.rpartition("=")[2].split(":"))
         assert (hours * 60 + minutes) * 60 > 3 * repeats * target.trial_seconds(plan.schedules[0]) / nodes
         return hours * 60 + minutes
@@ -73,7 +75,8 @@ def test_a_resumed_campaign_reserves_at_once_only_to_host_guests(
     target, sessions = open_target("grid5000", reservation=str(profile())), []
     monkeypatch.setattr(target, "build", lambda _: None)
     monkeypatch.setattr(Lab, "session", lambda _, asked: nullcontext(sessions.append(asked)))
-    with target.session(booking(make_plan([schedule], ["stock"], ["debian-6.12"], 1, 1), out)):
+    plan = make_plan([schedule], ["stock"], ["debian-6.12"], 1, 1)
+    with target.session(Request(plan, out, target, "grid5000").booking()):
         assert bool(sessions) == reserves
 
 

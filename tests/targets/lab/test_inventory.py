@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from memshift.cli import options
 from memshift.errors import BadInput
+from memshift.targets import open_target
 from memshift.targets.lab.checks import incomparable
 from memshift.targets.lab.inventory import read_inventory
 
@@ -69,7 +69,7 @@ def test_a_faulty_inventory_is_refused_with_its_reason(write, text, message):
 )
 def test_no_option_is_ignored(target, given, message):
     with pytest.raises(BadInput, match=message):
-        options.target(target, **given).default_jobs([])
+        open_target(target, **given).default_jobs([])
 
 
 def test_doctor_names_dead_nodes(cli, write, record_property):

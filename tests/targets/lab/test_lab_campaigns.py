@@ -12,10 +12,11 @@ import pytest
 
 import memshift
 from memshift.campaign.plan import make_plan
+from memshift.campaign.preflight import Request
 from memshift.campaign.run import open_campaign
-from memshift.cli import options
 from memshift.images.kernels import build_kernel
 from memshift.spec.kernel import load_kernel
+from memshift.targets import open_target
 from memshift.targets.lab import bundles
 
 from .machines import KERNELS, PATIENCE, SCHEDULE, wait_until, write_inventory
@@ -40,9 +41,9 @@ def run_only(inventory, out, policy, kernel):
     plan = make_plan([str(SCHEDULE)], [policy], [str(kernel)], 1, 1)
     plan = replace(plan, trials=plan.trials[:1])
     with open_campaign(
-        plan, options.target("lab", inventory=inventory, silence=PATIENCE), "lab", out, False
+        Request(plan, out, open_target("lab", inventory=inventory, silence=PATIENCE), "lab", 1)
     ) as campaign:
-        campaign.run(1, lambda *_: None)
+        campaign.run(lambda *_: None)
     (record,) = records(out)
     return record
 

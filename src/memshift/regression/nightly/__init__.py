@@ -4,18 +4,18 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 
 from memshift.errors import BadInput, CannotRun
-from memshift.regression.bench import Bench
 from memshift.regression.folders import claimed
 from memshift.regression.nightly import notices, upstream
 from memshift.regression.nightly.config import Config
 from memshift.regression.nightly.history import BROKEN, INDEX, History, Night
-from memshift.regression.nightly.tonight import ROLES, Tonight
+from memshift.regression.nightly.night import ROLES, NightRun
 from memshift.report.comparison.files import check_every_form
 from memshift.report.comparison.trends import check_trends, write_trends
 
 
-def run(config: Config, bench: Bench) -> tuple[str, int]:
+def run(config: Config) -> tuple[str, int]:
     """Runs a night, or the rest of one that was killed. Returns its report and the exit code."""
+    testbed = config.testbed()
     _open(config)  # a refusal must leave no lock file in a user's folder
     with claimed(config.history, INDEX):
         history = _open(config)
@@ -26,7 +26,7 @@ def run(config: Config, bench: Bench) -> tuple[str, int]:
         check_every_form(history.path / night.folder / role for role in ROLES)
         _publish(config, history)
         (history.path / night.folder).mkdir(parents=True, exist_ok=True)
-        Tonight(config, bench, history, night).run()
+        NightRun(config, testbed, history, night).run()
         night.unsent = notices.is_news(history, night)
         history.save()
         for each in history.nights:

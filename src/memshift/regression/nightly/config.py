@@ -6,15 +6,15 @@ from typing import Annotated, Any, get_args
 
 from pydantic import BeforeValidator, Field, PositiveFloat, create_model
 
+from memshift import targets
 from memshift.analysis.comparison.metrics import read_thresholds
 from memshift.analysis.statistics import FEWEST_TRIALS
 from memshift.errors import BadInput
-from memshift.regression.bench import DEFAULT_KERNEL, MAX_REPEATS, load_suite
+from memshift.regression.series import DEFAULT_KERNEL, MAX_REPEATS, Testbed, suite_of
 from memshift.spec import catalogue, units
 from memshift.spec.document import Document, Model
 from memshift.spec.kernel import Kernel, Source, load_kernel, located_source
 from memshift.spec.units import Count, Duration, Text
-from memshift.targets import all_options
 
 
 def _listed(value: Any) -> Any:
@@ -24,7 +24,7 @@ def _listed(value: Any) -> Any:
 Names = Annotated[list[Text], BeforeValidator(_listed)]
 
 
-_OPTION_TYPES = {name: get_args(option.type)[0] for name, option in all_options().items()}
+_OPTION_TYPES = {name: get_args(option.type)[0] for name, option in targets.all_options().items()}
 
 
 def _key(kind: Any) -> Any:
@@ -63,15 +63,20 @@ class Config:
         self.name = path.stem
         self.folder = path.absolute().parent
         self.history = catalogue.located(file.history or f"{path.stem}-history", self.folder).resolve()
-        self.target_options = {name: self._option(name, kind) for name, kind in _OPTION_TYPES.items()}
         self.kernel = self._kernel()
         with self.document.at("thresholds"):
             self.thresholds = read_thresholds(file.thresholds)
         schedules, policies = (list(map(self._own, names)) for names in (file.schedules, file.policies))
         with self.document.at("schedules"):
-            load_suite(schedules, ["stock"])
+            suite_of(schedules, ["stock"])
         with self.document.at("policies"):
-            self.suite = load_suite(schedules, policies)
+            self.suite = suite_of(schedules, policies)
+
+    def testbed(self) -> Testbed:
+        file, options = self.file, {name: self._option(name, kind) for name, kind in _OPTION_TYPES.items()}
+        with self.document.at("target"):
+            target = targets.open_target(file.target, **options)
+        return Testbed(target, file.target, self.suite, file.jobs, self.thresholds)
 
     def describe(self) -> str:
         schedules, policies = (

@@ -48,8 +48,6 @@ GUESTS_ONLY = ("qemu-system-x86_64", "gcc", "nm", "KVM")
 class Lab(Target):
     """The base of every target whose nodes are whole machines. A subclass says how to obtain them."""
 
-    boots_images = True
-
     def __init__(self, options: CommonOptions) -> None:
         super().__init__(options)
         self.deadline: float | None = None  # in epoch seconds. No trial starts that would end after it

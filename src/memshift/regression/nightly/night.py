@@ -11,11 +11,11 @@ from memshift.analysis.comparison import Comparison, Key, Side, compare
 from memshift.analysis.statistics import FEWEST_TRIALS
 from memshift.errors import CannotRun, MemshiftError
 from memshift.images.kernels import DoesNotBuild
-from memshift.regression.bench import MAX_REPEATS, Bench, DoesNotBoot, Series
 from memshift.regression.nightly import upstream
 from memshift.regression.nightly.config import Config
 from memshift.regression.nightly.history import Alarm, History, Night
 from memshift.regression.sequential_test import rounds, sequential_test, unsettled
+from memshift.regression.series import MAX_REPEATS, DoesNotBoot, Series, Testbed
 from memshift.report.comparison import words
 from memshift.report.comparison.files import write_every_form
 from memshift.report.comparison.trends import figures_of
@@ -29,10 +29,10 @@ log = logging.getLogger(__name__)
 ROLES = ("baseline", "last-night", "confirmation")
 
 
-class Tonight:
-    def __init__(self, config: Config, bench: Bench, history: History, night: Night) -> None:
+class NightRun:
+    def __init__(self, config: Config, testbed: Testbed, history: History, night: Night) -> None:
         self.config = config
-        self.bench = bench
+        self.testbed = testbed
         self.history = history
         self.night = night
         self.deadline = time.monotonic() + config.file.budget
@@ -58,12 +58,14 @@ class Tonight:
             night.status, night.message = "not-run", f"it was measured, but could not be compared: {error}"
 
     @contextmanager
-    def _series(self, bench: Bench, night: Night, purpose: str, most: int = MAX_REPEATS) -> Iterator[Series]:
+    def _series(
+        self, testbed: Testbed, night: Night, purpose: str, repeats: int = MAX_REPEATS
+    ) -> Iterator[Series]:
         """Trials of that night's kernel, run tonight with seeds of their own."""
         kernel = upstream.kernel_of(self.config.kernel, self.history, night)
         name = purpose if purpose == "tonight" else f"{purpose}-night-{night.number}"
         folder = self.history.path / self.night.folder / "campaigns" / name
-        with bench.series(kernel, folder, derive_seed(self.night.number, name), most) as series:
+        with testbed.series(kernel, folder, derive_seed(self.night.number, name), repeats) as series:
             # A package that has left the cache comes back as whatever the archive holds now.
             packaged = kernel.source.package and night is not self.night
             if packaged and _package_of(series.build) != _package_of(night.build):
@@ -74,7 +76,7 @@ class Tonight:
 
     def _measure(self, night: Night, purpose: str) -> Side:
         repeats, kernel = self.config.file.repeats, self.config.kernel
-        with self._series(self.bench, night, purpose, repeats) as series:
+        with self._series(self.testbed, night, purpose, repeats) as series:
             # Half of what is left is kept for confirming.
             halfway = (time.monotonic() + self.deadline) / 2
             for until, deadline in ((FEWEST_TRIALS, self.deadline), (repeats, halfway)):
@@ -103,7 +105,7 @@ class Tonight:
 
     def _screen(self, side: Side, earlier: Night) -> Comparison:
         if earlier.number not in self._screened:
-            self._screened[earlier.number] = compare(self._stored(earlier), side, self.bench.thresholds)
+            self._screened[earlier.number] = compare(self._stored(earlier), side, self.testbed.thresholds)
         return self._screened[earlier.number]
 
     def _keep(self, role: str, earlier: Night, comparison: Comparison) -> None:
@@ -158,12 +160,15 @@ class Tonight:
     def _confirm(self, earlier: Night, rows: list[Key]) -> Comparison:
         """Both kernels run afresh: luck in the stored trials would otherwise count twice."""
         log.info("Tonight looks worse than night %d; confirming with fresh trials", earlier.number)
-        bench, purpose = self.bench.narrowed(rows), f"confirm-{earlier.number}"
-        with self._series(bench, earlier, purpose) as base, self._series(bench, self.night, purpose) as new:
+        testbed, purpose = self.testbed.narrowed(rows), f"confirm-{earlier.number}"
+        with (
+            self._series(testbed, earlier, purpose) as base,
+            self._series(testbed, self.night, purpose) as new,
+        ):
             confirmation = sequential_test(
                 base,
                 new,
-                bench.thresholds,
+                testbed.thresholds,
                 self.deadline,
                 lambda made: not unsettled(made, rows),
                 insist=True,

@@ -10,7 +10,6 @@ from rich.text import Text
 from memshift.campaign.identity import Trial
 from memshift.campaign.run import Campaign
 from memshift.records import TrialRecord
-from memshift.targets.base import Target
 
 # Without a terminal there is no bar, so the campaign is reported in this many steps.
 STEPS = 4
@@ -40,7 +39,8 @@ class TimeLeft(ProgressColumn):
         return Text(str(self))
 
 
-def run_with_progress(campaign: Campaign, target: Target, jobs: int) -> None:
+def run_with_progress(campaign: Campaign) -> None:
+    target, jobs = campaign.target, campaign.jobs
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     pending, total = campaign.pending(), len(campaign.trials)
     left = TimeLeft({trial.id: target.trial_seconds(trial.planned.schedule) for trial in pending}, jobs)
@@ -59,4 +59,4 @@ def run_with_progress(campaign: Campaign, target: Target, jobs: int) -> None:
             if not console.is_terminal and done * STEPS // len(pending) > (done - 1) * STEPS // len(pending):
                 console.print(f"{count} {left if left.unfinished else 'finished'}")
 
-        campaign.run(jobs, finished)
+        campaign.run(finished)

@@ -1,4 +1,4 @@
-"""A suite on a target, and one kernel's trials on it, which grow a repeat at a time."""
+"""Runs one kernel's trials a repeat at a time, so that a comparison can stop once it is decided."""
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,11 +10,10 @@ from typing import Self
 from memshift.analysis.comparison import Key, Side
 from memshift.analysis.comparison.comparability import renamed
 from memshift.analysis.comparison.metrics import NEED_CONTROLS
-from memshift.campaign import plan
-from memshift.campaign.fitness import announce, unfit_trials
-from memshift.campaign.folder_check import check_folder
+from memshift.campaign.fitness import unfit_trials
 from memshift.campaign.identity import Trial
-from memshift.campaign.plan import Suite
+from memshift.campaign.plan import Suite, load_suite
+from memshift.campaign.preflight import Request, preflight
 from memshift.campaign.run import Campaign, open_campaign
 from memshift.errors import BadInput, CannotRun
 from memshift.records import TrialRecord, input_values
@@ -37,15 +36,16 @@ class DoesNotBoot(CannotRun):
 
 
 class Series:
-    def __init__(self, campaign: Campaign, name: str, jobs: int) -> None:
+    """One kernel's trials, in a campaign that is open."""
+
+    def __init__(self, campaign: Campaign, name: str) -> None:
         self.campaign = campaign
         self.name = name
-        self.jobs = jobs
         self.repeats = 0
         self._asked: set[str] = set()
         self.stage = campaign.trials[0].stage
         # Enough repeats at once to keep every job busy.
-        self.stride = max(1, jobs // len(self._trials(1, 1)))
+        self.stride = max(1, campaign.jobs // len(self._trials(1, 1)))
 
     @property
     def build(self) -> str:
@@ -62,10 +62,10 @@ class Series:
         self._run(trials := self._trials(self.repeats + 1, repeats))
         self.repeats = repeats
         if len(self.campaign.pending(trials)) == len(trials) > 0:
-            record = self._records(trials)[0]
+            record = self.campaign.records(trials)[0]
             if record.boot_failed or "Kernel panic" in (record.reason or ""):
-                raise DoesNotBoot(f"{self.name} does not boot: {self._fate(record)}")
-            raise CannotRun(f"every trial of {self.name} failed: {self._fate(record)}")
+                raise DoesNotBoot(f"{self.name} does not boot: {self._failure(record)}")
+            raise CannotRun(f"every trial of {self.name} failed: {self._failure(record)}")
 
     def run_ahead(self, key: Key, repeats: int) -> None:
         """Run just one row's policy up to this repeat."""
@@ -74,14 +74,14 @@ class Series:
 
     def require_life(self) -> None:
         """Raises unless some trial has run to its end."""
-        records = self._records(self._trials(1, self.repeats))
+        records = self.campaign.records(self._trials(1, self.repeats))
         if any(record.status == "ok" for record in records):
             return
         if crashed := [record for record in records if record.status == "crashed"]:
             raise DoesNotBoot(
-                f"{self.name} does not boot, or crashes in every trial: {self._fate(crashed[0])}"
+                f"{self.name} does not boot, or crashes in every trial: {self._failure(crashed[0])}"
             )
-        raise CannotRun(f"no trial of {self.name} could run: {self._fate(records[0])}")
+        raise CannotRun(f"no trial of {self.name} could run: {self._failure(records[0])}")
 
     def side(self) -> Side:
         side = campaign_side(self.campaign.folder.path, self.name, self._asked)
@@ -92,16 +92,13 @@ class Series:
     def _run(self, trials: list[Trial]) -> None:
         for _ in range(2):  # The second pass runs only what failed.
             if self.campaign.pending(trials):
-                self.campaign.run(self.jobs, self._show, trials)
+                self.campaign.run(self._show, trials)
         self._asked.update(trial.id for trial in trials)
 
     def _trials(self, first: int, last: int) -> list[Trial]:
         return [trial for trial in self.campaign.trials if first <= trial.planned.repeat <= last]
 
-    def _records(self, trials: list[Trial]) -> list[TrialRecord]:
-        return [record for trial in trials if (record := self.campaign.folder.record(trial.id))]
-
-    def _fate(self, record: TrialRecord) -> str:
+    def _failure(self, record: TrialRecord) -> str:
         return f"{record.reason}\nSee {self.campaign.folder.trial(record.trial) / 'raw'}"
 
     def _show(self, trial: Trial, record: TrialRecord) -> None:
@@ -111,7 +108,9 @@ class Series:
 
 
 @dataclass(frozen=True)
-class Bench:
+class Testbed:
+    """The target and the suite on which kernels are compared."""
+
     target: Target
     target_name: str
     suite: Suite
@@ -130,36 +129,33 @@ class Bench:
         )
         return replace(self, suite=suite) if suite.schedules and suite.policies else self
 
-    def check(self, kernel: Kernel, folder: Path) -> None:
-        """Raise if a file in the folder is in the way of `series`."""
-        check_folder(folder, self.suite.plan([replace(kernel, name=folder.name)], 1, 0))
+    def request(self, kernel: Kernel, folder: Path, seed: int = 0, repeats: int = 1) -> Request:
+        # The kernel takes the folder's name, so that a changed kernel replaces the stored trials.
+        plan = self.suite.plan([replace(kernel, name=folder.name)], repeats, seed)
+        return Request(
+            plan, folder, self.target, self.target_name, self.jobs, replace=True, allow_unsupported=True
+        )
 
     def require_either(self, base: Kernel, new: Kernel) -> None:
         """Refuse what both kernels are known to lack. What only one lacks is a finding."""
-        before, after = (self._lacks(kernel) for kernel in (base, new))
-        if reasons := [reason for row, reason in before.items() if row in after]:
-            raise BadInput(reasons[0])
-
-    def _lacks(self, kernel: Kernel) -> dict[tuple[str, str], str]:
-        unfit = unfit_trials(self.suite.plan([kernel], 1, 0), self.target)
-        return {(schedule, policy): reason for (schedule, _, policy), reason in unfit.items()}
+        before, after = (unfit_trials(self.suite.plan([each], 1, 0), self.target) for each in (base, new))
+        for (schedule, _, policy), reason in before.items():
+            if (schedule, new.name, policy) in after:
+                raise BadInput(reason)
 
     @contextmanager
-    def series(self, kernel: Kernel, folder: Path, seed: int, most: int = MAX_REPEATS) -> Iterator[Series]:
-        """Builds the kernel once, so that later edits to its source change nothing."""
-        announce(self._lacks(kernel).values())
-        # Under one name, a changed kernel supersedes the folder's trials instead of joining them.
-        trials = self.suite.plan([replace(kernel, name=folder.name)], most, seed)
-        with open_campaign(trials, self.target, self.target_name, folder, replace=True) as campaign:
+    def series(self, kernel: Kernel, folder: Path, seed: int, repeats: int = MAX_REPEATS) -> Iterator[Series]:
+        """Build the kernel once, so that later edits to its source change nothing."""
+        preflight(replace(self.request(kernel, folder), plan=self.suite.plan([kernel], 1, seed)))
+        with open_campaign(self.request(kernel, folder, seed, repeats)) as campaign:
             try:
                 if all(trial.planned.names in campaign.unfit for trial in campaign.trials):
-                    raise DoesNotBoot(
-                        f"{kernel.name} can run no trial: {next(iter(campaign.unfit.values()))}"
-                    )
-                yield Series(campaign, kernel.name, self.jobs or self.target.default_jobs(trials.schedules))
-            finally:  # trials that were never needed are not missing
+                    reason = next(iter(campaign.unfit.values()))
+                    raise DoesNotBoot(f"{kernel.name} can run no trial: {reason}")
+                yield Series(campaign, kernel.name)
+            finally:  # Trials that were never needed must not count as missing.
                 campaign.folder.write(campaign.index.only(set(campaign.folder.stored_ids())))
 
 
-def load_suite(schedules: list[str], policies: list[str]) -> Suite:
-    return plan.load_suite(schedules or DEFAULT_SCHEDULES, policies or DEFAULT_POLICIES, MAX_REPEATS)
+def suite_of(schedules: list[str], policies: list[str]) -> Suite:
+    return load_suite(schedules or DEFAULT_SCHEDULES, policies or DEFAULT_POLICIES, MAX_REPEATS)

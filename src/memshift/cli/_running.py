@@ -1,0 +1,94 @@
+"""Takes the plans of every command through the same checks, and runs them."""
+
+import math
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from memshift import targets
+from memshift.cli import options
+from memshift.errors import CannotRun
+
+if TYPE_CHECKING:
+    from memshift.campaign.plan import Plan
+    from memshift.campaign.preflight import Cost, Request
+    from memshift.targets.base import Target
+
+INTERRUPTED = 130
+
+
+@dataclass(frozen=True, kw_only=True)
+class Execution:
+    """The options that say where and how trials run."""
+
+    target: options.TargetName = "guest"
+    jobs: options.Jobs = None
+    replace: options.Replace = False
+    target_options: dict[str, Any]
+
+    def open(self) -> "Target":
+        return targets.open_target(self.target, **self.target_options)
+
+    def request(self, plan: "Plan", out: Path, **more: Any) -> "Request":
+        from memshift.campaign.preflight import Request
+
+        return Request(plan, out, self.open(), self.target, self.jobs, self.replace, **more)
+
+
+def run_campaigns(requests: list["Request"], plan_only: bool = False) -> int:
+    """Check all the requests, then run each. Return the exit code that their trials call for."""
+    from memshift.campaign.preflight import check_kernels, estimate, preflight
+    from memshift.campaign.run import open_campaign
+    from memshift.cli._progress import run_with_progress
+
+    for request in requests:
+        preflight(request)
+    for request in requests:
+        if request.name:
+            print(_describe(request, estimate(request)), flush=True)
+    if plan_only:
+        return 0
+    for request in requests:
+        if not request.allow_unsupported:
+            check_kernels(request, build=True)
+    statuses = set()
+    for request in requests:
+        with resumable(request.out), open_campaign(request) as campaign:
+            run_with_progress(campaign)
+            statuses |= {record.status for record in campaign.records(campaign.trials)}
+    if "failed" in statuses:
+        print(
+            "Failed trials are not scored, and the same command runs them again. "
+            "If this machine ran out of memory, give it fewer --jobs.",
+            file=sys.stderr,
+        )
+    if statuses & {"failed", "crashed"}:
+        return 1
+    return CannotRun.exit_code if "unsupported" in statuses else 0
+
+
+def _describe(request: "Request", cost: "Cost") -> str:
+    from memshift.spec.units import format_size
+
+    line = (
+        f"{request.name}: {len(cost.pending)} of {len(request.plan.trials)} trials to run, "
+        f"{cost.jobs} at a time; about {math.ceil(cost.trials.seconds / 60)} min "
+        f"and {format_size(cost.trials.disk_bytes)} of disk"
+    )
+    if minutes := math.ceil(cost.builds.seconds / 60):
+        line += f", after builds of {minutes} min and {format_size(cost.builds.disk_bytes)}"
+    return line
+
+
+@contextmanager
+def resumable(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        print(f"Interrupted. {out} keeps the finished trials, and the same command resumes.", file=sys.stderr)
+        raise typer.Exit(INTERRUPTED) from None
