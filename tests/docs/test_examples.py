@@ -19,6 +19,7 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 CAMPAIGN = ROOT / "tests/store/format-1"
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```", re.DOTALL | re.MULTILINE)
+NAMED = re.compile(r"# ([\w-]+\.(?:yml|ini))\n")
 WITHOUT_A_GUEST = {"check", "compare", "export", "list", "new", "report", "schema", "score", "verify"}
 # Options of `run` that would reach another machine, or that `plan` does not have.
 NOT_PLANNED = {"target", "inventory", "limit", "reservation", "dry_run", "replace", "silence", "out"}
@@ -90,10 +91,10 @@ def reader(tmp_path, monkeypatch, write):
     "page", [page for page in PAGES if any(commands(page, "memshift"))], ids=lambda p: p.stem
 )
 def test_commands(page, reader, write):
-    write("mine.yml", (ROOT / "schedules/wake-up.yml").read_text())
+    """Follow the page as its reader would, who saves each named example before the next command."""
     for language, text in steps(page):
-        if language == "yaml" and (is_schedule(text) or "source:" in text):
-            write("mine.yml", text)
+        if named := NAMED.match(text):
+            write(named[1], text)
         for words in commands_in(language, text, "memshift"):
             _follow(words)
 
@@ -103,10 +104,17 @@ def _follow(words):
         assert any(words[0] in option.opts for option in typer.main.get_command(app).params)
     elif words[0] == "plan":
         memshift(*words, *FRESH_FOLDER)
+    elif words[0] == "figures" and Path(_parsed(words)["spec"]).exists():
+        memshift(*words)
     elif words[0] in WITHOUT_A_GUEST or "--plan" in words:
         memshift(*words)
     elif words[0] == "run":
-        _plan(_parsed(words))
+        arguments = _parsed(words)
+        out = arguments["out"]
+        _plan(arguments)
+        if out and not Path(out).exists():
+            # A stored campaign stands in for the trials, so that the page's next commands have results to read.
+            shutil.copytree(CAMPAIGN, out)
     else:
         _parsed(words)
 
@@ -147,7 +155,7 @@ def test_definitions(page, text, reader, write):
         assert load_figures(Path("mine.yml"))[1]
     elif keys & {"experiments", "claims"}:
         for part in blocks(page, "yaml"):
-            if named := re.match(r"# (\w+\.yml)", part):
+            if named := NAMED.match(part):
                 write(f"paper/{named[1]}", part)
         memshift("reproduce", "./paper", "--plan")
     elif "load" in keys:
@@ -162,6 +170,9 @@ def test_definitions(page, text, reader, write):
 
 @pytest.mark.parametrize(("page", "text"), examples("python"))
 def test_python(page, text, reader, write):
+    for words in commands(page, "memshift"):
+        if words[0] == "run" and (out := _parsed(words)["out"]):
+            shutil.copytree(CAMPAIGN, out, dirs_exist_ok=True)
     phases = pd.read_csv(CAMPAIGN / "phases.csv")
     stream = (ROOT / "tests/node/parsers/recorded/fio/stall.txt").read_text().splitlines(keepends=True)
     exec(compile(text, str(page), "exec"), {"base_phases": phases, "new_phases": phases, "stream": stream})

@@ -1,5 +1,6 @@
 """The manual hangs together, and says what the product has."""
 
+import pkgutil
 import re
 from pathlib import Path
 
@@ -44,6 +45,23 @@ def test_every_page_can_be_reached_from_the_readme():
     for page in reached:
         reached += {file for file, _ in links(page) if file in PAGES and file not in reached}
     assert set(reached) == set(PAGES)
+
+
+def test_the_index_lists_every_page():
+    assert {file for file, _ in links(ROOT / "docs/README.md")} >= set(PAGES[1:]) - {ROOT / "docs/README.md"}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_the_files_and_python_names_that_a_page_mentions_exist(page):
+    text, bases = page.read_text(), (ROOT, ROOT / "src/memshift")
+    folders = "|".join(folder.name for base in bases for folder in base.iterdir() if folder.is_dir())
+    # A capital marks a placeholder, and results/ holds the reader's own campaigns.
+    paths = re.findall(rf"[` ]((?!results/)(?:{folders})/[a-z0-9_./-]+)[` ]", prose(page))
+    assert [path for path in paths if not any((base / path).exists() for base in bases)] == []
+    imports = re.findall(r"from (memshift\S*) import (.*)", text)
+    names = [f"{module}.{name}" for module, names in imports for name in names.split(", ")]
+    for name in [*names, *re.findall(r"\bmemshift(?:\.[a-z_]+)+", text)]:
+        pkgutil.resolve_name(name)
 
 
 def test_the_table_of_commands_is_whole():
