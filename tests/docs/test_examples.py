@@ -104,8 +104,6 @@ def _follow(words):
         assert any(words[0] in option.opts for option in typer.main.get_command(app).params)
     elif words[0] == "plan":
         memshift(*words, *FRESH_FOLDER)
-    elif words[0] == "figures" and Path(_parsed(words)["spec"]).exists():
-        memshift(*words)
     elif words[0] in WITHOUT_A_GUEST or "--plan" in words:
         memshift(*words)
     elif words[0] == "run":

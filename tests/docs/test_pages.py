@@ -54,7 +54,7 @@ def test_the_index_lists_every_page():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_the_files_and_python_names_that_a_page_mentions_exist(page):
     text, bases = page.read_text(), (ROOT, ROOT / "src/memshift")
-    folders = "|".join(folder.name for base in bases for folder in base.iterdir() if folder.is_dir())
+    folders = "|".join(folder.name for base in bases for folder in base.glob("[a-z]*/"))
     # A capital marks a placeholder, and results/ holds the reader's own campaigns.
     paths = re.findall(rf"[` ]((?!results/)(?:{folders})/[a-z0-9_./-]+)[` ]", prose(page))
     assert [path for path in paths if not any((base / path).exists() for base in bases)] == []
