@@ -111,7 +111,7 @@ def _follow(words):
         out = arguments["out"]
         _plan(arguments)
         if out and not Path(out).exists():
-            # A stored campaign stands in for the trials, so that the page's next commands have results to read.
+            # A stored campaign stands in for the trials, so that the next commands have results to read.
             shutil.copytree(CAMPAIGN, out)
     else:
         _parsed(words)
