@@ -22,6 +22,8 @@ class Inputs(BaseModel):
     clock: str | None = None
     seed: str | None = None
     schedule: str | None = None
+    workloads: str | None = None
+    packages: str | None = None
     software: str | None = None
     machine: str | None = None
     kernel: str | None = None
@@ -35,11 +37,17 @@ INPUTS = {
     "clock": ("the clock", None),
     "seed": ("the seed", None),
     "schedule": ("the schedule {!r}", "schedule"),
+    "workloads": ("the workloads or data of {!r}", "schedule"),
+    "packages": ("the packages in the image for {!r}", "schedule"),
     "software": ("the image, data or agent for {!r}", "schedule"),
     "machine": ("the machine for {!r}", "schedule"),
     "kernel": ("the kernel {!r}", "kernel"),
     "policy": ("the policy {!r}", "policy"),
 }
+
+# The exact bytes of a build differ after any rebuild or comment. Like another seed, that changes a trial
+# but not what it measures, so they are in no id.
+BUILD = "software"
 
 
 class Input(NamedTuple):

@@ -10,7 +10,6 @@ from memshift.campaign.plan import make_plan
 from memshift.campaign.preflight import Request, estimate, preflight
 from memshift.errors import BadInput
 from memshift.images.cache import NotBuilt, cached, entry_path, only_quick_builds
-from memshift.images.image import image_key
 from memshift.images.kernels import packaged
 from memshift.spec.kernel import load_kernel
 from memshift.targets.guest import Options
@@ -215,9 +214,7 @@ def test_a_changed_build_is_foreseen(stored, monkeypatch, tmp_path):
     plan = make_plan([str(stored[0])], [stored[2]], ["debian-6.12"], 2, 1)
     guest, stage = Guest(Options()), StandIn()
     request = Request(plan, tmp_path / "out", guest, "guest")
-    with pytest.raises(BadInput, match="Changed since: the image, data or agent for 'mine'"):
-        preflight(request)
-    entry_path("images", image_key(plan.schedules[0].workloads)).mkdir(parents=True)
+    preflight(request)
     monkeypatch.setattr(guest, "prepare", lambda *_: stage)
     assert estimate(replace(request, replace=True)).pending == []
     stage.kernel_digest = "other"

@@ -7,7 +7,7 @@ from memshift.campaign.identity import Trial
 from memshift.campaign.plan import Plan
 from memshift.errors import BadInput
 from memshift.outputs import shelve
-from memshift.records import Index, Input, InputValues, changed_inputs, input_values
+from memshift.records import BUILD, Index, Input, InputValues, changed_inputs, input_values
 from memshift.results.damage import trial_fault
 from memshift.results.folder import INDEX, CampaignFolder, Damaged
 from memshift.spec.sizing import size_warnings
@@ -87,7 +87,7 @@ def _outdated(
     """`ids` has the id of each planned trial by its title and seed, once those are known."""
     outdated = {}
     for entry in stored.trials:
-        changed = changed_inputs(input_values([entry]), inputs)
+        changed = [each for each in changed_inputs(input_values([entry]), inputs) if each.field != BUILD]
         # A release that makes its ids in another way must not count the same trial twice.
         renamed = ids.get((entry.title, entry.seed), entry.trial) != entry.trial
         # A damaged trial runs again, whatever its inputs were.
@@ -108,8 +108,8 @@ def _refusal(folder: CampaignFolder, outdated: dict[str, list[Input]]) -> str:
         # The trials of format 1 record no version, and only 0.1.0 stored them.
         build = (record.memshift or "0.1.0") + (f" (commit {record.commit})" if record.commit else "")
         lines.append(f"They were run by memshift {build}. To add to them, install that one again.")
-    elif any(each.field == "software" for each in changed):
-        lines.append("An edited workload or a rebuilt cache can be the cause.")
+    elif any(each.field == "packages" for each in changed):
+        lines.append("Debian may have updated a package before the image was rebuilt.")
     lines.append(
         "Nothing is lost: `score`, `report`, `compare` and `export` still read them. To run afresh, choose "
         f"another --out, or add --replace, which keeps the campaign as it stands in {folder.path / 'earlier'}"

@@ -82,7 +82,7 @@ def prune(
     if busy := sum(entry.in_use for entry in pruning.entries()):
         print(f"Entries that stay since running commands use them: {busy}.")
     if kinds & {"images", "disks", "kernels", "bundles"}:
-        print("Stored results stay whole, but a rebuilt image makes new trials: --keep DIR lets DIR resume.")
+        print("Stored results stay whole. If a rebuild gets newer packages, they cannot resume: see --keep.")
 
 
 @app.command()

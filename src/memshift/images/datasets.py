@@ -75,8 +75,13 @@ def _input(tenant: Tenant, copy: Path) -> Path | str:
     return tenant.input or ""
 
 
+def data_recipe(tenant: Tenant) -> list[str]:
+    """Return the commands that make the tenant's data, and a hash of what they read."""
+    return [_recipe(tenant), _input_digest(tenant.input)]
+
+
 def _dataset_key(tenant: Tenant) -> str:
-    return digest(image_key([tenant.workload]), _recipe(tenant), _input_digest(tenant.input))
+    return digest(image_key([tenant.workload]), *data_recipe(tenant))
 
 
 def dataset(tenant: Tenant, image: Image) -> Path:

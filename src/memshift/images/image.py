@@ -55,6 +55,11 @@ class Image:
         return self.folder / "root.img"
 
     @property
+    def packages_digest(self) -> str:
+        """A hash of the installed packages and their versions, which a rebuild keeps."""
+        return file_digest(self.tree / "var/lib/dpkg/status")
+
+    @property
     def manifest(self) -> dict[str, Any]:
         """Return the disk's hash, and the versions of the tools on it."""
         return read_json(self.folder / "manifest.json")
@@ -102,7 +107,7 @@ def build_image(workloads: list[Workload]) -> Image:
 
 
 def _restore(folder: Path, damaged: list[str]) -> None:
-    """Restore the disk from the tree, or the tree from the disk. A new build would make new trials."""
+    """Restore the disk from the tree, or the tree from the disk. A new build might get newer packages."""
     image = Image(folder)
     if image.disk.name in damaged:
         make_disk(image.disk, ROOT_LABEL, 0, image.tree)

@@ -7,6 +7,7 @@ from memshift.errors import BadInput, CannotRun
 from memshift.images.cache import cached
 from memshift.images.commands import Shell
 from memshift.images.downloads import conda, go, maven, supplied
+from memshift.spec.code_digest import code_digest
 from memshift.spec.digest import digest, file_digest
 from memshift.spec.tool import TOOL_FILE, Tool
 
@@ -18,11 +19,17 @@ def tool_key(tool: Tool) -> str:
     return digest(tool.name, tool.contents, tool.definition.supplied and supplied.find(tool))
 
 
+def tool_digest(tool: Tool) -> str:
+    """Hash what the tool does. Unlike its key in the cache, this leaves out comments."""
+    files = {str(file): code_digest(tool.folder / file) for file in tool.contents.files}
+    return digest(tool.name, files, tool.definition.supplied and supplied.find(tool))
+
+
 def tool_version(tool: Tool) -> str:
     """Return the pinned version, or else a hash of the user's program or of our source."""
     if tool.definition.supplied:
         return f"sha256:{file_digest(supplied.find(tool))}"
-    return tool.definition.version or f"sha256:{digest(tool.contents)}"
+    return tool.definition.version or f"sha256:{tool_digest(tool)}"
 
 
 def origin(tool: Tool) -> str | None:

@@ -63,7 +63,8 @@ class Stage:
     kernel: node.Kernel
     kernel_digest: str
     built_kernel: Contents | None = None  # What its own build of the kernel contains, if that is known.
-    software_digest: str  # It covers the image, the data and the agent.
+    software_digest: str  # It covers the very bytes of the image, the data and the agent.
+    packages_digest: str | None = None  # It covers the versions of the packages in the image.
     hardware: dict[str, Any]  # Stored with each trial, and part of its id. It has `node` and `clock`.
     tool_versions: dict[str, str]
 

@@ -53,6 +53,7 @@ class LocalStage(Stage, Runner):
         software = archive(files | agent_files())
         self.initrd = _interned(software + modules)
         self.software_digest = digest(self.image.manifest["sha256"], data_digest, software.hex())
+        self.packages_digest = self.image.packages_digest
         self.tool_versions = self.image.manifest["tool_versions"]
 
     @abstractmethod
