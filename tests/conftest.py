@@ -56,8 +56,8 @@ def trials(tmp_path_factory):
         plan = replace(plan, trials=plan.trials[: len(policies) * repeats])
         target = open_target("guest", **options)
         with open_campaign(Request(plan, folder / "out", target, "guest", jobs)) as campaign:
-            # Boot even what is known to be unfit, so that the node's own probes are tested.
-            campaign.unfit.clear()
+            # Boot even what is known to be unsupported, so that the node's own probes are tested.
+            campaign.unsupported.clear()
             campaign.run(lambda *_: None)
         results = memshift.load(folder / "out")
         if expect:

@@ -1,4 +1,4 @@
-"""Whether a folder can take a campaign without the loss of a user's file. It is settled before any build."""
+"""Checks, before any build, that a campaign would replace none of the user's files."""
 
 import logging
 from pathlib import Path
@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 def check_folder(out: Path, plan: Plan) -> None:
-    """Raise if anything in it is in the way. It changes nothing."""
+    """Raise if any file in the folder is in the way. Nothing is changed."""
     folder = CampaignFolder(out)
     folder.require_own()
     unproved = _unproved_tables(folder)
@@ -25,7 +25,7 @@ def check_folder(out: Path, plan: Plan) -> None:
 
 
 def take_over_tables(folder: CampaignFolder) -> None:
-    """The trials prove an earlier release's table. Any other is damage, and is kept as a damaged trial is."""
+    """Adopt an earlier release's table if the trials give the same one. Otherwise set it aside as damaged."""
     for file, right in _unproved_tables(folder).items():
         if file.name in recorded_names(folder.path) or table_fault(read_table(file), right):
             kept = shelve(file, folder.path)
@@ -35,13 +35,13 @@ def take_over_tables(folder: CampaignFolder) -> None:
 
 
 def _unproved_tables(folder: CampaignFolder) -> dict[Path, str]:
-    """Those that no record proves, but that have only memshift's columns, each with its right text."""
+    """Return the right text for each table that has only memshift's columns but is no recorded output."""
     files = (folder.path / name for name in TABLES)
-    doubtful = [file for file in files if file.is_file() and not file.is_symlink() and not TABLE.owns(file)]
-    if not doubtful:
+    unlisted = [file for file in files if file.is_file() and not file.is_symlink() and not TABLE.owns(file)]
+    if not unlisted:
         return {}
     texts = table_texts(folder.records(folder.salvaged_entries()))
-    return {file: texts[file.name] for file in doubtful if _is_alike(read_table(file), texts[file.name])}
+    return {file: texts[file.name] for file in unlisted if _is_alike(read_table(file), texts[file.name])}
 
 
 def _is_alike(text: str, right: str) -> bool:

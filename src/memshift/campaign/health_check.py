@@ -1,6 +1,6 @@
-"""What trials stand on while they run: room on the disk, and the cache's entries.
+"""Watches the disk space and the cache entries that running trials depend on.
 
-Where either gives way, a guest hangs or panics, and that must not be stored as the kernel's doing.
+If either fails, a guest hangs or panics, and that must not be stored as the kernel's fault.
 """
 
 import math
@@ -28,7 +28,7 @@ class HealthCheck:
         self._last_full = -math.inf
 
     def sample_disk(self) -> None:
-        """Every `POLL` seconds, since a trial's scratch files go with it, and then there is room again."""
+        """Call this every `POLL` seconds, since a full disk clears once a trial's scratch files go."""
         if disk_space.is_full(self.out):
             self._last_full = time.monotonic()
 
@@ -47,7 +47,7 @@ class HealthCheck:
 
 
 def noted_entries(out: Path) -> list[str]:
-    """As KIND/KEY."""
+    """Return the cache entries that a campaign has used, each as KIND/KEY."""
     lines = (out / NOTE).read_text(errors="replace").split() if (out / NOTE).is_file() else []
     return [line for line in lines if re.fullmatch(r"[\w-]+/\w+", line)]
 
@@ -59,5 +59,5 @@ def note_entries(out: Path, entries: Collection[Path]) -> None:
 
 
 def cached_entries(out: Path) -> list[Path]:
-    """Those of the campaign's that this machine's cache still has."""
+    """Return those of the campaign's entries that this machine's cache still has."""
     return [entry for name in noted_entries(out) if (entry := cache_folder() / name).exists()]

@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from memshift.campaign.fitness import unfit_trials
 from memshift.campaign.folder_check import check_folder
 from memshift.campaign.identity import foreseen_inputs
 from memshift.campaign.index_update import outdated_in
+from memshift.campaign.kernel_support import unsupported_trials
 from memshift.campaign.plan import Plan, PlannedTrial
 from memshift.errors import BadInput
 from memshift.results.folder import CampaignFolder
@@ -67,7 +67,7 @@ def preflight(request: Request) -> None:
 
 def check_kernels(request: Request, build: bool = False) -> None:
     """With `build`, a guest's kernel is built first, since that tells more than its definition."""
-    for reason in dict.fromkeys(unfit_trials(request.plan, request.target, build).values()):
+    for reason in dict.fromkeys(unsupported_trials(request.plan, request.target, build).values()):
         if not request.allow_unsupported:
             raise BadInput(reason)
         log.warning("Unsupported, and so not booted: %s", reason)

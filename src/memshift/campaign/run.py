@@ -11,11 +11,11 @@ from queue import Empty, SimpleQueue
 
 from memshift import __version__, versions
 from memshift.campaign.artifacts.sources import keep_sources
-from memshift.campaign.fitness import unfit_trials
 from memshift.campaign.folder_check import check_folder, take_over_tables
 from memshift.campaign.health_check import POLL, HealthCheck, note_entries
 from memshift.campaign.identity import Trial, identify
 from memshift.campaign.index_update import set_damage_aside, update_index
+from memshift.campaign.kernel_support import unsupported_trials
 from memshift.campaign.plan import Names
 from memshift.campaign.preflight import Request
 from memshift.derive.trials import complete_trial
@@ -37,11 +37,11 @@ class Campaign:
 
     folder: CampaignFolder
     index: Index
-    trials: list[Trial]  # in the order in which they run
+    trials: list[Trial]  # They are in the order in which they run.
     target: Target
     jobs: int
     health: HealthCheck
-    unfit: dict[Names, str]  # why these are stored as unsupported without a boot
+    unsupported: dict[Names, str]  # These are stored with their reasons, and never booted.
 
     def pending(self, among: list[Trial] | None = None) -> list[Trial]:
         trials = self.trials if among is None else among
@@ -64,28 +64,28 @@ class Campaign:
     def _run(self, trials: list[Trial], on_finished: Callable[[Trial, TrialRecord], None]) -> None:
         cancel = threading.Event()
         by_id = {trial.id: trial for trial in trials}
-        news: SimpleQueue[tuple[Trial, TrialRecord] | Future[None]] = SimpleQueue()
+        events: SimpleQueue[tuple[Trial, TrialRecord] | Future[None]] = SimpleQueue()
 
-        def follow(worker: Worker) -> None:
+        def work(worker: Worker) -> None:
             with closing(worker):
                 for assigned, runner in worker:
                     with suppress(Postponed):
                         trial = by_id[assigned.id]
-                        news.put((trial, self._run_one(trial, runner, cancel)))
+                        events.put((trial, self._run_one(trial, runner, cancel)))
 
         for trial in self.pending(trials):
-            if trial.planned.names in self.unfit:
+            if trial.planned.names in self.unsupported:
                 on_finished(trial, self._run_one(trial, None, cancel))
         workers = self.target.workers(list(map(self._assignment, trials)), self.jobs, cancel)
         threads = ThreadPoolExecutor(max(1, len(workers)))
         try:
-            running = {threads.submit(follow, worker) for worker in workers}
+            running = {threads.submit(work, worker) for worker in workers}
             for future in running:
-                future.add_done_callback(news.put)
+                future.add_done_callback(events.put)
             stopped = None
             while running:
                 try:
-                    item = news.get(timeout=POLL)
+                    item = events.get(timeout=POLL)
                 except Empty:
                     self.health.sample_disk()
                     continue
@@ -95,7 +95,7 @@ class Campaign:
                 running.remove(item)
                 try:
                     item.result()
-                except Unfinished as error:  # the other workers end their trials first
+                except Unfinished as error:  # The other workers end their trials first.
                     stopped = error
             if stopped:
                 raise stopped
@@ -120,9 +120,8 @@ class Campaign:
         self.health.require_space_since(began)
         with disk_space.writing_in(self.folder.path), self.folder.new_trial(trial.id) as draft:
             if not runner:
-                reason = self.unfit[planned.names]
                 (draft / "raw").mkdir()
-                facts |= asdict(Ending("unsupported", reason)) | {"wall_s": 0.0}
+                facts |= asdict(Ending("unsupported", self.unsupported[planned.names])) | {"wall_s": 0.0}
             else:
                 ending = runner.run(spec, draft / "raw", cancel)
                 self.health.require_same_cache()
@@ -140,22 +139,22 @@ def open_campaign(request: Request) -> Iterator[Campaign]:
     plan, target, out = request.plan, request.target, request.out
     folder = CampaignFolder(out)
     check_folder(out, plan)
-    with folder.claimed():
-        set_damage_aside(folder, plan)  # first, so that machines are booked for those trials too
-        with ExitStack() as stack:
-            with noting_entries() as used:
-                stack.enter_context(target.session(request.booking()))
-                trials = identify(plan, target, request.target_name)
-            settings = {"target": request.target_name, "clock": target.options.clock}
-            with disk_space.writing_in(out):
-                index = update_index(folder, plan, trials, settings, request.replace)
-                take_over_tables(folder)
-                update_claimed(folder)
-                keep_sources(out, plan.schedules, plan.kernels)
-                note_entries(out, used)
-            target.begin(request.booking())
-            trials.sort(key=lambda trial: trial.planned.order)
-            unfit = unfit_trials(plan, target, stages={trial.planned.names: trial.stage for trial in trials})
-            request.on_open()
-            jobs = request.jobs or target.default_jobs(plan.schedules)
-            yield Campaign(folder, index, trials, target, jobs, HealthCheck(out, used), unfit)
+    with folder.claimed(), ExitStack() as session:
+        set_damage_aside(folder, plan)  # This comes first, so that machines are booked for those trials too.
+        with noting_entries() as used:
+            session.enter_context(target.session(request.booking()))
+            trials = identify(plan, target, request.target_name)
+        settings = {"target": request.target_name, "clock": target.options.clock}
+        with disk_space.writing_in(out):
+            index = update_index(folder, plan, trials, settings, request.replace)
+            take_over_tables(folder)
+            update_claimed(folder)
+            keep_sources(out, plan.schedules, plan.kernels)
+            note_entries(out, used)
+        target.begin(request.booking())
+        trials.sort(key=lambda trial: trial.planned.order)
+        stages = {trial.planned.names: trial.stage for trial in trials}
+        unsupported = unsupported_trials(plan, target, stages=stages)
+        request.on_open()
+        jobs = request.jobs or target.default_jobs(plan.schedules)
+        yield Campaign(folder, index, trials, target, jobs, HealthCheck(out, used), unsupported)

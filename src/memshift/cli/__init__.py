@@ -11,26 +11,21 @@ import traceback
 import typer
 
 from memshift import __version__
-from memshift.cli.listing import listed_at_once
+from memshift.cli.list_ import listed_at_once
 from memshift.errors import CannotRun, MemshiftError
 from memshift.logins import without_logins
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
-def _add_command(name: str) -> None:
-    """A module gives a function of its own name, or an `app` of several. `COMMAND` renames it."""
-    module = importlib.import_module(f"{__name__}.{name}")
-    command = getattr(module, "COMMAND", name)
-    if hasattr(module, "app"):
-        app.add_typer(module.app, name=command)
-    else:
-        app.command(command)(getattr(module, name))
-
-
-for _module in pkgutil.iter_modules(__path__):
-    if _module.name != "options" and not _module.name.startswith("_"):
-        _add_command(_module.name)
+# A command's module has a function of its own name, or an `app` of several. `try_` is the command `try`.
+for _name in (module.name for module in pkgutil.iter_modules(__path__)):
+    if _name != "options" and not _name.startswith("_"):
+        _module = importlib.import_module(f"{__name__}.{_name}")
+        if hasattr(_module, "app"):
+            app.add_typer(_module.app, name=_name)
+        else:
+            app.command(_name.removesuffix("_"))(getattr(_module, _name))
 
 
 def _show_version(asked: bool) -> None:
@@ -54,24 +49,24 @@ def main() -> None:
     progress.addHandler(logging.StreamHandler())
     progress.setLevel(logging.INFO)
     for ending in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
+        if signal.getsignal(ending) != signal.SIG_IGN:  # nohup ignores SIGHUP, and that must stand.
             signal.signal(ending, signal.default_int_handler)
     try:
         if not listed_at_once(sys.argv[1:]):
             app(prog_name="memshift")
     except MemshiftError as error:
-        _leave(str(error), error.exit_code)
+        _exit(str(error), error.exit_code)
     except OSError as error:
         from memshift.images.disk_space import explained
 
-        _leave(explained(error), CannotRun.exit_code)
+        _exit(explained(error), CannotRun.exit_code)
     except Exception:
         # Python's own exit code is 1, which means a regression.
         print(without_logins(traceback.format_exc()), end="", file=sys.stderr)
-        _leave("this is a fault in memshift; please report it", CannotRun.exit_code)
+        _exit("this is a fault in memshift; please report it", CannotRun.exit_code)
 
 
-def _leave(message: str, code: int) -> None:
+def _exit(message: str, code: int) -> None:
     # A message may quote a user's file, which must not steer the terminal.
     text = "".join(
         char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in without_logins(message)

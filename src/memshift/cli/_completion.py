@@ -9,7 +9,7 @@ Completer = Callable[[str], list[str]]
 
 
 def names_of(kind: Kind) -> Completer:
-    """The last name is completed, after any others with their commas or plus signs."""
+    """Complete the last name of a list that commas or plus signs join."""
 
     def complete(incomplete: str) -> list[str]:
         before = re.sub(r"[^,+]*$", "", incomplete)

@@ -16,7 +16,7 @@ STEPS = 4
 
 
 class TimeLeft(ProgressColumn):
-    """The target's estimate, scaled by how the finished trials compared with theirs."""
+    """Shows the target's estimate, corrected by how long the finished trials took."""
 
     def __init__(self, estimates: dict[str, float], jobs: int) -> None:
         super().__init__()

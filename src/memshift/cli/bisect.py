@@ -1,5 +1,3 @@
-"""`memshift bisect`"""
-
 import json
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -31,22 +29,24 @@ def bisect(
     good: Annotated[str | None, typer.Argument(metavar="GOOD", help="A commit before the change.")] = None,
     bad: Annotated[str | None, typer.Argument(metavar="BAD", help="A commit after it.")] = None,
     repo: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="It is only read.", show_default=".")
+        Path | None, typer.Option(metavar="DIR", help="The repository. It is only read.", show_default=".")
     ] = None,
     kernel: Annotated[
         str | None,
-        typer.Option(metavar="K", help="Lends its config, patches and settings.", show_default="lean-6.12"),
+        typer.Option(metavar="K", help="Gives config, patches and settings.", show_default="lean-6.12"),
     ] = None,
     nightly: Annotated[
-        Path | None, typer.Option(metavar="CONFIG", help="Take all from this history's last alarm.")
+        Path | None, typer.Option(metavar="CONFIG", help="Search for this history's last alarm.")
     ] = None,
     first_parent: Annotated[bool, typer.Option("--first-parent", help="Do not enter merges.")] = False,
     skip: Annotated[list[str] | None, typer.Option(metavar="COMMIT", help="Do not test this one.")] = None,
-    metric: Annotated[str | None, typer.Option(help="Follow this one.", show_default="the clearest")] = None,
+    metric: Annotated[
+        str | None, typer.Option(help="The metric to follow.", show_default="the clearest")
+    ] = None,
     budget: Annotated[
-        str, typer.Option(metavar="TIME", help="For the first and last comparison, each.")
+        str, typer.Option(metavar="TIME", help="The time for the first comparison, and for the last.")
     ] = "30min",
-    out: Annotated[Path | None, typer.Option(metavar="DIR", show_default="results/bisect-GOOD-BAD")] = None,
+    out: Annotated[Path | None, options.out("results/bisect-GOOD-BAD")] = None,
     as_json: options.Json = False,
     seed: options.Seed = 1,
     target: Annotated[str | None, typer.Option(help="What runs the trials.", show_default="guest")] = None,
@@ -81,7 +81,7 @@ def bisect(
         raise BadInput("name a good commit and a bad one, or give --nightly CONFIG")
     out = out or default_folder(repo, f"bisect-{resolve(repo, good)[:12]}-{resolve(repo, bad)[:12]}")
     with resumable(out):
-        search = Bisection(testbed, base, repo, out, seed, budget_seconds(budget))
+        search = Bisection(testbed, base, repo.resolve(), out, seed, budget_seconds(budget))
         outcome = search.run(good, bad, first_parent, metric, skip or ())
     print(json.dumps(asdict(outcome), indent=2) if as_json else _as_text(outcome, out))
     raise typer.Exit(int(outcome.result != "found"))

@@ -3,6 +3,8 @@ from typing import Annotated
 
 import typer
 
+from memshift.errors import BadInput
+
 
 def check(files: Annotated[list[str], typer.Argument(metavar="FILE...")]) -> None:
     """Check a schedule, policy, kernel, workload, nightly file or reservation profile. Nothing boots."""
@@ -25,12 +27,11 @@ def _summary(file: str) -> str:
 
         return f"Valid reservation: {load_profile(str(Path(file).absolute())).describe()}."
     summary = summarise(file)
-    return "\n".join([summary, *_kernel_remarks(file)]) if keys & {"source", "extends"} else summary
+    return "\n".join([summary, *_kernel_warnings(file)]) if keys & {"source", "extends"} else summary
 
 
-def _kernel_remarks(file: str) -> list[str]:
-    from memshift.campaign.fitness import require_settings
-    from memshift.errors import BadInput
+def _kernel_warnings(file: str) -> list[str]:
+    from memshift.campaign.kernel_support import missing_for_settings
     from memshift.images.kernels.contents import DRIVERS, Contents
     from memshift.spec.kernel import load_kernel
     from memshift.targets.guest.kernels import DISK_DRIVER, missing_driver
@@ -38,9 +39,8 @@ def _kernel_remarks(file: str) -> list[str]:
     kernel = load_kernel(str(Path(file).absolute()))
     contents = Contents.of(kernel, in_guests=True)
     # A bare image can only boot in a guest. Any other kernel may be meant for a lab.
-    if kernel.source.image and (missing := missing_driver(contents)):
+    if missing := (kernel.source.image and missing_driver(contents)) or missing_for_settings(contents):
         raise BadInput(missing)
-    require_settings(contents)
     return [
         f"A guest can run it only with `device: none` in the pool: {reason}."
         if driver == DISK_DRIVER

@@ -1,5 +1,3 @@
-"""`memshift compare`"""
-
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,7 +13,7 @@ if TYPE_CHECKING:
 
 Thresholds = Annotated[
     list[str] | None,
-    typer.Option("--threshold", metavar="METRIC=SIZE", help="The least change that counts: goodput=2%."),
+    typer.Option("--threshold", metavar="METRIC=SIZE", help="The smallest change that counts: goodput=2%."),
 ]
 
 
@@ -56,12 +54,12 @@ class Forms:
 @with_groups()
 def compare(
     base: Annotated[Path, typer.Argument(metavar="BASE", help="A campaign's folder, or a phase table.")],
-    new: Annotated[Path, typer.Argument(metavar="NEW", help="Likewise.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="The same, to compare with it.")],
     forms: Forms,
     threshold: Thresholds = None,
-    base_kernel: Annotated[str | None, typer.Option(metavar="NAME", help="Where BASE has several.")] = None,
-    new_kernel: Annotated[str | None, typer.Option(metavar="NAME", help="Where NEW has several.")] = None,
-    force: Annotated[bool, typer.Option("--force", help="Go on with unlike schedules or machines.")] = False,
+    base_kernel: Annotated[str | None, typer.Option(metavar="NAME", help="One of BASE's kernels.")] = None,
+    new_kernel: Annotated[str | None, typer.Option(metavar="NAME", help="One of NEW's kernels.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Allow different schedules or machines.")] = False,
 ) -> None:
     """Say whether NEW is worse than BASE. A regression exits 1."""
     from memshift.analysis import comparison

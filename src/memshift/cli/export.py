@@ -1,5 +1,3 @@
-"""`memshift export`"""
-
 from pathlib import Path
 from typing import Annotated
 

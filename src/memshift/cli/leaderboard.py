@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -23,7 +24,7 @@ def leaderboard(
     repeats: Annotated[
         int | None, typer.Option(min=1, help="Trials for each policy.", show_default="5")
     ] = None,
-    out: Annotated[Path, typer.Option(metavar="DIR")] = Path("results/leaderboard"),
+    out: Annotated[Path, options.out("results/leaderboard")] = Path("results/leaderboard"),
     plan_only: options.PlanOnly = False,
     seed: options.Seed = 1,
 ) -> None:
@@ -31,13 +32,8 @@ def leaderboard(
     from memshift import leaderboard as contest
 
     plan, record = contest.plan_contest(schedules or [], options.names(policy), kernel, repeats, seed)
-    request = execution.request(
-        plan,
-        out,
-        allow_unsupported=True,
-        name=contest.NAME,
-        on_open=lambda: contest.write_record(out, record),
-    )
+    on_open = partial(contest.write_record, out, record)
+    request = execution.request(plan, out, allow_unsupported=True, name=contest.NAME, on_open=on_open)
     contest.check(request)
     code = run_campaigns([request], plan_only)
     if plan_only:

@@ -1,5 +1,3 @@
-"""`memshift nightly`"""
-
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +12,7 @@ def nightly(
         str | None, typer.Option(metavar="NIGHT|last", help="Make that night the baseline, and run nothing.")
     ] = None,
 ) -> None:
-    """Test tonight's kernel against the baseline and last night's. A new alarm exits 1."""
+    """Test the newest kernel against the baseline and last night's. A new alarm exits 1."""
     from memshift.regression import nightly as nights
     from memshift.regression.nightly.config import Config
 

@@ -1,6 +1,5 @@
 """The options that several commands share."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -26,7 +25,7 @@ Policies = Annotated[
     typer.Option(
         "--policy",
         metavar="A,B",
-        help="The contestants; the controls are added.",
+        help="The policies to compare. The controls are added.",
         show_default="stock",
         autocompletion=names_of(Kind.POLICIES),
     ),
@@ -41,7 +40,7 @@ Kernels = Annotated[
         autocompletion=names_of(Kind.KERNELS),
     ),
 ]
-Repeats = Annotated[int, typer.Option(min=1, help="Trials for each policy. An interval takes three.")]
+Repeats = Annotated[int, typer.Option(min=1, help="Trials for each policy. An interval needs three.")]
 Seed = Annotated[int, typer.Option(help="Decides every trial's seed, and their order.")]
 TargetName = Annotated[
     str, typer.Option("--target", help="What runs the trials.", autocompletion=targets.target_names)
@@ -59,12 +58,13 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the reservation's
 Jobs = Annotated[
     int | None, typer.Option(min=1, help="Trials side by side.", show_default="one for each core or node")
 ]
-Out = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="The campaign.", show_default="results/SCHEDULE")
-]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
 Replace = Annotated[bool, typer.Option("--replace", help="Set outdated stored trials aside.")]
 PlanOnly = Annotated[bool, typer.Option("--plan", help="Show what it would take, and run nothing.")]
+
+
+def out(default: str) -> Any:
+    return typer.Option(metavar="DIR", help="The folder for the results.", show_default=default)
 
 
 def names(option: list[str] | None, *default: str) -> list[str]:

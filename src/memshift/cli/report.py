@@ -1,5 +1,3 @@
-"""`memshift report`"""
-
 from pathlib import Path
 from typing import Annotated
 

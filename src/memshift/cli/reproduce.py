@@ -20,7 +20,7 @@ Papers = Annotated[
         metavar="[PAPER[/EXPERIMENT]]...", help="Names, or folders of your own.", show_default="all"
     ),
 ]
-Out = Annotated[Path | None, typer.Option(metavar="DIR", show_default="results/papers-PROFILE")]
+Out = Annotated[Path | None, options.out("results/papers-PROFILE")]
 Repeats = Annotated[
     int | None, typer.Option(min=1, help="Trials for each arm.", show_default="the profile's")
 ]
@@ -32,7 +32,7 @@ def reproduce(
     papers: Papers = None,
     profile: Annotated[str, typer.Option(metavar="quick|paper", help="The scale.")] = "quick",
     experiment: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Only this of the paper.")
+        list[str] | None, typer.Option(metavar="NAME", help="Run only these experiments.")
     ] = None,
     out: Out = None,
     repeats: Repeats = None,

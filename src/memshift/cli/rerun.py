@@ -1,7 +1,7 @@
-"""`memshift rerun`"""
-
 import dataclasses
+import json
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -28,14 +28,12 @@ Substitutes = Annotated[
 def rerun(
     archive: Annotated[Path, typer.Argument(metavar="ARCHIVE", help="A file from `memshift export`.")],
     execution: Execution,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="A new folder.", show_default="results/ARCHIVE-rerun")
-    ] = None,
+    out: Annotated[Path | None, options.out("results/ARCHIVE-rerun")] = None,
     trust: Annotated[
         bool, typer.Option("--trust", help="Run the archive's own code without asking.")
     ] = False,
     max_size: Annotated[
-        str | None, typer.Option(metavar="SIZE", help="The most that it may unpack to.", show_default="4GiB")
+        str | None, typer.Option(metavar="SIZE", help="The largest size to unpack.", show_default="4GiB")
     ] = None,
     kernel: Substitutes = None,
     schedule: Substitutes = None,
@@ -50,13 +48,13 @@ def rerun(
     if out.is_dir():
         VERDICT.check([out / VERDICT_FILE])
     with open_archive(archive, limit) as opened:
-        # Only now, so that a refusal does not wait for pandas to load.
+        # These are imported late, so that a refusal does not wait for pandas to load.
         from memshift.campaign.artifacts.original import unpacked
         from memshift.campaign.artifacts.replay import replay
 
         with unpacked(opened, out) as original:
             ran_on, clock = original.index.target, original.index.clock
-            if not target and ran_on != "guest":  # an archive must not reserve or reboot anyone's machines
+            if not target and ran_on != "guest":  # An archive must not reserve or reboot machines.
                 raise BadInput(
                     f"the campaign ran on the target {ran_on!r}: say where to rerun it with --target"
                 )
@@ -86,9 +84,6 @@ def _ask(risks: list[str], trust: bool) -> None:
 
 
 def _show(result: "Agreement", out: Path, as_json: bool) -> None:
-    import json
-    from contextlib import suppress
-
     from memshift import load
     from memshift.campaign.artifacts.agreement import HEADLINES
     from memshift.files import json_text
@@ -100,7 +95,7 @@ def _show(result: "Agreement", out: Path, as_json: bool) -> None:
     document = vars(result) | {"comparison": intervals}
     VERDICT.write({out / VERDICT_FILE: json_text(document)})
     report = None
-    with suppress(BadInput):  # a campaign that was exported half-way may have no scores
+    with suppress(BadInput):  # A campaign that was exported half-way may have no scores.
         report = write_report(load(out))
     if as_json:
         print(json.dumps(document, indent=1))

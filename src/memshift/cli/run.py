@@ -2,7 +2,7 @@ import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -42,7 +42,7 @@ class Contest:
 class RunOptions(Contest):
     schedules: options.Schedules
     kernel: options.Kernels = None
-    out: options.Out = None
+    out: Annotated[Path | None, options.out("results/SCHEDULE")] = None
 
     def request(self, execution: Execution) -> "Request":
         from memshift.campaign.plan import make_plan

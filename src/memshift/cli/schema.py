@@ -1,5 +1,3 @@
-"""`memshift schema`"""
-
 import json
 from pathlib import Path
 from typing import Annotated

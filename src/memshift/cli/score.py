@@ -1,5 +1,3 @@
-"""`memshift score`"""
-
 import json
 from pathlib import Path
 from typing import Annotated

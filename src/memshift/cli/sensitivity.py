@@ -25,13 +25,9 @@ Vary = Annotated[
     list[str] | None,
     typer.Option(
         metavar="A,B=X|Y",
-        help="Of size, phases, device, order and lru, each with levels if you wish.",
+        help="Any of size, phases, device, order and lru, each with optional levels.",
         show_default="all",
     ),
-]
-Out = Annotated[
-    Path | None,
-    typer.Option(metavar="DIR", help="The campaign.", show_default="results/SCHEDULE-sensitivity"),
 ]
 
 
@@ -42,7 +38,7 @@ def sensitivity(
     execution: Execution,
     vary: Vary = None,
     kernel: Kernel = options.DEFAULT_KERNEL,
-    out: Out = None,
+    out: Annotated[Path | None, options.out("results/SCHEDULE-sensitivity")] = None,
     plan_only: options.PlanOnly = False,
 ) -> None:
     """Vary one thing at a time, and name the conclusions that change. The same command resumes."""

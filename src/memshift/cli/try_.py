@@ -1,5 +1,3 @@
-"""`memshift try`"""
-
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -12,8 +10,6 @@ from memshift.cli._regression import SuiteOptions, budget_seconds
 from memshift.cli._running import Execution, resumable
 from memshift.cli.compare import Forms
 
-COMMAND = "try"
-
 
 @with_groups("replace")
 def try_(
@@ -24,13 +20,13 @@ def try_(
     forms: Forms,
     execution: Execution,
     base: Annotated[
-        str, typer.Option("--base", "--kernel", metavar="K", help="What is patched; for a tree, its config.")
+        str, typer.Option("--base", "--kernel", metavar="K", help="The kernel to patch, or to configure by.")
     ] = "lean-6.12",
     against: Annotated[
         str | None, typer.Option(metavar="REF", help="A tree's base.", show_default="HEAD, or the upstream")
     ] = None,
-    budget: Annotated[str, typer.Option(metavar="TIME", help="For trials, once both are built.")] = "12min",
-    out: Annotated[Path | None, typer.Option(metavar="DIR", show_default="results/try")] = None,
+    budget: Annotated[str, typer.Option(metavar="TIME", help="The time for trials, after builds.")] = "12min",
+    out: Annotated[Path | None, options.out("results/try")] = None,
     seed: options.Seed = 1,
 ) -> None:
     """Build a kernel with and without a change, and compare them. A regression exits 1."""

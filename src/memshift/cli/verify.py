@@ -1,5 +1,3 @@
-"""`memshift verify`"""
-
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -55,5 +53,6 @@ def _summary(result: "Verification") -> str:
     parts += [f"{result.cache_entries} of the cache's entries checked"]
     if result.cache_entries_gone:
         parts.append(f"{result.cache_entries_gone} more that it used are not in this cache")
-    parts += ["it is running, so its tables were not checked"] * result.running
+    if result.running:
+        parts.append("it is running, so its tables were not checked")
     return f"{result.folder}: {'; '.join(parts)}"

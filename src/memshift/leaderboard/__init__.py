@@ -9,7 +9,7 @@ import pandas as pd
 
 from memshift.analysis.ranking import standings
 from memshift.analysis.scores import SCORES
-from memshift.campaign.fitness import unfit_trials
+from memshift.campaign.kernel_support import unsupported_trials
 from memshift.campaign.plan import Plan, Planner, refuse_scaled
 from memshift.campaign.preflight import Request
 from memshift.errors import BadInput
@@ -98,9 +98,11 @@ OUTPUT = Output(NAME, inherited=_is_earlier)
 
 def check(request: Request) -> None:
     """Refuse a contest in which only the controls can run, or whose files would replace the user's."""
-    unfit = unfit_trials(request.plan, request.target)
-    if unfit and all(trial.names in unfit or trial.policy.name in CONTROLS for trial in request.plan.trials):
-        raise BadInput(next(iter(unfit.values())))
+    unsupported = unsupported_trials(request.plan, request.target)
+    if unsupported and all(
+        trial.names in unsupported or trial.policy.name in CONTROLS for trial in request.plan.trials
+    ):
+        raise BadInput(next(iter(unsupported.values())))
     OUTPUT.check(request.out / name for name in (RECORD, *FILES))
 
 

@@ -62,7 +62,7 @@ def arms(paper: Paper, name: str, profile: str) -> list[Arm]:
 
 
 def _arm(labels: Settings, defaults: Settings, own: Settings, profile: str, folder: Path) -> Arm:
-    """A setting is one of the schedule's parameters, or is there for the formulas of other settings."""
+    """Build one arm. Each setting must be a schedule's parameter, or serve another setting's formula."""
     settings = defaults | own
     if "schedule" not in settings:
         raise ValueError("it sets no schedule")
@@ -70,8 +70,8 @@ def _arm(labels: Settings, defaults: Settings, own: Settings, profile: str, fold
     base = str(folder / base) if base.endswith(catalogue.SUFFIXES) else base
     declared = _opened(base).parameters
     in_formulas = re.findall(r"\w+", " ".join(value.partition("$")[2] for value in settings.values()))
-    for key in own.keys() - {*RESERVED, *declared, *in_formulas}:
-        raise ValueError(f"nothing uses this setting: {unknown('parameter', key, declared)}")
+    if unused := own.keys() - {*RESERVED, *declared, *in_formulas}:
+        raise ValueError(f"nothing uses this setting: {unknown('parameter', min(unused), declared)}")
     passed = {key: fill(value, settings) for key, value in settings.items() if key in declared}
     passed |= {"profile": profile} if _opened(base).has_profiles else {}
     schedule = ":".join([base, *(f"{key}={value}" for key, value in passed.items())])
@@ -80,7 +80,7 @@ def _arm(labels: Settings, defaults: Settings, own: Settings, profile: str, fold
 
 
 def scaling(paper: Paper, name: str) -> list[dict[str, str]]:
-    """Every setting in which `quick` differs from `paper`, worked out from the files themselves."""
+    """Return every setting in which the profile `quick` differs from `paper`."""
     full = {str(arm.labels): arm for arm in arms(paper, name, "paper")}
     rows: dict[tuple[str, str, str], None] = {}
     for small in arms(paper, name, "quick"):

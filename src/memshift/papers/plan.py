@@ -1,4 +1,4 @@
-"""The trials of some experiments, each once however many need it, and the record of what they stand for."""
+"""Plans the trials of a paper's experiments, and records which trials each experiment uses."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -20,18 +20,18 @@ Setup = dict[str, Any]
 def plan_experiments(
     paper: Paper, names: Iterable[str], profile: str, seed: int = 1, repeats: int | None = None
 ) -> tuple[Plan, dict[str, Setup]]:
-    """The set-ups also cover the other experiments that these trials serve in full."""
+    """Return the plan, and the set-up of each named experiment and of any other that its trials cover."""
     for claim in paper.claims:  # A mistake in one must show now, and not after hours of trials.
         parts(paper, claim)
-    planner, setups = Planner(seed), {}
-    for name in names:
-        setups[name] = _setup(paper, name, profile, planner, repeats)
+    planner = Planner(seed)
+    setups = {name: _setup(paper, name, profile, planner, repeats) for name in names}
     covered = {_key(arm) for setup in setups.values() for arm in setup["arms"]}
     schedules = {planned.schedule.file for planned in planner.plan().trials}
     for name in (name for name in paper.full.experiments if name not in setups):
         if all(design.file_of(arm) in schedules for arm in design.arms(paper, name, profile)):
             other = _setup(paper, name, profile, Planner(seed), repeats)
-            setups |= {name: other} if covered >= set(map(_key, other["arms"])) else {}
+            if covered >= set(map(_key, other["arms"])):
+                setups[name] = other
     return planner.plan(), setups
 
 
@@ -52,7 +52,7 @@ def _setup(paper: Paper, name: str, profile: str, planner: Planner, repeats: int
         ],
         "arms_in_paper": len(design.combinations(experiment, "paper")),
         "scaling": design.scaling(paper, name) if quick else [],
-        "notes": experiment.notes + experiment.quick_notes * quick,
+        "notes": experiment.notes + (experiment.quick_notes if quick else []),
     }
 
 
@@ -71,10 +71,10 @@ def refuse_other_profile(out: Path, profile: str) -> None:
 
 
 def record(paper: Paper, profile: str, setups: dict[str, Setup]) -> dict[str, Any]:
-    """Verdicts go by this, and not by the catalogue, which may have changed since."""
+    """Describe what was planned. Verdicts use this record, since the catalogue may change later."""
     file = paper.profiles[profile]
     reference = paper.name if paper.name in definition.names() else str(paper.folder)
-    notes = file.notes + file.quick_notes * (profile == "quick")
+    notes = file.notes + (file.quick_notes if profile == "quick" else [])
     return {"paper": reference, "profile": profile, "notes": notes, "experiments": setups}
 
 

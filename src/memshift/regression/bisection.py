@@ -16,10 +16,10 @@ from memshift.errors import BadInput, CannotRun
 from memshift.files import read_json, write_json
 from memshift.images.kernels import DoesNotBuild
 from memshift.images.kernels.sources import git, resolve
-from memshift.regression.commits import Suspects, commits_between
+from memshift.regression.commits import Suspects, commit_title, commits_between
 from memshift.regression.folders import claimed
 from memshift.regression.levels import Levels
-from memshift.regression.sequential_test import sequential_test, until_sure
+from memshift.regression.sequential_test import sequential_test, until_decided
 from memshift.regression.series import MAX_REPEATS, DoesNotBoot, Series, Testbed
 from memshift.report.comparison import words
 from memshift.report.comparison.files import check_every_form, write_every_form
@@ -31,32 +31,29 @@ from memshift.spec.trial import derive_seed
 log = logging.getLogger(__name__)
 
 STATE = "bisect.json"
-STEP_EVIDENCE = math.log(500)  # a step ends at these odds
+STEP_EVIDENCE = math.log(500)  # A step ends at these odds.
 TRIES_TO_BOOT = 2
 
 
 @dataclass(frozen=True)
 class Outcome:
     result: str
-    """found, narrowed (to commits that cannot be told apart), unconfirmed, or no change."""
+    """It is found, narrowed (to commits that cannot be told apart), unconfirmed, or no change."""
     change: str = ""
     suspects: list[dict[str, str]] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
     tested: int = 0
 
 
+@dataclass
 class Bisection:
-    def __init__(
-        self, testbed: Testbed, kernel: Kernel, repository: Path, out: Path, seed: int, budget: float
-    ) -> None:
-        """`kernel` lends each commit its config, patches and settings. `budget` is for each comparison."""
-        self.testbed = testbed
-        self.kernel = kernel
-        self.repository = repository.resolve()
-        self.out = out
-        self.seed = seed
-        self.budget = budget
-        self.state: dict[str, Any] = {}
+    testbed: Testbed
+    kernel: Kernel  # Each commit is built with its config, patches and settings.
+    repository: Path  # It is an absolute path.
+    out: Path
+    seed: int
+    budget: float  # The seconds for the first comparison, and again for the last.
+    state: dict[str, Any] = field(default_factory=dict)
 
     def run(
         self,
@@ -71,7 +68,7 @@ class Bisection:
         fork = git(self.repository, "merge-base", good, bad).strip()
         if not fork:
             raise BadInput(f"{good[:12]} and {bad[:12]} have no history in common")
-        if fork != good:  # as after a rebase
+        if fork != good:  # This happens after a rebase.
             log.info("%s is no ancestor of %s, so their merge base stands in for it", good[:12], bad[:12])
         if self.out.resolve().is_relative_to(self.repository):
             raise BadInput(
@@ -96,18 +93,12 @@ class Bisection:
             return self._conclude(suspects, levels, fork)
 
     def _resume(self, search: list[Any]) -> None:
-        suite, kernel = self.testbed.suite, self.kernel
+        suite, target = self.testbed.suite, self.testbed.target
         asked = digest(
             [each.describe() for each in suite.schedules],
             [each.name for each in suite.policies],
-            kernel.lent,
-            [
-                search,
-                self.seed,
-                self.testbed.target_name,
-                self.testbed.target.options.clock,
-                self.testbed.thresholds,
-            ],
+            self.kernel.lent,
+            [search, self.seed, self.testbed.target_name, target.options.clock, self.testbed.thresholds],
         )
         mechanisms = digest([each.describe()["mechanisms"] for each in suite.policies])
         fresh = {"asked": asked, "mechanisms": mechanisms, "trials": {}, "skipped": {}}
@@ -121,7 +112,7 @@ class Bisection:
         write_json(self.out / STATE, self.state)
 
     def _levels(self, good: str, bad: str, metric: str | None) -> Levels | None:
-        """Confirms that the ends differ, and picks the row that tells them apart best."""
+        """Confirm that the ends differ, and pick the row that tells them apart best."""
         if "levels" not in self.state:
 
             def sought(comparison: Comparison) -> list[Change]:
@@ -131,15 +122,11 @@ class Bisection:
 
             def decided(comparison: Comparison) -> bool:
                 rows = [change.key for change in comparison.changes if change.key.metric == metric]
-                return bool(sought(comparison)) or until_sure((), rows)(comparison)
+                return bool(sought(comparison)) or until_decided((), rows)(comparison)
 
-            with (
-                self._series(self.testbed, good, "ends") as base,
-                self._series(self.testbed, bad, "ends") as new,
-            ):
-                comparison = sequential_test(
-                    base, new, self.testbed.thresholds, time.monotonic() + self.budget, decided
-                )
+            testbed = self.testbed
+            with self._series(testbed, good, "ends") as base, self._series(testbed, bad, "ends") as new:
+                comparison = sequential_test(base, new, time.monotonic() + self.budget, decided)
                 write_every_form(comparison, self.out / "ends")
                 if not decided(comparison):
                     raise CannotRun(
@@ -160,16 +147,16 @@ class Bisection:
         trials, skipped = self.state["trials"], self.state["skipped"]
         spent: set[str] = set()
         while commit := suspects.next_to_test(self._evidence(levels), skipped, spent):
-            log.info("Testing %s", self._title(commit))
+            log.info("Testing %s", commit_title(self.repository, commit))
             try:
                 if self._step(commit, levels) == MAX_REPEATS:
                     spent.add(commit)
-                look = "bad" if levels.evidence(trials[commit]) > 0 else "good"
-                log.info("%s looks %s after %s", commit[:12], look, plural(len(trials[commit]), "trial"))
+                verdict = "bad" if levels.evidence(trials[commit]) > 0 else "good"
+                log.info("%s looks %s after %s", commit[:12], verdict, plural(len(trials[commit]), "trial"))
             except (DoesNotBuild, DoesNotBoot) as error:
                 skipped[commit] = str(error).partition("\n")[0]
                 log.info("Skipping %s: %s", commit[:12], skipped[commit])
-            except CannotRun as error:  # the node may be at fault, so the commit is not written off
+            except CannotRun as error:  # The node may be at fault, so the commit is not skipped.
                 raise CannotRun(f"{error}\nIf the commit is the cause, add --skip {commit[:12]}") from None
             self._save()
 
@@ -177,7 +164,7 @@ class Bisection:
         return {commit: levels.evidence(values) for commit, values in self.state["trials"].items()}
 
     def _step(self, commit: str, levels: Levels) -> int:
-        """Adds trials until they favour one level. Returns how many repeats the commit has had."""
+        """Add trials until they favour one level. Return how many repeats the commit has had."""
         known = len(self.state["trials"].get(commit, ()))
         with self._series(self.testbed.narrowed([levels.key]), commit, "steps") as series:
             if not _image(series).items() <= self.state["image"].items():
@@ -196,7 +183,7 @@ class Bisection:
             return series.repeats
 
     def _conclude(self, suspects: Suspects, levels: Levels, good: str) -> Outcome:
-        """Fresh trials on both sides of the suspects must show the change, or they are not named as found."""
+        """Check with fresh trials that the change lies between the commits around the suspects."""
         evidence, skipped = self._evidence(levels), self.state["skipped"]
         likely = suspects.likely(evidence)
         last_good, after = suspects.frontier(evidence, skipped)
@@ -206,15 +193,13 @@ class Bisection:
             return any(change.key == levels.key for change in comparison.found(levels.verdict))
 
         log.info("Checking %s against %s with fresh trials", after[:12], before[:12])
-        testbed, no_change = self.testbed.narrowed([levels.key]), until_sure((), [levels.key])
+        testbed, no_change = self.testbed.narrowed([levels.key]), until_decided((), [levels.key])
         with self._series(testbed, before, "check") as base, self._series(testbed, after, "check") as new:
             deadline = time.monotonic() + self.budget
-            comparison = sequential_test(
-                base, new, testbed.thresholds, deadline, lambda c: shown(c) or no_change(c)
-            )
+            comparison = sequential_test(base, new, deadline, lambda c: shown(c) or no_change(c))
         write_every_form(comparison, self.out / "check")
         result = "unconfirmed" if not shown(comparison) else "found" if len(likely) == 1 else "narrowed"
-        named = [{"commit": commit, "title": self._title(commit)} for commit in likely]
+        named = [{"commit": commit, "title": commit_title(self.repository, commit)} for commit in likely]
         return Outcome(result, self.state["change"], named, skipped, len(evidence))
 
     def _series(self, testbed: Testbed, commit: str, purpose: str) -> AbstractContextManager[Series]:
@@ -223,15 +208,12 @@ class Bisection:
             kernel, self.out / purpose / commit[:12], derive_seed(self.seed, purpose, commit)
         )
 
-    def _title(self, commit: str) -> str:
-        return git(self.repository, "log", "-1", "--abbrev=12", '--format=%h ("%s")', commit).strip()
-
 
 def _clarity(change: Change) -> tuple[bool, bool, float]:
-    """A row that needs no controls costs a third of the trials."""
+    """Rank the rows to follow. One that needs no controls comes first, as it takes a third of the trials."""
     outright = change.key.metric in LOSSES and abs(change.change) == 1
-    blur = change.high - change.low + change.threshold
-    return outright, change.key.metric not in NEED_CONTROLS, abs(change.change) / blur if blur > 0 else 1
+    width = change.high - change.low + change.threshold
+    return outright, change.key.metric not in NEED_CONTROLS, abs(change.change) / width if width > 0 else 1
 
 
 def _image(series: Series) -> dict[str, str]:
@@ -239,7 +221,7 @@ def _image(series: Series) -> dict[str, str]:
 
 
 def _require_an_answer(series: Series, key: Key, values: list[float]) -> None:
-    """A commit that only ever crashes, or lacks the knob, is at neither level, unless that is the change."""
+    """Skip a commit that always crashes or lacks the knob, unless that is the change that is sought."""
     trials = series.side().trials
     lost = trials[~trials["status"].isin(["ok", "failed", LOSSES.get(key.metric)])]
     if len(lost) == len(trials) or (len(lost) and not values):

@@ -9,13 +9,14 @@ from memshift.analysis.statistics import Floats
 from memshift.errors import BadInput
 from memshift.images.kernels.sources import git
 
-MAX_COMMITS = 30_000  # each is weighed against all its ancestors
-DOUBT = 0.01  # the search ends when no commit that can be tested is in more doubt
+MAX_COMMITS = 30_000  # Each is weighed against all its ancestors.
+# The search ends when every commit that can be tested is this close to being surely good or surely bad.
+MAX_ERROR = 0.01
 
 
 def commits_between(repository: Path, good: str, bad: str, first_parent: bool) -> dict[str, list[str]]:
-    """Each commit with its parents, which come before it."""
-    options = ["--parents", "--topo-order", "--reverse", *["--first-parent"] * first_parent]
+    """Return each commit with its parents, in topological order."""
+    options = ["--parents", "--topo-order", "--reverse", *(["--first-parent"] if first_parent else [])]
     lines = [line.split() for line in git(repository, "rev-list", *options, bad, f"^{good}").splitlines()]
     if not lines:
         raise BadInput(f"{bad[:12]} adds no commit to {good[:12]}: name the older one first")
@@ -24,6 +25,10 @@ def commits_between(repository: Path, good: str, bad: str, first_parent: bool) -
             f"{len(lines):,} commits are more than {MAX_COMMITS:,}: find the merge with --first-parent first"
         )
     return {commit: parents[:1] if first_parent else parents for commit, *parents in lines}
+
+
+def commit_title(repository: Path, commit: str) -> str:
+    return git(repository, "log", "-1", "--abbrev=12", '--format=%h ("%s")', commit).strip()
 
 
 class Suspects:
@@ -43,16 +48,16 @@ class Suspects:
                 bits |= self._ancestry[self._index[parent]] if parent in self._index else 0
             self._ancestry.append(bits)
 
-    def _holds(self, commit: str) -> Floats:
+    def _ancestors(self, commit: str) -> Floats:
         count = len(self.commits)
         packed = self._ancestry[self._index[commit]].to_bytes(count // 8 + 1, "little")
         return np.unpackbits(np.frombuffer(packed, np.uint8), count=count, bitorder="little").astype(float)
 
     def chances(self, evidence: dict[str, float]) -> Floats:
-        """Of being the culprit. `evidence` holds log likelihood ratios, positive for bad."""
+        """Return each commit's chance of being the culprit, from log likelihood ratios (positive for bad)."""
         logs = np.zeros(len(self.commits))
         for commit, weight in evidence.items():
-            logs += weight * self._holds(commit)
+            logs += weight * self._ancestors(commit)
         weights: Floats = np.exp(logs - logs.max())
         return weights / float(weights.sum())
 
@@ -63,32 +68,32 @@ class Suspects:
     def next_to_test(
         self, evidence: dict[str, float], broken: Collection[str], spent: Collection[str]
     ) -> str:
-        """Empty when the search is over. `spent` commits can have no more trials."""
-        doubts = {
-            commit: min(chance, 1 - chance) * self._remoteness(commit, broken)
+        """Return the most informative commit, or "" at the end. `spent` commits can have no more trials."""
+        gains = {
+            commit: min(chance, 1 - chance) * self._distance_weight(commit, broken)
             for commit, chance in self._badness(evidence).items()
-            if DOUBT < chance < 1 - DOUBT and commit not in broken and commit not in spent
+            if MAX_ERROR < chance < 1 - MAX_ERROR and commit not in broken and commit not in spent
         }
-        if doubts:
-            return max(doubts, key=lambda commit: doubts[commit])
+        if gains:
+            return max(gains, key=lambda commit: gains[commit])
         # Beside a merge, a commit can be placed without having been built.
         known = {"", self.commits[-1], *evidence}
         return next((commit for commit in self.frontier(evidence, broken) if commit not in known), "")
 
     def frontier(self, evidence: dict[str, float], broken: Collection[str]) -> tuple[str, str]:
-        """A good commit, or nothing for the start; and after it the first one that is surely bad."""
+        """Return the last good commit ("" for the start), and the first one that is surely bad."""
         badness = self._badness(evidence)
-        before = after = next(c for c in self.commits if badness[c] > 1 - DOUBT and c not in broken)
-        while before in badness and (badness[before] > DOUBT or before in broken):
+        before = after = next(c for c in self.commits if badness[c] > 1 - MAX_ERROR and c not in broken)
+        while before in badness and (badness[before] > MAX_ERROR or before in broken):
             before = next(iter(self._parents[before]), "")
         return before if before in badness else "", after
 
     def _badness(self, evidence: dict[str, float]) -> dict[str, float]:
-        """Each commit's chance of being bad."""
+        """Return each commit's chance of being bad."""
         chances = self.chances(evidence)
-        return {commit: float(self._holds(commit) @ chances) for commit in self.commits}
+        return {commit: float(self._ancestors(commit) @ chances) for commit in self.commits}
 
-    def _remoteness(self, commit: str, broken: Collection[str]) -> float:
-        """From 0 to 1. Commits that do not build come in runs, and the more there are the wider the berth."""
+    def _distance_weight(self, commit: str, broken: Collection[str]) -> float:
+        """Weigh a commit from 0 to 1 by its distance from those that do not build, which come in runs."""
         distance = min((abs(self._index[commit] - self._index[each]) for each in broken), default=1)
         return min(1.0, distance / (1 << max(0, len(broken) - 1)))

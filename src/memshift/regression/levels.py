@@ -15,7 +15,7 @@ PROBE_ERROR = 0.01
 
 @dataclass(frozen=True)
 class Levels:
-    """A trial counts only by the side of the midpoint that it falls on.
+    """The good and the bad level. A trial counts only by the side of their midpoint that it falls on.
 
     A collapse then weighs no more than any other trial, and a build that is a little off its level no less.
     """
@@ -31,14 +31,14 @@ class Levels:
     def of(cls, change: Change, good: Floats, bad: Floats) -> Self:
         means = float(good.mean()), float(bad.mean())
         wrong = _looks_bad(good, *means), ~_looks_bad(bad, *means)
-        # Half a trial more on each side, since a few that agree do not show that all would.
+        # Add half a trial on each side, since a few that agree do not show that all would.
         first, second = ((float(each.sum()) + 0.5) / (len(each) + 1) for each in wrong)
         if change.key.metric == "unsupported" and abs(change.change) == 1:
             first = second = PROBE_ERROR
         return cls(change.key, change.verdict, *means, (first, second))
 
     def evidence(self, values: list[float]) -> float:
-        """The log likelihood ratio of these trials, positive for the bad level."""
+        """Return the log likelihood ratio of these trials, positive for the bad level."""
         false_bad, false_good = self.misleading
         bad = int(_looks_bad(np.array(values), self.good, self.bad).sum())
         for_bad, for_good = math.log((1 - false_good) / false_bad), math.log((1 - false_bad) / false_good)

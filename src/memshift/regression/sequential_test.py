@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
 from memshift.analysis.comparison import Comparison, Key, compare
@@ -22,58 +22,56 @@ ENOUGH_LOSSES = {"unsupported": 2, "crashes": FEWEST_TRIALS}
 Rule = Callable[[Comparison], bool]
 
 
-def until_sure(sought: Collection[str] = ("regressed",), watched: Collection[Key] = ()) -> Rule:
-    """Stop at a finding, or once a drop is ruled out and no watched row is in doubt."""
+def until_decided(sought: Collection[str] = ("regressed",), watched: Collection[Key] = ()) -> Rule:
+    """Stop at a finding, or once a drop is ruled out and no watched row is inconclusive."""
 
     def decided(comparison: Comparison) -> bool:
-        doubts = any(change.key in watched for change in comparison.found("inconclusive"))
-        return any(map(comparison.found, sought)) or (comparison.drop_ruled_out and not doubts)
+        is_open = any(change.key in watched for change in comparison.found("inconclusive"))
+        return any(map(comparison.found, sought)) or (comparison.drop_ruled_out and not is_open)
 
     return decided
 
 
 def unsettled(comparison: Comparison, rows: Collection[Key]) -> list[Key]:
-    """Those of these suspect rows that are not cleared, and whose policy has not been shown to regress."""
-    guilty = {change.key.group for change in comparison.found("regressed")}
+    """Return the suspect rows that are not cleared, and whose policy has not been shown to regress."""
+    regressed = {change.key.group for change in comparison.found("regressed")}
     cleared = {change.key for change in comparison.found("unchanged") + comparison.found("improved")}
-    return [key for key in rows if key.group not in guilty and key not in cleared]
+    return [key for key in rows if key.group not in regressed and key not in cleared]
 
 
 def rounds(
-    sides: list[Series], until: int, deadline: float, pace: list[float] | None = None
+    sides: list[Series], until: int, deadline: float, durations: list[float] | None = None
 ) -> Iterator[None]:
-    """Yields after each round. One that would end after the deadline is not begun, unless it is the first."""
-    pace = [] if pace is None else pace
+    """Yield after each round of trials. After the first, none starts that would end past the deadline."""
+    durations = [] if durations is None else durations
     while (done := sides[0].repeats) < until:
         began = time.monotonic()
-        if done and began + (pace[-1] if pace else 0) > deadline:
+        if done and began + (durations[-1] if durations else 0) > deadline:
             return
         # Each goes first in turn, so that a machine's drift favours neither.
-        for side in sides[:: -1 if len(pace) % 2 else 1]:
+        for side in sides[:: -1 if len(durations) % 2 else 1]:
             side.extend(min(until, done + side.stride))
-        pace.append(time.monotonic() - began)
+        durations.append(time.monotonic() - began)
         yield
 
 
 def sequential_test(
-    base: Series,
-    new: Series,
-    thresholds: Mapping[str, float],
-    deadline: float,
-    rule: Rule,
-    insist: bool = False,
+    base: Series, new: Series, deadline: float, rule: Rule, insist: bool = False
 ) -> Comparison:
-    """`deadline` is on the monotonic clock. With `insist`, the first look is reached even after it."""
-    pace: list[float] = []
+    """Add trials until `rule` holds. With `insist`, the first analysis is reached despite the deadline.
+
+    The deadline is on the monotonic clock.
+    """
+    durations: list[float] = []
     for repeats, share in INTERIM_ANALYSES.items():
         limit = math.inf if insist and repeats == min(INTERIM_ANALYSES) else deadline
-        for _ in rounds([base, new], repeats, limit, pace):
+        for _ in rounds([base, new], repeats, limit, durations):
             if _lost_outright(base, new, rule):
                 break
             if base.repeats >= FEWEST_TRIALS:
-                base.require_life()
-        # Where time ran out, this look comes early. The clock knows no results, so that is no peeking.
-        comparison = compare(base.side(), new.side(), thresholds, share=share)
+                base.require_a_result()
+        # If time ran out, this analysis comes early. The clock ignores the results, so that adds no bias.
+        comparison = compare(base.side(), new.side(), new.thresholds, share=share)
         log.info("After %d trials a side: %s", base.repeats, comparison.verdict)
         if rule(comparison):
             return comparison
@@ -83,7 +81,7 @@ def sequential_test(
 
 
 def _lost_outright(base: Series, new: Series, rule: Rule) -> bool:
-    """Whether a policy runs on one side only, and that alone decides. It takes no statistics to see."""
+    """Say whether the comparison is decided by a policy that runs on one side only."""
     if all(set(series.side().trials["status"]) == {"ok"} for series in (base, new)):
         return False
 

@@ -1,7 +1,7 @@
 """Runs one kernel's trials a repeat at a time, so that a comparison can stop once it is decided."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,8 +10,8 @@ from typing import Self
 from memshift.analysis.comparison import Key, Side
 from memshift.analysis.comparison.comparability import renamed
 from memshift.analysis.comparison.metrics import NEED_CONTROLS
-from memshift.campaign.fitness import unfit_trials
 from memshift.campaign.identity import Trial
+from memshift.campaign.kernel_support import unsupported_trials
 from memshift.campaign.plan import Suite, load_suite
 from memshift.campaign.preflight import Request, preflight
 from memshift.campaign.run import Campaign, open_campaign
@@ -38,22 +38,23 @@ class DoesNotBoot(CannotRun):
 class Series:
     """One kernel's trials, in a campaign that is open."""
 
-    def __init__(self, campaign: Campaign, name: str) -> None:
+    def __init__(self, campaign: Campaign, name: str, thresholds: Mapping[str, float]) -> None:
+        self.thresholds = thresholds
         self.campaign = campaign
         self.name = name
         self.repeats = 0
         self._asked: set[str] = set()
-        self.stage = campaign.trials[0].stage
-        # Enough repeats at once to keep every job busy.
+        # A round has enough repeats to keep every job busy.
         self.stride = max(1, campaign.jobs // len(self._trials(1, 1)))
 
     @property
     def build(self) -> str:
-        return f"{self.stage.kernel.release} {self.stage.kernel.version}"
+        kernel = self.campaign.trials[0].stage.kernel
+        return f"{kernel.release} {kernel.version}"
 
     @property
     def setup(self) -> str:
-        """A hash of all that the trials rest on, but the kernel and the seed."""
+        """Return a hash of the trials' inputs, apart from the kernel and the seed."""
         inputs = input_values(trial.entry for trial in self._trials(1, 1))
         return digest(sorted(pair for pair in inputs.items() if pair[0].field not in ("kernel", "seed")))
 
@@ -72,8 +73,8 @@ class Series:
         labels = {"schedule": key.schedule, "policy": key.policy}.items()
         self._run([trial for trial in self._trials(1, repeats) if labels <= trial.planned.labels.items()])
 
-    def require_life(self) -> None:
-        """Raises unless some trial has run to its end."""
+    def require_a_result(self) -> None:
+        """Raise unless some trial has run to its end."""
         records = self.campaign.records(self._trials(1, self.repeats))
         if any(record.status == "ok" for record in records):
             return
@@ -117,15 +118,14 @@ class Testbed:
     jobs: int | None = None
     thresholds: Mapping[str, float] = field(default_factory=dict)
 
-    def narrowed(self, rows: Iterable[Key]) -> Self:
-        """Only the trials that these rows need."""
-        rows = list(rows)
+    def narrowed(self, rows: list[Key]) -> Self:
+        """Return a testbed with only the schedules and policies that these rows need."""
         policies = {key.policy for key in rows}
-        policies.update(CONTROLS if any(key.metric in NEED_CONTROLS for key in rows) else ())
-        suite = replace(
-            self.suite,
-            schedules=[each for each in self.suite.schedules if each.name in {key.schedule for key in rows}],
-            policies=[each for each in self.suite.policies if each.name in policies],
+        if any(key.metric in NEED_CONTROLS for key in rows):
+            policies.update(CONTROLS)
+        suite = Suite(
+            [each for each in self.suite.schedules if each.name in {key.schedule for key in rows}],
+            [each for each in self.suite.policies if each.name in policies],
         )
         return replace(self, suite=suite) if suite.schedules and suite.policies else self
 
@@ -138,7 +138,9 @@ class Testbed:
 
     def require_either(self, base: Kernel, new: Kernel) -> None:
         """Refuse what both kernels are known to lack. What only one lacks is a finding."""
-        before, after = (unfit_trials(self.suite.plan([each], 1, 0), self.target) for each in (base, new))
+        before, after = (
+            unsupported_trials(self.suite.plan([each], 1, 0), self.target) for each in (base, new)
+        )
         for (schedule, _, policy), reason in before.items():
             if (schedule, new.name, policy) in after:
                 raise BadInput(reason)
@@ -146,13 +148,14 @@ class Testbed:
     @contextmanager
     def series(self, kernel: Kernel, folder: Path, seed: int, repeats: int = MAX_REPEATS) -> Iterator[Series]:
         """Build the kernel once, so that later edits to its source change nothing."""
+        # The check uses the kernel's own name, for the sake of its messages.
         preflight(replace(self.request(kernel, folder), plan=self.suite.plan([kernel], 1, seed)))
         with open_campaign(self.request(kernel, folder, seed, repeats)) as campaign:
             try:
-                if all(trial.planned.names in campaign.unfit for trial in campaign.trials):
-                    reason = next(iter(campaign.unfit.values()))
+                if all(trial.planned.names in campaign.unsupported for trial in campaign.trials):
+                    reason = next(iter(campaign.unsupported.values()))
                     raise DoesNotBoot(f"{kernel.name} can run no trial: {reason}")
-                yield Series(campaign, kernel.name)
+                yield Series(campaign, kernel.name, self.thresholds)
             finally:  # Trials that were never needed must not count as missing.
                 campaign.folder.write(campaign.index.only(set(campaign.folder.stored_ids())))
 

@@ -12,7 +12,7 @@ from memshift.images.kernels.sources import git, resolve
 from memshift.locks import LOCK
 from memshift.regression.folders import claimed
 from memshift.regression.patches import read_patches
-from memshift.regression.sequential_test import sequential_test, until_sure
+from memshift.regression.sequential_test import sequential_test, until_decided
 from memshift.regression.series import Testbed
 from memshift.report.comparison.files import check_every_form, remove_every_form, write_every_form
 from memshift.results.folder import INDEX
@@ -23,7 +23,7 @@ from memshift.spec.trial import derive_seed
 def try_change(
     testbed: Testbed, change: Path, kernel: Kernel, against: str | None, out: Path, seed: int, budget: float
 ) -> Comparison:
-    """`budget` is the seconds for trials. The base's are kept in `out`, and serve the next change too."""
+    """Compare both kernels within `budget` seconds. The base's trials stay in `out` for the next change."""
     if not change.exists():
         raise BadInput(f"there is no file or folder {str(change)!r}")
     if not kernel.source.needs_compiling:
@@ -40,7 +40,7 @@ def try_change(
         for side, own in (("new", after), ("base", before)):
             check_folder(out / side, testbed.request(own, out / side).plan)
         with claimed(out, f"new/{LOCK}", f"new/{INDEX}"):
-            remove_every_form(out / "comparison")  # an earlier change's verdict must not pass for this one's
+            remove_every_form(out / "comparison")  # An earlier verdict must not pass for this one.
             comparison = _compared(testbed, before, after, out, seed, budget)
             write_every_form(comparison, out / "comparison")
     return comparison
@@ -54,7 +54,7 @@ def _compared(
         # A real machine changes from day to day, so there the base runs beside each change.
         occasion = new.build if testbed.target.options.clock == "wall" else ""
         with testbed.series(before, out / "base", derive_seed(seed, "base", occasion)) as base:
-            return sequential_test(base, new, testbed.thresholds, time.monotonic() + budget, until_sure())
+            return sequential_test(base, new, time.monotonic() + budget, until_decided())
 
 
 def _patched(kernel: Kernel, change: Path, scratch: Path) -> Kernel:
@@ -69,7 +69,7 @@ def _patched(kernel: Kernel, change: Path, scratch: Path) -> Kernel:
 
 
 def _trees(tree: Path, kernel: Kernel, against: str | None, out: Path) -> tuple[Kernel, Kernel]:
-    """A tree is taken as it is: the base lends it a config and settings, but no patches."""
+    """Return the kernels before and after. A tree gets the base's config and settings, but no patches."""
     if out.resolve().is_relative_to(tree):
         raise BadInput(f"{out} is inside the tree, which is never written to: choose another --out")
     after = replace(kernel, name=f"the tree {tree.name}", source=Source(tree=str(tree)), patches=[])
@@ -82,13 +82,13 @@ def _trees(tree: Path, kernel: Kernel, against: str | None, out: Path) -> tuple[
 
 
 def _starting_point(tree: Path) -> str:
-    """HEAD for uncommitted work; otherwise where the branch left its upstream."""
+    """Return HEAD if there is uncommitted work, and otherwise where the branch left its upstream."""
     head = resolve(tree, "HEAD")
     if git(tree, "status", "--porcelain", "--untracked-files=no"):
         return head
     try:
         fork = git(tree, "merge-base", "HEAD", "@{upstream}").strip()
-    except BadInput:  # it has none
+    except BadInput:  # The branch has no upstream.
         fork = head
     if fork in (head, ""):
         raise BadInput(

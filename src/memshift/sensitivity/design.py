@@ -27,14 +27,14 @@ class Variant:
 
     @property
     def labels(self) -> dict[str, str]:
-        """The names that its trials are stored under."""
+        """Return the names that its trials are stored under."""
         return {"schedule": self.plan.schedules[0].name, "kernel": self.plan.kernels[0].name}
 
     def same_as(self, other: "Variant") -> bool:
         return self._content() == other._content()
 
     def _content(self) -> tuple[object, ...]:
-        # As text, since equal dictionaries may list the tenants in different orders.
+        # Compare as text, since equal dictionaries may list the tenants in different orders.
         return json.dumps(self.plan.schedules[0].describe()), self.labels["kernel"], self.target
 
 
@@ -52,7 +52,7 @@ class Design:
         return [policy.name for policy in self.baseline.plan.policies if policy.name not in CONTROLS]
 
     def plans(self) -> dict[str, Plan]:
-        """A campaign has one target, so there is a plan for each."""
+        """Return a plan for each target, since a campaign has only one."""
         targets = dict.fromkeys(variant.target for variant in self.variants)
         return {
             target: Plan(
@@ -67,7 +67,7 @@ class Design:
 
 
 def make_design(baseline: Setup, vary: list[str], policies: list[str], repeats: int, seed: int) -> Design:
-    """Each of `vary` is `DIMENSION` or `DIMENSION=LEVEL|LEVEL`."""
+    """Plan the baseline and its variants. Each of `vary` is `DIMENSION` or `DIMENSION=LEVEL|LEVEL`."""
 
     def planned(dimension: str, level: str, setup: Setup) -> Variant:
         plan = load_suite([setup.schedule], policies, repeats).plan([setup.kernel], repeats, seed)
@@ -89,9 +89,9 @@ def make_design(baseline: Setup, vary: list[str], policies: list[str], repeats: 
                     raise BadInput(f"--vary {name}: {error}") from None
                 design.left_out[name] = str(error)
                 continue
-            if twin := next(filter(variant.same_as, design.variants), None):
+            if same := next(filter(variant.same_as, design.variants), None):
                 repeated[name] = (
-                    f"it is the same as {'the baseline' if twin is design.baseline else twin.name}"
+                    f"it is the same as {'the baseline' if same is design.baseline else same.name}"
                 )
             else:
                 design.variants.append(variant)

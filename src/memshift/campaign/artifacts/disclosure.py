@@ -1,4 +1,4 @@
-"""What an archive gives away of its author's own."""
+"""Lists the author's own files that an archive would publish."""
 
 import base64
 import logging
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def drop_private_files(index: Index) -> None:
-    """An earlier release packed a policy's folders whole. A file that the policy lists by name stays."""
+    """Drop the private files that an earlier release packed with a policy, unless it names them."""
     for name, params in _mechanisms(index, "command"):
         files = params["files"]
         for place in [PurePath(place) for place in files]:
@@ -34,7 +34,7 @@ def drop_private_files(index: Index) -> None:
 
 
 def own_files(members: dict[str, Path], index: Index) -> list[str]:
-    """Each of the archive's files that does not come from the catalogue or from a trial, with its place."""
+    """Return the place of each file that comes neither from the catalogue nor from a trial."""
     shipped = _shipped_hashes()
     definitions = {
         str(source_file(Path(), kind, name))
@@ -47,19 +47,21 @@ def own_files(members: dict[str, Path], index: Index) -> list[str]:
         if place.startswith(f"{SOURCES}/") and file.is_file() and place not in definitions:
             size = file.stat().st_size
             if size not in shipped or file_digest(file) not in shipped[size]:
-                found.append(place + (_remark(file.read_bytes()) if size <= MAX_SEARCHED else ""))
+                found.append(place + (_login_warning(file.read_bytes()) if size <= MAX_SEARCHED else ""))
     for name, params in _mechanisms(index, "plugin"):
-        found.append(f"{INDEX}: the source of the policy {name!r}{_remark(params['source'].encode())}")
+        found.append(f"{INDEX}: the source of the policy {name!r}{_login_warning(params['source'].encode())}")
     for name, params in _mechanisms(index, "command"):
-        found.append(f"{INDEX}: the command of the policy {name!r}{_remark(params['command'].encode())}")
+        found.append(
+            f"{INDEX}: the command of the policy {name!r}{_login_warning(params['command'].encode())}"
+        )
         for place, packed in params["files"].items():
             content = zlib.decompress(base64.b64decode(packed["content"]))
-            found.append(f"{INDEX}: {place} of the policy {name!r}{_remark(content[:MAX_SEARCHED])}")
+            found.append(f"{INDEX}: {place} of the policy {name!r}{_login_warning(content[:MAX_SEARCHED])}")
     return found
 
 
-def _remark(content: bytes) -> str:
-    """A workload may need such a URL as it is, so only its author can take the login out."""
+def _login_warning(content: bytes) -> str:
+    """Warn of a URL with a login. A workload may need it, so only its author can remove it."""
     text = content.decode(errors="replace")
     return " (it holds a URL with a login)" if b"\0" not in content and without_logins(text) != text else ""
 
@@ -70,7 +72,7 @@ def _mechanisms(index: Index, kind: str) -> Iterator[tuple[str, dict[str, Any]]]
 
 
 def _shipped_hashes() -> dict[int, set[str]]:
-    """By size, so that a large data set need not be hashed."""
+    """Group the catalogue's hashes by file size, so that a large data set need not be hashed."""
     hashes: dict[int, set[str]] = {}
     for kind in (Kind.WORKLOADS, Kind.KERNELS):
         for file in filter(Path.is_file, (catalogue.ROOT / kind).rglob("*")):

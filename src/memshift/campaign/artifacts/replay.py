@@ -1,4 +1,4 @@
-"""The plan that runs an archive's trials again, each with its own seed."""
+"""Plans an archive's trials again, each with its own seed."""
 
 import logging
 from collections.abc import Callable, Iterable
@@ -33,7 +33,7 @@ def replay(
     own_schedules: Iterable[str] = (),
     own_kernels: Iterable[str] = (),
 ) -> Plan:
-    """`consent` is told of all that would run as code, if there is any, and raises to refuse it."""
+    """Return the plan. `consent` is told of any code of the archive's own, and raises to refuse it."""
     entries = original.records
     schedules, schedule_files = _sources(original, Kind.SCHEDULES, load_schedule, own_schedules)
     kernels, kernel_files = _sources(original, Kind.KERNELS, load_kernel, own_kernels)
@@ -45,8 +45,8 @@ def replay(
         kernel = _loaded(Kind.KERNELS, name, load_kernel, file)
         risks += trust_check.in_kernel(kernel, file.parent)
         # The catalogue's files are the same, and lead to the build folder that this machine may have.
-        twin = trust_check.shipped_build(kernel) or kernel
-        kernels[name] = replace(kernel, config=twin.config, patches=twin.patches)
+        shipped = trust_check.shipped_build(kernel) or kernel
+        kernels[name] = replace(kernel, config=shipped.config, patches=shipped.patches)
     if risks:
         consent(list(dict.fromkeys(risks)))
 
@@ -68,7 +68,7 @@ def replay(
 def _sources(
     original: Results, kind: Kind, load: Callable[[str], Named], references: Iterable[str]
 ) -> tuple[dict[str, Named], dict[str, Path]]:
-    """Those that this machine supplies, and the archive's file for each of the others."""
+    """Return those that this machine supplies, and the archive's file for each of the others."""
     names = list(dict.fromkeys(getattr(entry, kind.singular) for entry in original.records))
     supplied: dict[str, Named] = {}
     for own in map(load, references):
@@ -82,7 +82,7 @@ def _sources(
         supplied[name] = replace(own, name=name)
     files = {name: source_file(original.folder, kind, name) for name in names if name not in supplied}
     for name in [name for name, file in files.items() if not file.is_file()]:
-        # By its bare name only: a path, or a parameter's value, would be the archive's choice.
+        # Only a bare name is looked up, since the archive must not choose a path or a parameter.
         if name not in catalogue.entries(kind):
             raise BadInput(
                 f"the archive lacks the {kind.singular} {name!r}: give it with --{kind.singular} FILE"

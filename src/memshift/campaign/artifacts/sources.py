@@ -33,7 +33,7 @@ COPY = Output("sources", inherited=Path.is_dir)
 
 
 def source_file(campaign: Path, kind: Kind, name: str) -> Path:
-    """A name can hold any character, and be of any length."""
+    """Return the path of a copy. It has a hash, since a name can hold any character and be of any length."""
     readable = re.sub(r"[^\w.=-]+", "_", name, flags=re.ASCII)[:60]
     return campaign / SOURCES / kind / f"{readable}-{digest(name)[:8]}" / f"{kind.singular}.yml"
 
@@ -47,7 +47,7 @@ def check_sources(campaign: Path, plan: Plan) -> None:
 
 def keep_sources(campaign: Path, schedules: list[Schedule], kernels: list[Kernel]) -> None:
     for schedule in schedules:
-        if schedule.written:  # one that a program put together has no file
+        if schedule.written:  # A schedule that a program put together has no file.
             kept = _Copy(source_file(campaign, Kind.SCHEDULES, schedule.name))
             kept.finish(_schedule(kept, schedule, copy.deepcopy(schedule.written)))
     for kernel in kernels:
@@ -87,7 +87,7 @@ class _Copy:
 
 
 def state(path: Path, kind: str, include: Collection[Path] = ()) -> str | None:
-    """A hash that tells whether it has changed since. A source tree is never exported."""
+    """Return a hash that shows later changes. A source tree has none, as it is never exported."""
     if kind == "tree" or not path.exists():
         return None
     if kind == "root":  # its links lead within the root, and not on this machine
@@ -137,12 +137,12 @@ def _workload(kept: _Copy, workload: Workload) -> str:
 
 
 def _kernel(kept: _Copy, kernel: Kernel) -> dict[str, Any]:
-    """With all that it extends written out."""
+    """Copy a kernel's files, and return its definition with all that it extends written out."""
     content = kernel.describe()
     for key, files in (("config", kernel.config), ("patches", kernel.patches)):
         apart = len({file.name for file in files}) < len(files)
         content[key] = [
-            kept.take(file, f"{key}/{f'{number}/' * apart}{file.name}")
+            kept.take(file, f"{key}/{number}/{file.name}" if apart else f"{key}/{file.name}")
             for number, file in enumerate(files, 1)
         ]
     for key, path in local_sources(kernel).items():

@@ -1,7 +1,7 @@
-"""What in an archive would run as code, on this machine or on a node.
+"""Finds what in an archive would run as code, on this machine or on a node.
 
 Only what is the same as in this machine's catalogue passes without consent. Each function raises for a
-path that leads out of the archive, since consent to run its code is none to read the user's files.
+path that leads out of the archive, since consent to run its code does not cover reading the user's files.
 """
 
 import re
@@ -39,14 +39,14 @@ def within(folder: Path, path: Path) -> Path:
 def in_policy(name: str, policy: PolicyEntry) -> Iterator[str]:
     for part in policy.mechanisms:
         if part.name in USER_MECHANISMS:
-            here = "on this machine and " * (part.name == "plugin")
+            here = "on this machine and " if part.name == "plugin" else ""
             yield f"the policy {name!r} is a {part.name}, in campaign.json: it runs {here}as root on the node"
         else:
             yield from _free_text(f"the policy {name!r}", part.params, _shipped_parameters(part.name))
 
 
 def in_schedule(file: Path) -> Iterator[str]:
-    """Judged before it is loaded, since loading evaluates its workloads' templates."""
+    """Inspect the file before it is loaded, since loading evaluates its workloads' templates."""
     for tenant in Document(file).as_model(ScheduleFile).tenants.values():
         if tenant.input:
             within(file.parent, catalogue.located(tenant.input, file.parent))
@@ -80,7 +80,7 @@ def in_kernel(kernel: Kernel, folder: Path) -> Iterator[str]:
     if not shipped_build(kernel):
         source = ", ".join(f"{key} {value}" for key, value in kernel.describe()["source"].items())
         extras = f"{len(kernel.patches)} patches and {len(kernel.config)} config files"
-        built = f"is compiled on this machine, with {extras}, and " * kernel.source.needs_compiling
+        built = f"is compiled on this machine, with {extras}, and " if kernel.source.needs_compiling else ""
         yield f"the kernel {kernel.name!r} ({source}) is not this catalogue's: it {built}runs on the node"
     # A command line can name another init, and a file such as core_pattern a program.
     if kernel.cmdline not in {"", *(each.cmdline for each in _shipped_kernels())}:
@@ -91,7 +91,7 @@ def in_kernel(kernel: Kernel, folder: Path) -> Iterator[str]:
 
 
 def shipped_build(kernel: Kernel) -> Kernel | None:
-    """The catalogue's kernel that is built from the same things."""
+    """Return the catalogue's kernel that has the same source, config and patches."""
 
     def build(each: Kernel) -> str:
         # An edition is only a label, for a fresh download of the same package.

@@ -14,9 +14,9 @@ from memshift.report.comparison.trends import check_trends, write_trends
 
 
 def run(config: Config) -> tuple[str, int]:
-    """Runs a night, or the rest of one that was killed. Returns its report and the exit code."""
+    """Run a night, or the rest of one that was killed. Return its report and the exit code."""
     testbed = config.testbed()
-    _open(config)  # a refusal must leave no lock file in a user's folder
+    _open(config)  # A refusal must leave no lock file in a user's folder.
     with claimed(config.history, INDEX):
         history = _open(config)
         if not history.nights or history.nights[-1].status != "running":
@@ -36,13 +36,16 @@ def run(config: Config) -> tuple[str, int]:
         for old in history.prune(config.file.keep_raw):
             upstream.release(config.kernel, history, old)
         _publish(config, history)
-        trouble = night.status in BROKEN or any(each.unsent for each in history.nights)
-        code = 1 if night.status == "alarm" else CannotRun.exit_code * trouble
+        code = 0
+        if night.status == "alarm":
+            code = 1
+        elif night.status in BROKEN or any(each.unsent for each in history.nights):
+            code = CannotRun.exit_code
         return notices.report(config, history, night), code
 
 
 def accept(config: Config, which: str) -> Night:
-    """Makes a night the baseline, which ends the alarms up to it."""
+    """Make a night the baseline, which ends the alarms up to it."""
     if not (config.history / INDEX).exists():
         raise BadInput(f"{config.history} holds no night yet")
     with claimed(config.history, INDEX):

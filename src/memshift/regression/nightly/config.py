@@ -55,7 +55,7 @@ class NightlyFile(_TargetKeys):
 
 
 class Config:
-    """Paths start at the file's folder."""
+    """A nightly file, with all that it names loaded. Its paths are relative to its folder."""
 
     def __init__(self, path: Path) -> None:
         self.document = Document(path)
@@ -97,10 +97,10 @@ class Config:
         if not self.file.kernel and not source.needs_compiling:
             return Kernel(self.name, self.file.about, source)
         with self.document.at("kernel"):
-            lender = load_kernel(self.file.kernel or DEFAULT_KERNEL, self.folder)
-            if (lender.config or lender.patches) and not source.needs_compiling:
-                raise BadInput(f"the package is built already, so {lender.name} cannot patch or configure it")
-        return replace(lender, source=source)
+            base = load_kernel(self.file.kernel or DEFAULT_KERNEL, self.folder)
+            if (base.config or base.patches) and not source.needs_compiling:
+                raise BadInput(f"the package is built already, so {base.name} cannot patch or configure it")
+        return replace(base, source=source)
 
     def _option(self, name: str, kind: Any) -> Any:
         if not isinstance(value := getattr(self.file, name), str):
@@ -108,7 +108,7 @@ class Config:
         return catalogue.located(value, self.folder) if kind | None == Path | None else self._own(value)
 
     def _own(self, reference: str) -> str:
-        """A file of the user's, with any parameters after it."""
+        """Locate the user's own files in a reference, and keep any parameters after them."""
         if "+" in reference and not (self.folder / reference).exists():
             return "+".join(map(self._own, reference.split("+")))
         written, colon, parameters = reference.partition(":")

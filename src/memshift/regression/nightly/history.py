@@ -1,4 +1,4 @@
-"""All nights, in one file that is only ever replaced whole."""
+"""Keeps all nights in one file, which is only ever replaced whole."""
 
 import logging
 from contextlib import suppress
@@ -86,7 +86,7 @@ class History:
 
     @property
     def measured(self) -> list[Night]:
-        """The nights that have ended with enough trials to compare."""
+        """Return the nights that have ended with enough trials to compare."""
         return [night for night in self.nights if night.campaigns and night.status != "running"]
 
     @property
@@ -95,12 +95,12 @@ class History:
 
     @property
     def needed(self) -> set[int]:
-        """The nights that a later one may be compared with."""
+        """Return the nights that a later one may be compared with."""
         alarmed = {number for night, alarm in self.open_alarms for number in (night.number, alarm.against)}
         return {*self.baselines[-1:], *(night.number for night in self.measured[-1:]), *alarmed}
 
     def last_alarm(self) -> tuple[str, str, list[Key]]:
-        """Its good commit, its bad commit, and its rows."""
+        """Return the last alarm's good commit, bad commit and rows."""
         for night in reversed(self.nights):
             if night.alarm:
                 rows = [Key(*row) for row in night.alarm.rows]
@@ -108,7 +108,7 @@ class History:
         raise BadInput(f"{self.path} has no alarm")
 
     def prune(self, keep: int) -> list[Night]:
-        """Deletes the raw files of all but the last `keep` nights and those still needed. Figures stay."""
+        """Delete the raw files of all but the last `keep` nights and those still needed. Results stay."""
         old = [night for night in self.nights[:-keep] if not night.pruned and night.number not in self.needed]
         for night in old:
             for raw in list((self.path / night.folder).glob("campaigns/*/*/*/raw")):
@@ -118,7 +118,7 @@ class History:
 
 
 def _drop_raw(raw: Path) -> None:
-    """Only what passes the trial's checksums goes. The report shows the events, so they stay."""
+    """Delete the raw files that match their checksums, except the events, which the report shows."""
     trial, sums = raw.parent, checksums.listed(raw.parent)
     files = {
         str(file.relative_to(trial)): file
@@ -128,7 +128,7 @@ def _drop_raw(raw: Path) -> None:
     proved = {name for name, file in files.items() if name in sums and sums[name] == file_digest(file)}
     if others := sorted(files.keys() - proved):
         log.warning("%s keeps what memshift cannot prove that it wrote: %s", trial, ", ".join(others))
-    checksums.forget(trial, proved.__contains__)  # first, or a kill would leave damage
+    checksums.forget(trial, proved.__contains__)  # This comes first, or a kill would leave damage.
     for name in proved:
         files[name].unlink()
     for folder in sorted([raw, *filter(Path.is_dir, raw.rglob("*"))], reverse=True):

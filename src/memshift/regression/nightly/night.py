@@ -1,4 +1,4 @@
-"""One night: measure its kernel, compare it with earlier ones, and confirm whatever looks worse."""
+"""Measures a night's kernel, compares it with earlier ones, and confirms whatever looks worse."""
 
 import logging
 import re
@@ -37,10 +37,10 @@ class NightRun:
         self.night = night
         self.deadline = time.monotonic() + config.file.budget
         self.setup = ""
-        self._screened: dict[int, Comparison] = {}
+        self._compared: dict[int, Comparison] = {}
 
     def run(self) -> None:
-        """Leaves the outcome in the night, unsaved: a night that is killed first is judged afresh."""
+        """Put the outcome in the night without saving it, so that a killed night is judged afresh."""
         night = self.night
         try:
             if not night.revision:
@@ -61,7 +61,7 @@ class NightRun:
     def _series(
         self, testbed: Testbed, night: Night, purpose: str, repeats: int = MAX_REPEATS
     ) -> Iterator[Series]:
-        """Trials of that night's kernel, run tonight with seeds of their own."""
+        """Open a series of that night's kernel in the present night's folder, with seeds of its own."""
         kernel = upstream.kernel_of(self.config.kernel, self.history, night)
         name = purpose if purpose == "tonight" else f"{purpose}-night-{night.number}"
         folder = self.history.path / self.night.folder / "campaigns" / name
@@ -81,7 +81,7 @@ class NightRun:
             halfway = (time.monotonic() + self.deadline) / 2
             for until, deadline in ((FEWEST_TRIALS, self.deadline), (repeats, halfway)):
                 for _ in rounds([series], until, deadline):
-                    series.require_life()
+                    series.require_a_result()
             if series.repeats < FEWEST_TRIALS:
                 raise CannotRun(
                     f"the budget ended after {series.repeats} of the {FEWEST_TRIALS} repeats needed"
@@ -97,16 +97,16 @@ class NightRun:
         return side
 
     def _stored(self, night: Night) -> Side:
-        """Another image, suite or machine moves the figures by itself, so after one a kernel runs again."""
+        """Return a night's trials. Its kernel runs again if the image, suite or machine has changed since."""
         if self.setup not in night.campaigns:
             log.info("The set-up has changed since night %d, so its kernel runs again", night.number)
             self._measure(night, "again")
         return campaign_side(self.history.path / night.campaigns[self.setup], f"night {night.number}")
 
-    def _screen(self, side: Side, earlier: Night) -> Comparison:
-        if earlier.number not in self._screened:
-            self._screened[earlier.number] = compare(self._stored(earlier), side, self.testbed.thresholds)
-        return self._screened[earlier.number]
+    def _compare(self, side: Side, earlier: Night) -> Comparison:
+        if earlier.number not in self._compared:
+            self._compared[earlier.number] = compare(self._stored(earlier), side, self.testbed.thresholds)
+        return self._compared[earlier.number]
 
     def _keep(self, role: str, earlier: Night, comparison: Comparison) -> None:
         stem = f"{self.night.folder}/{role}"
@@ -120,45 +120,43 @@ class NightRun:
             return "baseline", "this is the first night that was measured, and the baseline for the next"
         last = self.history.measured[-1]
         for role, earlier in (("baseline", baseline), ("last-night", last)):
-            self._keep(role, earlier, self._screen(side, earlier))
+            self._keep(role, earlier, self._compare(side, earlier))
         self._close_alarms(side)
 
         # What an open alarm has reported is known: only what is worse still is news.
         known = [night for night, _ in self.history.open_alarms]
         level = known[-1] if known else baseline
-        doubt = ""
+        undecided = ""
         for earlier in [last] if level is last else [last, level]:
-            if rows := [change.key for change in self._screen(side, earlier).found("regressed")]:
+            if rows := [change.key for change in self._compare(side, earlier).found("regressed")]:
                 confirmation = self._confirm(earlier, rows)
                 if found := confirmation.found("regressed"):
                     findings = list(map(words.finding, found))
-                    self.night.alarm = Alarm(earlier.number, [list(change.key) for change in found], findings)
+                    alarm = Alarm(earlier.number, [list(change.key) for change in found], findings)
                     for key in unsettled(confirmation, rows):
-                        self.night.alarm.undecided.append(
-                            f"The {words.subject(key)} looked worse too, unconfirmed."
-                        )
+                        alarm.undecided.append(f"The {words.subject(key)} looked worse too, unconfirmed.")
+                    self.night.alarm = alarm
                     return "alarm", f"{words.headline(confirmation)}, against night {earlier.number}"
                 if unsettled(confirmation, rows):
-                    doubt = f"it looked worse than night {earlier.number}, and fresh trials could not decide"
+                    undecided = (
+                        f"it looked worse than night {earlier.number}, and fresh trials could not decide"
+                    )
         if known:
             return "known", f"the alarm of night {level.number} still stands"
-        if doubt:
-            return "inconclusive", doubt
-        against_baseline = self._screen(side, baseline)
+        if undecided:
+            return "inconclusive", undecided
+        against_baseline = self._compare(side, baseline)
         if against_baseline.verdict == "regressed":
             others = [change for change in against_baseline.changes if change.verdict != "regressed"]
             rest = replace(against_baseline, changes=others)
             if rest.goodput and not rest.drop_ruled_out:
-                return (
-                    "inconclusive",
-                    "fresh trials cleared what looked worse, but no drop is ruled out",
-                )
+                return "inconclusive", "fresh trials cleared what looked worse, but no drop is ruled out"
             return "quiet", "it looked worse than the baseline, but fresh trials ruled that out"
         status = "quiet" if against_baseline.drop_ruled_out else "inconclusive"
         return status, f"against the baseline, {words.headline(against_baseline)}"
 
     def _confirm(self, earlier: Night, rows: list[Key]) -> Comparison:
-        """Both kernels run afresh: luck in the stored trials would otherwise count twice."""
+        """Run both kernels afresh, since luck in the stored trials would otherwise count twice."""
         log.info("Tonight looks worse than night %d; confirming with fresh trials", earlier.number)
         testbed, purpose = self.testbed.narrowed(rows), f"confirm-{earlier.number}"
         with (
@@ -166,29 +164,22 @@ class NightRun:
             self._series(testbed, self.night, purpose) as new,
         ):
             confirmation = sequential_test(
-                base,
-                new,
-                testbed.thresholds,
-                self.deadline,
-                lambda made: not unsettled(made, rows),
-                insist=True,
+                base, new, self.deadline, lambda made: not unsettled(made, rows), insist=True
             )
         self._keep("confirmation", earlier, confirmation)
         return confirmation
 
     def _close_alarms(self, side: Side) -> None:
-        """An alarm ends when a row has come back up, and none is shown to be below where it began."""
+        """Close each alarm of which a row has come back up, while none is shown to be below its old level."""
         for night, alarm in self.history.open_alarms:
             rows = {Key(*row) for row in alarm.rows}
-            risen = {change.key for change in self._screen(side, night).found("improved")}
-            low = {
-                change.key
-                for change in self._screen(side, self.history.night(alarm.against)).found("regressed")
-            }
+            risen = {change.key for change in self._compare(side, night).found("improved")}
+            before = self.history.night(alarm.against)
+            low = {change.key for change in self._compare(side, before).found("regressed")}
             if rows & risen and not rows & low:
                 alarm.closed = f"recovered in night {self.night.number}"
 
 
 def _package_of(build: str) -> str:
-    """Without the stamp of a kernel that was compiled here, which a new compiler or config changes."""
+    """Remove the stamp of a kernel that was compiled here, since a new compiler or config changes it."""
     return re.sub(r"#1\.[0-9a-f]{12}.*|-memshift-[0-9a-f]{12}", "", build)

@@ -17,7 +17,7 @@ NOTIFY_TIMEOUT = 300
 
 
 def is_news(history: History, night: Night) -> bool:
-    """An alarm is raised once, and so is a run of nights that break in one way."""
+    """Say whether to notify. An alarm is sent once, and so is a run of nights that fail in the same way."""
     previous = history.night(night.number - 1).status if night.number > 1 else ""
     return night.status == "alarm" or (night.status in BROKEN and night.status != previous)
 

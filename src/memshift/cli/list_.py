@@ -5,10 +5,8 @@ from pathlib import Path
 from memshift.cli import options
 from memshift.spec.catalogue import Kind, entries
 
-COMMAND = "list"
 
-
-def listing(kind: Kind, as_json: options.Json = False) -> None:
+def list_(kind: Kind, as_json: options.Json = False) -> None:
     """List the catalogue's schedules, policies, kernels or workloads."""
     found = [{"name": name, "about": _about(file)} for name, file in entries(kind).items()]
     if as_json:
@@ -23,13 +21,13 @@ def listed_at_once(words: list[str]) -> bool:
     """Answer a plain `list` without typer's parser, which takes as long to load as all the rest."""
     match words:
         case ["list", kind, *flags] if kind in list(Kind) and flags in ([], ["--json"]):
-            listing(Kind(kind), bool(flags))
+            list_(Kind(kind), bool(flags))
             return True
     return False
 
 
 def _about(file: Path) -> str:
-    """The file is read no further."""
+    """Return the file's `about`, and parse no further than that."""
     from ruamel.yaml import YAML
 
     events = pairwise(YAML(typ="safe", pure=True).parse(file.read_bytes()))

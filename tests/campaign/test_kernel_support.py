@@ -1,4 +1,4 @@
-"""No command boots a trial that its kernel is known to be unfit for."""
+"""No command boots a trial that its kernel is known not to support."""
 
 import json
 

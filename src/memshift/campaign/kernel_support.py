@@ -1,9 +1,8 @@
-"""Tells before a kernel boots that it is unfit. Every command that plans or runs trials asks here."""
+"""Finds the trials that a kernel cannot run, before it boots."""
 
 from collections.abc import Iterator, Mapping
 
 from memshift.campaign.plan import Names, Plan
-from memshift.errors import BadInput
 from memshift.images.kernels.contents import Contents
 from memshift.node.policies.base import CLASSIC_LRU
 from memshift.spec.policy import Policy
@@ -18,7 +17,7 @@ SETTING_OPTIONS = {
 }
 
 
-def unfit_trials(
+def unsupported_trials(
     plan: Plan, target: Target, build: bool = False, stages: Mapping[Names, Stage] | None = None
 ) -> dict[Names, str]:
     """Return the reason for each combination of schedule, kernel and policy that cannot run."""
@@ -29,34 +28,38 @@ def unfit_trials(
             # A stage's own build comes first, since a source tree may have been edited since it was read.
             built = stages[trial.names].built_kernel if stages else None
             kernels[key] = built or target.kernel_contents(trial.schedule, trial.kernel, build)
-        try:
-            if refusal := target.refusal(trial.schedule, trial.policy, kernels[key]):
-                raise BadInput(refusal)
-            require_settings(kernels[key])
-            _require_policy(kernels[key], trial.policy, trial.schedule)
-        except BadInput as error:
-            reasons[trial.names] = str(error)
+        contents = kernels[key]
+        if reason := (
+            target.refusal(trial.schedule, trial.policy, contents)
+            or missing_for_settings(contents)
+            or _missing_for_policy(contents, trial.policy, trial.schedule)
+        ):
+            reasons[trial.names] = reason
     return reasons
 
 
-def require_settings(contents: Contents) -> None:
-    """Refuse a kernel that lacks what its own settings need."""
+def missing_for_settings(contents: Contents) -> str | None:
+    """Say what a kernel lacks that its own settings need."""
     kernel = contents.kernel
-    files = [*kernel.settings.as_files(), *["/sys/kernel/mm/lru_gen/"] * (kernel.settings.lru == "mglru")]
+    files = list(kernel.settings.as_files())
+    if kernel.settings.lru == "mglru":
+        files.append("/sys/kernel/mm/lru_gen/")
     for folder, option in SETTING_OPTIONS.items():
         if any(file.startswith(folder) for file in files) and contents.lacks_option(option):
-            raise BadInput(f"the settings of the kernel {kernel.name} need CONFIG_{option}, which it lacks")
+            return f"the settings of the kernel {kernel.name} need CONFIG_{option}, which it lacks"
+    return None
 
 
-def _require_policy(contents: Contents, policy: Policy, schedule: Schedule) -> None:
+def _missing_for_policy(contents: Contents, policy: Policy, schedule: Schedule) -> str | None:
     has_jobs = any(tenant.job for tenant in schedule.tenants)
     for part in policy.parts:
         needs = part.kernel_needs() | ({"CHECKPOINT_RESTORE"} if part.suspends and has_jobs else set())
         if lack := next(_lacks(contents, needs, part.knobs()), None):
-            raise BadInput(
+            return (
                 f"policy {policy.name!r} cannot run on the kernel {contents.kernel.name}, "
                 f"which {lack}; {part.remedy}"
             )
+    return None
 
 
 def _lacks(contents: Contents, needs: set[str], knobs: set[str]) -> Iterator[str]:
