@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from memshift.derive import raw as raw_files
-from memshift.node.cache_prices import PRICES
+from memshift.node.host_cache.prices import PRICES
 from memshift.node.spec import LEVELS, TrialSpec
 from memshift.records import Row
 from memshift.spec.units import PAGE

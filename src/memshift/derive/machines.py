@@ -6,8 +6,8 @@ from typing import Any
 
 from memshift.derive import raw as raw_files
 from memshift.files import write_whole
-from memshift.node.cache_prices import PRICES
-from memshift.node.policies.doubledecker import FAULT
+from memshift.node.host_cache import FAULT
+from memshift.node.host_cache.prices import PRICES
 from memshift.node.spec import TrialSpec
 from memshift.node.start_line import NO_START
 from memshift.records import Row

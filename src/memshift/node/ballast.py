@@ -16,7 +16,7 @@ CHUNK = 1 << 20
 
 
 def spare_bytes(zoneinfo: str) -> int:
-    """What programs can take before the machine is as full as kswapd leaves it."""
+    """Return what programs can take before the machine is as full as kswapd leaves it."""
     pages = 0
     for zone in zoneinfo.split("Node ")[1:]:
         free = int(re.findall(r"pages free\s+(\d+)", zone)[0])

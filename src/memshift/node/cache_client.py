@@ -9,14 +9,14 @@ from memshift.node.outcomes import Failed, Unsupported
 
 KERNEL = Path("/sys/kernel/mm/doubledecker")
 KNOB = "memory.doubledecker"
-HINDRANCES = {
+UNUSABLE = {
     "absent": "the kernel lacks DoubleDecker, which doubledecker-6.12 has",
     "no-device": "this machine is not a guest of a DoubleDecker store",
 }
 
 
 def state() -> str:
-    """`absent`, `no-device`, `ready`, or `stalled` while the store does not answer."""
+    """Return `absent`, `no-device`, `ready`, or `stalled` while the store does not answer."""
     return (KERNEL / "state").read_text().strip() if KERNEL.exists() else "absent"
 
 
@@ -25,7 +25,7 @@ def counters() -> dict[str, int]:
 
 
 def join(cgroup: Path, name: str, memory_weight: int, ssd_weight: int) -> None:
-    """Also changes the weights of a cgroup that has joined. A weight of 0 keeps it out of that level."""
+    """Let a cgroup use the cache, or change its weights. A weight of 0 keeps it out of that level."""
     check_owner(name, memory_weight, ssd_weight)
     _set(cgroup, f"{name} {memory_weight} {ssd_weight}")
 
@@ -35,8 +35,8 @@ def leave(cgroup: Path) -> None:
 
 
 def _set(cgroup: Path, value: str) -> None:
-    if hindrance := HINDRANCES.get(state()):
-        raise Unsupported(hindrance)
+    if reason := UNUSABLE.get(state()):
+        raise Unsupported(reason)
     knob = cgroup / KNOB
     if not knob.exists():
         raise Unsupported(f"{cgroup} has no {KNOB}, which needs cgroup v2 and its memory controller")

@@ -16,7 +16,7 @@ Counters = dict[str, "float | None"]
 
 
 def keyed(text: str) -> dict[str, int]:
-    """The kernel's flat-keyed format: a name and a number on each line."""
+    """Parse the kernel's flat-keyed format, which has a name and a number on each line."""
     words = text.split()
     return dict(zip(words[::2], map(int, words[1::2]), strict=True))
 
@@ -26,7 +26,7 @@ def whole_pages(size: float) -> int:
 
 
 def read_quickly(file: Path) -> str:
-    """Without Python's file objects, which cost ten times the read itself."""
+    """Read a file without Python's file objects, which cost ten times the read itself."""
     descriptor = os.open(file, os.O_RDONLY)
     try:
         content = b""
@@ -39,7 +39,7 @@ def read_quickly(file: Path) -> str:
 
 @lru_cache(maxsize=1 << 14)
 def below(folder: Path, name: str) -> Path:
-    """Joining paths anew each second would be half of the sampler's work."""
+    """Join two paths with a cache, because joining them each second would be half of the sampler's work."""
     return folder / name
 
 
@@ -48,7 +48,7 @@ class Cgroup:
     path: Path
 
     def child(self, name: str) -> Cgroup:
-        """The cgroup of that name below this one, made if need be."""
+        """Return the cgroup of that name below this one, made if need be."""
         (self.path / name).mkdir(exist_ok=True)
         return Cgroup(self.path / name)
 
@@ -88,7 +88,7 @@ class Cgroup:
             self.write("cgroup.subtree_control", f"+{controller}")
 
     def memberships(self) -> list[Path]:
-        """A process joins this cgroup by writing 0 to each of these."""
+        """Return the files to which a process writes 0 in order to join this cgroup."""
         return [self.path / "cgroup.procs"]
 
     def join(self, pid: int = 0) -> None:
@@ -119,7 +119,7 @@ class Cgroup:
             return None
 
     def stall_seconds(self, resource: str) -> float | None:
-        """For how long at least one task has waited for `memory`, `io` or `cpu`. None without PSI."""
+        """Return how long at least one task has waited for `memory`, `io` or `cpu`, or None without PSI."""
         try:
             some = self.read(f"{resource}.pressure").partition("\n")[0]
         except (Unsupported, OSError):
@@ -127,10 +127,10 @@ class Cgroup:
         return int(some.rpartition("=")[2]) / 1e6
 
     def resident(self) -> int | None:
-        """Its anonymous and file pages. None where it shares its parent's memory."""
+        """Return the size of its anonymous and file pages, or None if it shares its parent's memory."""
         if not self.file("memory.stat").exists():
             return None
-        lines = self.read("memory.stat").split("\n", 2)  # on cgroup v1 too, they come first
+        lines = self.read("memory.stat").split("\n", 2)  # They come first on cgroup v1 too.
         return sum(int(line.split()[1]) for line in lines[:2])
 
     def oom_kills(self) -> int:
@@ -160,7 +160,7 @@ class Cgroup:
         }
 
     def io_counters(self, device: str) -> Counters:
-        if not self.file("io.stat").exists():  # the tenants share one queue
+        if not self.file("io.stat").exists():  # The tenants share one queue.
             return {}
         # A device has no line, or an empty one, until the cgroup's first request to it.
         stat = {"rbytes": "0", "wbytes": "0", "rios": "0", "wios": "0"}
@@ -175,12 +175,12 @@ class Cgroup:
     def pressure_counters(self) -> Counters:
         try:
             lines = self.read("memory.pressure").splitlines()
-        except (Unsupported, OSError):  # built or booted without PSI
+        except (Unsupported, OSError):  # The kernel was built or booted without PSI.
             return {}
         return {f"pressure_{line.split()[0]}_s": int(line.rpartition("=")[2]) / 1e6 for line in lines}
 
     def recent_stall(self) -> float:
-        """The share of the last 10 s or 60 s, whichever is larger, in which a task waited for memory."""
+        """Return the share of the last 10 s or 60 s, whichever is larger, in which a task waited for memory."""
         try:
             some = self.read("memory.pressure").split()
         except (Unsupported, OSError):

@@ -23,7 +23,7 @@ class LegacyCgroup(Cgroup):
         if subprocess.run(command, capture_output=True, check=False).returncode:
             raise Unsupported("the kernel has no memory controller on cgroup v1")
         root = LegacyCgroup(UNIFIED)
-        root.set("memory.use_hierarchy", 1)  # before 5.11, a parent's limit does not bind its children
+        root.set("memory.use_hierarchy", 1)  # Before 5.11, limits do not bind children by default.
         return root
 
     @cached_property

@@ -38,7 +38,7 @@ class ContainerLifecycle:
         try:
             self.container.start()
         except Failed as error:
-            self.excuse(str(error), self._kills_at_start)
+            self.blame_policy(str(error), self._kills_at_start)
             return
         if spec := self.program.server:
             self._server = RunningServer(spec, self.name, self.container, self.groups.clients, self.record)
@@ -50,10 +50,10 @@ class ContainerLifecycle:
             self._server.reap()
             self._server = None
 
-    def ready(self, patience: float | None = None) -> bool:
-        """Whether it can take a load, once its server has had this many seconds to get there."""
+    def ready(self, timeout: float | None = None) -> bool:
+        """Wait up to `timeout` seconds for the server, and say whether the tenant can take a load."""
         if self._server:
-            self._server.wait(patience)
+            self._server.wait(timeout)
         return self.survives() and (self._server is None or self._server.ready)
 
     def survives(self) -> bool:
@@ -61,11 +61,11 @@ class ContainerLifecycle:
             raise Failed(f"tenant {self.name!r}: its server {self._server.wrong_setting}")
         failure = self._server.failure() if self._server else None
         if failure:
-            self.excuse(f"its server {failure}", self._kills_at_start)
+            self.blame_policy(f"its server {failure}", self._kills_at_start)
             self.stop()
         return self.container.alive
 
-    def excuse(self, failure: str, kills_before: int) -> str:
+    def blame_policy(self, failure: str, kills_before: int) -> str:
         """Count a tenant's death against the policy, so that it is not ranked on its survivors.
 
         Returns the cause: `oom`, `stall`, or else `died`. Raises where the policy cannot be to blame.

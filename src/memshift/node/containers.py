@@ -21,10 +21,11 @@ from memshift.node.outcomes import Failed
 
 BUNDLES = Path("/run/memshift/containers")
 # An emulated guest has a folder here for each slot whose workload names unused libraries.
-STUB_LIBRARIES = Path("/run/memshift/stand-ins")
+STUB_LIBRARIES = Path("/run/memshift/stubs")
 CRUN = ["crun", "--cgroup-manager=disabled"]
 SYSTEM_FOLDERS = ("/usr", "/etc", "/opt")
-READ_ONLY = (*SYSTEM_FOLDERS, "/stand-ins")
+KERNEL_MOUNTS = {"/proc": "proc", "/sys": "sysfs", "/dev": "tmpfs", "/dev/shm": "tmpfs"}
+READ_ONLY = (*SYSTEM_FOLDERS, "/stubs")
 ENVIRONMENT = ["PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin", "HOME=/tmp", "LC_ALL=C.UTF-8"]
 ENVIRONMENT_FILE = ".memshift/environment.json"
 CAPABILITIES = [f"CAP_{name}" for name in ("CHOWN", "DAC_OVERRIDE", "FOWNER", "KILL", "SETGID", "SETUID")]
@@ -58,18 +59,18 @@ class Process:
 
     @property
     def pid(self) -> int | None:
-        """None until crun has started the command."""
+        """Return the command's process id, or None until crun has started it."""
         written = self.pid_file.read_text() if self.pid_file.exists() else ""
         return int(written) if written else None
 
     @property
     def ended(self) -> bool:
-        """It leaves crun unreaped, so that the kernel's counts for it can still be read."""
+        """Say whether it has ended. crun is left unreaped, so that its counters can still be read."""
         unreaped = os.WEXITED | os.WNOHANG | os.WNOWAIT
         return self.runtime.returncode is not None or bool(os.waitid(os.P_PID, self.runtime.pid, unreaped))
 
     def cpu_seconds(self) -> float:
-        """Of crun, the command, and the children that they have waited for. What has gone counts as 0."""
+        """Return the CPU time of crun, the command and their reaped children. An exited one counts as 0."""
         ticks = 0
         for pid in (self.runtime.pid, self.pid):
             with contextlib.suppress(OSError):
@@ -79,7 +80,7 @@ class Process:
         return ticks / os.sysconf("SC_CLK_TCK")
 
     def bytes_moved(self, output: int) -> int | None:
-        """The more of what its system calls read and what they wrote, apart from this many bytes of output.
+        """Return the larger of the bytes that it has read and written, not counting `output` bytes of output.
 
         While it runs, its children are left out. None where the kernel does not count.
         """
@@ -110,8 +111,8 @@ class Container:
         self.binds |= {"/data": str(data), "/tmp": str(self.scratch)}
         self.environment = list(environment(root))
         if (STUB_LIBRARIES / data.name).exists():
-            self.binds["/stand-ins"] = str(STUB_LIBRARIES / data.name)
-            self.environment.append("LD_LIBRARY_PATH=/stand-ins")
+            self.binds["/stubs"] = str(STUB_LIBRARIES / data.name)
+            self.environment.append("LD_LIBRARY_PATH=/stubs")
         self.init: int | None = None
         self._serial = itertools.count()
         self._make_folders()
@@ -121,7 +122,7 @@ class Container:
         return self.init is not None and Path(f"/proc/{self.init}/ns/pid").exists()
 
     def start(self, script: str | None = None, output: int = subprocess.DEVNULL) -> None:
-        """It waits for commands, or else runs this one alone and ends with it."""
+        """Start the container. It waits for commands, or runs `script` alone and ends with it."""
         self.stop()
         self._write_config(["sh", "-c", script] if script else ["sleep", "infinity"])
         pid_file, log = self.bundle / "init.pid", self.bundle / "crun.log"
@@ -142,7 +143,7 @@ class Container:
     def stop(self) -> None:
         if Path("/run/crun", self.slot).exists():
             subprocess.run([*CRUN, "delete", "--force", self.slot], check=True, timeout=COMMAND_DEADLINE)
-        elif self.init and self.init in self.group.processes():  # restored by CRIU, so unknown to crun
+        elif self.init and self.init in self.group.processes():  # CRIU restored it, unknown to crun.
             with contextlib.suppress(ProcessLookupError):
                 os.kill(self.init, signal.SIGKILL)
         self.init = None
@@ -175,8 +176,9 @@ class Container:
         self.scratch.mkdir(exist_ok=True)
 
     def _write_config(self, init: list[str]) -> None:
-        binds = [(source, to, "ro" if to in READ_ONLY else "rw") for to, source in self.binds.items()]
-        kernel_mounts = {"/proc": "proc", "/sys": "sysfs", "/dev": "tmpfs", "/dev/shm": "tmpfs"}
+        mounts = [(to, kind, kind, ["ro"] if kind == "sysfs" else []) for to, kind in KERNEL_MOUNTS.items()]
+        for to, source in self.binds.items():
+            mounts.append((to, "bind", source, ["rbind", "ro" if to in READ_ONLY else "rw"]))
         config = {
             "ociVersion": "1.0.2",
             "hostname": "localhost",
@@ -190,12 +192,8 @@ class Container:
                 "rlimits": [{"type": "RLIMIT_NOFILE", "hard": 65536, "soft": 65536}],
             },
             "mounts": [
-                {"destination": target, "type": kind, "source": kind, "options": ["ro"] * (kind == "sysfs")}
-                for target, kind in kernel_mounts.items()
-            ]
-            + [
-                {"destination": target, "type": "bind", "source": source, "options": ["rbind", mode]}
-                for source, target, mode in binds
+                {"destination": target, "type": kind, "source": source, "options": options}
+                for target, kind, source, options in mounts
             ],
             "linux": {"namespaces": [{"type": kind} for kind in ("pid", "network", "ipc", "uts", "mount")]},
         }

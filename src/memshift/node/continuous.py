@@ -20,9 +20,9 @@ from memshift.node.tool_run import GRACE, ToolRun
 
 READY, DONE = "# ready\n", "# done\n"
 # A pipe holds half a minute of the longest lines.
-LONGEST_NAP = 10.0
+MAX_NAP = 10.0
 # For an idle tenant's output, before it looks whether the trial was cancelled.
-LONGEST_WAIT = 60.0
+MAX_WAIT = 60.0
 
 
 class ContinuousDriver(TenantDriver):
@@ -31,13 +31,13 @@ class ContinuousDriver(TenantDriver):
     _kills = 0
 
     def get_ready(self, phases: list[Phase]) -> None:
-        """Before the clock starts, since filling its memory is no part of any load."""
+        """Start the load generator before the clock, since filling its memory is no part of any load."""
         self._phases, self._starts = phases, [phase.start for phase in phases]
         if not self.lifecycle.ready():
             return
         run = self._start(0)
         deadline = time.monotonic() + START_DEADLINE
-        while not run.last_words.endswith(READY):
+        while not run.tail.endswith(READY):
             if time.monotonic() > deadline:
                 raise Failed(f"tenant {self.tenant.name!r} was not ready within {START_DEADLINE:.0f} s")
             if run.read(1.0):
@@ -61,7 +61,7 @@ class ContinuousDriver(TenantDriver):
             self._finish()
 
     def _start(self, second: int) -> ToolRun:
-        """With the loads from then until its container is next stopped."""
+        """Start the load generator, with the loads from `second` until its container is next stopped."""
         assert self.program.continuous
         end = self.next_stop(self._phases, second)
         self._load_runs = [
@@ -82,7 +82,7 @@ class ContinuousDriver(TenantDriver):
 
     def _say(self, text: str) -> None:
         if self._run and (pipe := self._run.process.runtime.stdin):
-            with contextlib.suppress(BrokenPipeError):  # its output will tell why it ended
+            with contextlib.suppress(BrokenPipeError):  # Its output will tell why it ended.
                 pipe.write(text.encode())
                 pipe.flush()
 
@@ -95,14 +95,14 @@ class ContinuousDriver(TenantDriver):
         while self._run and self.clock.now() < moment and not self.clock.cancelled.is_set():
             # Where nobody waits for its reports, several are taken at once.
             if not self.policy.hears_reports:
-                self.clock.wait_until(min(moment, self.clock.now() + LONGEST_NAP))
-            if self._run.read(min(LONGEST_WAIT, max(0.0, moment - self.clock.now()))):
+                self.clock.wait_until(min(moment, self.clock.now() + MAX_NAP))
+            if self._run.read(min(MAX_WAIT, max(0.0, moment - self.clock.now()))):
                 self._end(died=True)
         return self.clock.wait_until(moment)
 
     def _finish(self) -> None:
         if run := self._run:
-            self._end(died=run.follow(self.clock.now() + GRACE, enough=lambda: DONE in run.last_words))
+            self._end(died=run.follow(self.clock.now() + GRACE, enough=lambda: DONE in run.tail))
         self.lifecycle.survives()
 
     def _end(self, died: bool) -> None:
@@ -111,11 +111,11 @@ class ContinuousDriver(TenantDriver):
         ended, cause = self.clock.now(), None
         status = run.end(signal.SIGKILL)
         if died:
-            self.lifecycle.survives()  # a server's own last words say more than its client's
-            failure = f"its load generator ended, with status {status}: {run.last_words}"
-            cause = self.lifecycle.excuse(failure, self._kills)
+            self.lifecycle.survives()  # A server's own output explains more than its client's.
+            failure = f"its load generator ended, with status {status}: {run.tail}"
+            cause = self.lifecycle.blame_policy(failure, self._kills)
         if self._load_runs:
             row = {"tenant": self.tenant.name, "file": run.file, "start": self._load_runs[0].start}
             row |= {"end": self._load_runs[-1].end, "ended": ended, "origin": 0, "status": status}
-            row["reported_all"] = DONE in run.last_words
+            row["reported_all"] = DONE in run.tail
             self.record.log("runs", row | run.counts | {"lasted": not died, "cut_short_by": cause})

@@ -22,7 +22,7 @@ def pin(parents: list[Cgroup], groups: list[Cgroup]) -> None:
 
 
 def confine(group: Cgroup, wanted: list[int]) -> str:
-    """Returns the CPUs as the kernel writes them, in ranges."""
+    """Confine a cgroup to these CPUs, and return them in the kernel's notation."""
     group.write("cpuset.cpus", ",".join(map(str, wanted)))
     found = group.read("cpuset.cpus.effective")
     if _numbers(found) != wanted:

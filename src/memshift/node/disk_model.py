@@ -17,7 +17,7 @@ TOLERANCE = 1.1
 
 
 def serve(device: Device, backing: str) -> list[str]:
-    """Make `backing` appear as DEVICE for as long as the guest lives. Returns warnings."""
+    """Make `backing` appear as DEVICE for as long as the guest lives. Return any warnings."""
     if not DEVICE.exists():
         raise Failed("the kernel cannot model a disk: set CONFIG_BLK_DEV_NBD, or pool.device to none")
     times = (device.latency * 1e9, device.seek * 1e9)
@@ -38,13 +38,13 @@ def _shortfalls(device: Device, page_seconds: float, byte_seconds: float) -> Ite
     if page_seconds > (wanted := device.latency + device.seek) * TOLERANCE and wanted:
         yield f"a read of its disk takes {page_seconds * 1e3:.2g} ms, not {wanted * 1e3:.2g} ms, {too_slow}"
     if byte_seconds * device.bandwidth > TOLERANCE:
-        most, bandwidth = 1e-6 / byte_seconds, device.bandwidth / 1e6
-        yield f"its disk moves at most {most:.0f} MB/s, not {bandwidth:.0f} MB/s, {too_slow}"
+        reached, bandwidth = 1e-6 / byte_seconds, device.bandwidth / 1e6
+        yield f"its disk moves at most {reached:.0f} MB/s, not {bandwidth:.0f} MB/s, {too_slow}"
 
 
 def _set_queue(device: Device) -> None:
-    """Kernels differ in their defaults, and the model has the only queue that should count."""
+    """Set up the block queue, because kernels' defaults differ and only the model's queue should count."""
     settings = {"scheduler": "none", "wbt_lat_usec": 0, "max_sectors_kb": 512, "read_ahead_kb": 128}
     for name, value in (settings | {"rotational": int(device.seek > 0)}).items():
-        if (QUEUE / name).exists():  # a lean kernel has no scheduler and no writeback throttling
+        if (QUEUE / name).exists():  # A lean kernel has no scheduler and no writeback throttling.
             (QUEUE / name).write_text(str(value))

@@ -11,7 +11,7 @@ BEAT = "memshift: alive"
 PHASES_BEGIN = f"{BEAT}, and the phases begin"
 PHASES_END = f"{BEAT}, and the phases end"
 # In virtual time an idle guest's seconds cost the host nothing but these beats, so they grow rarer.
-LONGEST_PAUSE = 4
+MAX_PAUSE = 4
 IDLE = 0.9
 UPTIME = Path("/proc/uptime")
 
@@ -36,6 +36,6 @@ def start(virtual_time: bool) -> None:
             _load_changed.clear()
             if virtual_time:
                 before, idle = idle, float(read_quickly(UPTIME).split()[1])
-                pause = LONGEST_PAUSE if not changed and before and idle - before > IDLE * pause else 1
+                pause = MAX_PAUSE if not changed and before and idle - before > IDLE * pause else 1
 
     threading.Thread(target=beat, daemon=True).start()

@@ -44,7 +44,7 @@ class Hierarchy:
         return self.harness.child("checkpoints")
 
     def cap_checkpoints(self, pool: Pool, device: str) -> None:
-        """All images go through one cap. They are read in sequence, as fast as they are written."""
+        """Put all checkpoint images under one cap. They are read in sequence, as fast as they are written."""
         self.harness.delegate("io")
         cap(self.checkpoints(), replace(pool, disk_reads=None), device)
 

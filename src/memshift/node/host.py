@@ -28,11 +28,21 @@ def meminfo(key: str) -> int:
     return int(rest.split(maxsplit=1)[0]) * 1024
 
 
+def cpuinfo(key: str) -> str:
+    """Return the first processor's value of this key, which is empty if it has none."""
+    found = re.search(rf"^{key}\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return found[1] if found else ""
+
+
+def kvm_offered() -> bool:
+    return bool({"vmx", "svm"} & set(cpuinfo("flags").split())) and os.access("/dev/kvm", os.R_OK | os.W_OK)
+
+
 def setting(file: Path) -> str | None:
-    """A file's value, or the bracketed one where it lists choices."""
+    """Return a file's value, or the bracketed one where it lists choices."""
     try:
         text = " ".join(file.read_text().split())
-    except OSError:  # absent, or only for writing
+    except OSError:  # It is absent, or write-only.
         return None
     chosen = re.search(r"\[(.+)\]", text)
     return chosen[1] if chosen else text
@@ -61,10 +71,10 @@ def prove_kernel(kernel: Kernel) -> None:
     missing = set(kernel.cmdline.split()) - set(Path("/proc/cmdline").read_text().split())
     if missing:
         raise Failed(f"the kernel was booted without {' '.join(sorted(missing))}")
-    if kernel.own_cmdline:  # Linux names what it passed over from 5.14 on
+    if kernel.own_cmdline:  # From 5.14 on, Linux logs the parameters that it does not know.
         passed_over = "".join(re.findall(r"Unknown (?:kernel )?command line parameters(.*)", kernel_log()))
-        for word in set(kernel.own_cmdline.split()) & set(passed_over.replace('"', " ").split()):
-            raise Unsupported(f"the kernel does not know the command line parameter {word!r}")
+        if unknown := set(kernel.own_cmdline.split()) & set(passed_over.replace('"', " ").split()):
+            raise Unsupported(f"the kernel does not know the command line parameter {min(unknown)!r}")
 
 
 def apply_settings(kernel: Kernel) -> None:
@@ -85,7 +95,7 @@ def apply_settings(kernel: Kernel) -> None:
 
 
 def add_swap(file: Path, size: int) -> None:
-    """Swap lives on the data disk, so one cap prices both kinds of miss."""
+    """Add swap on the data disk, so that one cap sets the cost of both kinds of miss."""
     with os.fdopen(os.open(file, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as swap:
         os.posix_fallocate(swap.fileno(), 0, size)
     for program in ("mkswap", "swapon"):
@@ -95,14 +105,14 @@ def add_swap(file: Path, size: int) -> None:
 
 
 def disk_of(folder: Path) -> str:
-    """The MAJOR:MINOR of the whole disk under a folder, which is what `io.max` takes."""
+    """Return the MAJOR:MINOR of the whole disk under a folder, which is what `io.max` takes."""
     number = folder.stat().st_dev
     device = Path(f"/sys/dev/block/{os.major(number)}:{os.minor(number)}").resolve()
     return ((device.parent if (device / "partition").exists() else device) / "dev").read_text().strip()
 
 
 def idle_seconds() -> float:
-    """Summed over the CPUs, with the time spent waiting for disks."""
+    """Return the CPUs' total idle time, including the time spent waiting for disks."""
     ticks = read_quickly(STAT).split(maxsplit=6)
     return (int(ticks[4]) + int(ticks[5])) / os.sysconf("SC_CLK_TCK")
 

@@ -22,8 +22,8 @@ from pathlib import Path
 from typing import Any
 
 from memshift.node import heartbeat
-from memshift.node.cache_driver import CacheDriver
 from memshift.node.clock import Clock
+from memshift.node.host_cache.driver import CacheDriver
 from memshift.node.outcomes import Cancelled
 from memshift.node.record import Record
 from memshift.node.spec import TrialSpec

@@ -29,10 +29,10 @@ class Launcher:
         self.outside = outside
         self.home = container.group if program.inside else outside
         self._waiting: dict[LoadRun, Process] = {}
-        self.released_early: dict[LoadRun, float] = {}  # and when
+        self.released_early: dict[LoadRun, float] = {}  # The values are the times of release.
 
     def hold_undisturbed(self, load_run: LoadRun) -> None:
-        """Before the clock starts. The tool inherits real-time priority, and loses it once it waits."""
+        """Start a held tool before the clock, at real-time priority until it waits for its phase."""
         os.sched_setscheduler(0, os.SCHED_RR, os.sched_param(1))
         try:
             process = self.container.spawn(load_run.command, self.outside)
@@ -57,7 +57,7 @@ class Launcher:
         if not self.program.held:
             return self.container.spawn(load_run.command, self.home)
         process = self._waiting.pop(load_run, None)
-        if process is None:  # its container was started during the trial
+        if process is None:  # Its container was started during the trial.
             process = self.container.spawn(load_run.command, self.outside)
             self._await_stop(process)
         self._release(process)
@@ -72,12 +72,12 @@ class Launcher:
 
     def _release(self, process: Process) -> None:
         assert process.pid
-        with contextlib.suppress(ProcessLookupError):  # killed; its output will tell
+        with contextlib.suppress(ProcessLookupError):  # It was killed, which its output will show.
             self.home.join(process.pid)
         process.signal(signal.SIGCONT)
 
     def reap(self) -> None:
-        """After the container has ended, and those that still waited with it."""
+        """Reap the tools that were still waiting when their container ended."""
         self.released_early.clear()
         while self._waiting:
             self._waiting.popitem()[1].runtime.communicate()

@@ -28,11 +28,11 @@ from memshift.node.spec import HOLDING, JobView, Phase
 
 ANSWER_DEADLINE = 120
 ASK_EVERY = 10
-LARGEST_MESSAGE = 1 << 17
+MAX_MESSAGE_BYTES = 1 << 17
 
 
 class PolicyProcess:
-    """The agent's end. It forks, so create it before any thread that takes locks."""
+    """The agent's side of the policy's process. It forks, so create it before any thread that takes locks."""
 
     def __init__(self, policies: list[Policy], arena: Arena, group: Cgroup) -> None:
         self._socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
@@ -53,17 +53,17 @@ class PolicyProcess:
         threading.Thread(target=self._deliver, daemon=True).start()
 
     def answers_for_deaths(self) -> bool:
-        """Whether a tenant that dies now is a result of the policy. Under `ample`, its workload is broken."""
+        """Say whether a tenant's death now counts against the policy. Under `ample`, it is a broken workload."""
         if any(policy.ample_memory for policy in self._policies):
             return False
         return self._arena.record.clock.zero is not None or any(policy.users_own for policy in self._policies)
 
     def answer_requests(self, handler: Callable[..., Any]) -> None:
-        """From now on `arena.ask(...)` calls this, in a thread of the agent."""
+        """Answer the policy's calls of `arena.ask` with this handler, in a thread of the agent."""
 
         def answer() -> None:
             with contextlib.suppress(OSError):
-                while request := self._requests.recv(LARGEST_MESSAGE):
+                while request := self._requests.recv(MAX_MESSAGE_BYTES):
                     try:
                         outcome = handler(*pickle.loads(request))
                     except Exception as error:
@@ -136,7 +136,7 @@ class PolicyProcess:
             if self._answered(max(0.0, min(timeout, left))):
                 self._answer_due = False
             elif self._answer_due and left <= timeout:
-                os.kill(self.pid, signal.SIGUSR1)  # it writes down where it is
+                os.kill(self.pid, signal.SIGUSR1)  # This makes it write its traceback.
                 time.sleep(0.5)
                 raise Crashed(f"the policy gave no answer in {ANSWER_DEADLINE} s")
         except (Crashed, Failed, Unsupported):
@@ -144,7 +144,7 @@ class PolicyProcess:
             raise
 
     def _deliver(self) -> None:
-        with contextlib.suppress(OSError):  # `check` tells why it is gone
+        with contextlib.suppress(OSError):  # `check` reports why it is gone.
             while True:
                 self._socket.send(pickle.dumps(self._outbox.get()))
 
@@ -152,9 +152,9 @@ class PolicyProcess:
         if not select.select([self._socket], [], [], timeout)[0]:
             return False
         try:
-            answer = self._socket.recv(LARGEST_MESSAGE)
-        except ConnectionResetError:  # it left messages unread, but its last words are still there
-            answer = self._socket.recv(LARGEST_MESSAGE)
+            answer = self._socket.recv(MAX_MESSAGE_BYTES)
+        except ConnectionResetError:  # It left messages unread, but its own last one is still there.
+            answer = self._socket.recv(MAX_MESSAGE_BYTES)
         error = pickle.loads(answer) if answer else Crashed("the policy's process was killed")
         if error:
             raise error
@@ -163,7 +163,7 @@ class PolicyProcess:
 
 def _ask(agent: socket.socket, *request: object) -> Any:
     agent.send(pickle.dumps(request))
-    outcome = pickle.loads(agent.recv(LARGEST_MESSAGE))
+    outcome = pickle.loads(agent.recv(MAX_MESSAGE_BYTES))
     if isinstance(outcome, Exception):
         raise outcome
     return outcome
@@ -178,7 +178,7 @@ def _serve(policies: list[Policy], arena: Arena, group: Cgroup, agent: socket.so
         _Dispatcher(policies, arena, agent).run()
     except (Unsupported, Failed, Crashed) as error:
         agent.send(pickle.dumps(error))
-    except BaseException as error:  # sys.exit too
+    except BaseException as error:  # This includes sys.exit.
         arena.record.append(ERROR_FILE, traceback.format_exc().encode())
         agent.send(pickle.dumps(Crashed(f"the policy's controller died: {error!r:.2000}")))
     finally:
@@ -191,7 +191,7 @@ class _Dispatcher:
         self.arena = arena
         self.agent = agent
         self.next_ticks: dict[int, float] = {}
-        self.lags = [0.0] * len(policies)  # the seconds lost to ticks that outlasted their period
+        self.lags = [0.0] * len(policies)  # The seconds lost to ticks that outlasted their period.
 
     def run(self) -> None:
         for policy in self._parts():
@@ -200,7 +200,7 @@ class _Dispatcher:
             wait = max(0.0, min(self.next_ticks.values()) - time.monotonic()) if self.next_ticks else None
             # All of them, or ticks that are always due would leave the policy ever further behind.
             while select.select([self.agent], [], [], wait)[0]:
-                message = self.agent.recv(LARGEST_MESSAGE)
+                message = self.agent.recv(MAX_MESSAGE_BYTES)
                 if not message:
                     return
                 kind, *arguments = pickle.loads(message)
@@ -212,7 +212,7 @@ class _Dispatcher:
                     self._plan_tick(index, due)
 
     def _part(self, index: int) -> Policy:
-        """The events that follow are this part's."""
+        """Return one part of the policy, and attribute the events that follow to it."""
         self.arena.record.tags = {"part": index}
         return self.policies[index]
 

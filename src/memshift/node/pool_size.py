@@ -22,7 +22,7 @@ class PoolSize:
         self._changing = threading.Lock()
 
     def keep(self) -> None:
-        """Returns at once while a change is under way, so that no sample is missed."""
+        """Hold the pool at its size. During a change it returns at once, so that no sample is missed."""
         if not self._changing.acquire(blocking=False):
             return
         try:
@@ -36,7 +36,7 @@ class PoolSize:
             self._changing.release()
 
     def change(self, size: int) -> None:
-        """Shrinking lasts until reclaim has made the room, so give it a thread."""
+        """Resize the pool. Shrinking blocks until reclaim has freed enough, so call this in a thread."""
         with self._changing:
             if self.ballast:
                 self.ballast.budget += self.size - size

@@ -16,14 +16,14 @@ MIB = 1 << 20
 
 
 class Probes:
-    """Each returns what it saw, or raises `Unsupported`. They fork, so they run before the tenants."""
+    """Each probe returns what it saw, or raises `Unsupported`. They fork, so they run before the tenants."""
 
     def __init__(self, root: Cgroup, folder: Path) -> None:
         self.root = root
         self.folder = folder
 
     def for_knobs(self, knobs: set[str]) -> dict[str, str]:
-        """A knob with no probe here is read back, and its policy shows its effect by a kernel counter."""
+        """Probe these knobs. One without a probe is only read back, and its policy checks a kernel counter."""
         probes = dict.fromkeys(("memory.low", "memory.min"), self.protection)
         probes |= dict.fromkeys(("memory.high", "memory.max"), self.limit)
         probes["memory.reclaim"] = self.reclaim
@@ -58,7 +58,7 @@ class Probes:
         with self._scratch() as group:
             self._inside(group, partial(self._cache, group, 2 * MIB))
             before = group.usage()
-            with suppress(BlockingIOError):  # it freed less than it was asked to
+            with suppress(BlockingIOError):  # It freed less than it was asked to.
                 group.write(knob, MIB)
             freed = before - group.usage()
         seen = f"a cgroup that cached 2048 KiB was asked for 1024 and freed {freed >> 10}"
@@ -67,10 +67,10 @@ class Probes:
         return seen
 
     def capped_swap(self, device: str) -> str:
-        """Before Linux 6.3, swap on an NVDIMM bypasses the block layer, which would make a miss free."""
+        """Check that swap obeys the disk cap. Before Linux 6.3, swap on an NVDIMM bypasses the block layer."""
         with self._scratch() as group:
             group.set_limit(4 * MIB)
-            if group.file("memory.zswap.max").exists():  # or its pages would never reach the disk
+            if group.file("memory.zswap.max").exists():  # Otherwise its pages would never reach the disk.
                 group.set("memory.zswap.max", 0)
             self._inside(group, _overfill)
             written = int(group.io_counters(device)["write_bytes"] or 0)
@@ -93,7 +93,7 @@ class Probes:
             group.remove()
 
     def _cache(self, group: Cgroup, size: int) -> None:
-        """Reading a hole fills the page cache without waiting for the disk."""
+        """Fill the page cache by reading a hole, which does not wait for the disk."""
         with (self.folder / f"probe-{group.path.name}").open("w+b", buffering=0) as file:
             file.truncate(size)
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_RANDOM)

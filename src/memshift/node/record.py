@@ -16,13 +16,15 @@ class Record:
     def __init__(self, folder: Path, clock: Clock) -> None:
         self.folder = folder
         self.clock = clock
-        self.tags: dict[str, Any] = {}  # they go into each event
+        self.tags: dict[str, Any] = {}  # They go into each event.
 
     def append(self, name: str, content: bytes) -> None:
-        """One write in append mode, so that threads and processes can share a file."""
+        """Append with a single write, so that threads and processes can share a file."""
         descriptor = os.open(self.folder / name, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)
         try:
-            while content := content[os.write(descriptor, content) :]:  # short only as the disk fills
+            while content := content[
+                os.write(descriptor, content) :
+            ]:  # A write is short only as the disk fills.
                 pass
             # The harness's memory is protected, so its page cache would slowly eat into the pool.
             os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
@@ -37,6 +39,6 @@ class Record:
         self.log("events", row | self.tags | figures)
 
     def timing(self, operation: str, tenant: str | None, seconds: float, **figures: Any) -> None:
-        """How long something took that has just ended."""
+        """Log how long an operation took that has just ended."""
         row = {"t": round(self.clock.now(), 3), "operation": operation, "tenant": tenant}
         self.log("timings", row | {"seconds": round(seconds, 6)} | figures)

@@ -8,7 +8,7 @@ from memshift.node.policies import daemon
 from memshift.node.record import Record
 
 # A later reading belongs to the next second as much as to its own.
-LATEST = 0.5
+MAX_DELAY = 0.5
 
 
 class Sampler:
@@ -28,5 +28,5 @@ class Sampler:
             "agent_cpu_s": self.groups.agent.cpu_seconds(),
             "t": self.record.clock.now(),
         }
-        if self.record.clock.now() - second <= LATEST:
+        if self.record.clock.now() - second <= MAX_DELAY:
             self.record.log("counters", row)

@@ -15,7 +15,7 @@ from memshift.node.spec import Server
 
 # Cassandra takes minutes to start in an emulated guest.
 START_DEADLINE = 900.0
-SHORTEST_PAUSE = 0.2
+MIN_PAUSE = 0.2
 
 
 class RunningServer:
@@ -31,7 +31,7 @@ class RunningServer:
         self.record = record
         self.ready = False
         self.problem: str | None = None
-        self.wrong_setting: str | None = None  # no lack of memory can excuse this one
+        self.wrong_setting: str | None = None  # No lack of memory explains this one.
         self._log = record.folder / f"{container.slot}-server.txt"
         with self._log.open("ab") as log:
             self._process = container.spawn(spec.command, container.group, log)
@@ -72,7 +72,7 @@ class RunningServer:
         output = ""
         while self._process.runtime.poll() is None and (waited := time.monotonic() - began) < START_DEADLINE:
             # Each try costs CPU that the server needs, so they grow rarer.
-            time.sleep(max(SHORTEST_PAUSE, waited / 10))
+            time.sleep(max(MIN_PAUSE, waited / 10))
             status, output = self.container.run(self.spec.ready, self.clients, START_DEADLINE)
             if status == 0:
                 return
@@ -106,5 +106,5 @@ def _evict(data: Path) -> None:
                 with file.open("rb") as opened:
                     os.fdatasync(opened.fileno())
                     os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-            except FileNotFoundError:  # the server has just removed it
+            except FileNotFoundError:  # The server has just removed it.
                 continue

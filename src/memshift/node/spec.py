@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, is_dataclass, replace
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-LEVELS = ("memory", "ssd")  # of a host cache
+LEVELS = ("memory", "ssd")  # These are a host cache's levels.
 # Of a tenant's load generators that wait for their phases. Each takes memory, so the rest start when due.
 MAX_HELD = 16
 
@@ -21,7 +21,7 @@ class ClosedLoop:
 @dataclass(frozen=True)
 class Load:
     state: Literal["active", "idle", "stopped"]
-    rate: float | None = None  # None is unpaced
+    rate: float | None = None  # None means unpaced.
     working_set: float = 1.0
     closed_loop: ClosedLoop | None = None
 
@@ -32,7 +32,7 @@ class Load:
 
 @dataclass(frozen=True)
 class Weights:
-    """In a host cache. With 0, that level is not used."""
+    """A machine's or a tenant's weights in a host cache. With 0, that level is not used."""
 
     memory: int
     ssd: int
@@ -49,7 +49,7 @@ class Cache:
 
     @property
     def cost(self) -> int:
-        """The host's memory that it takes: its first level, and an index of 128 bytes for each page."""
+        """Return the host's memory that it takes: its first level, and an index of 128 bytes for each page."""
         return self.memory + (self.memory + self.ssd) // 32
 
 
@@ -60,8 +60,8 @@ class Phase:
     duration: int
     scored: bool
     load: dict[str, Load]
-    pool: int | None = None  # the pool's size from here on
-    cache: Cache | None = None  # the host cache from here on
+    pool: int | None = None  # The pool's size from here on.
+    cache: Cache | None = None  # The host cache from here on.
 
     @property
     def end(self) -> int:
@@ -74,7 +74,7 @@ class LoadRun:
 
     start: int
     end: int
-    command: str  # or its line, for a continuous load generator
+    command: str  # For a continuous load generator, it is a line of input.
 
 
 @dataclass(frozen=True)
@@ -91,22 +91,22 @@ class Program:
     """A workload with its commands filled in for one tenant."""
 
     parser: str
-    inside: bool  # the load generator is the tenant itself, and so runs in the pool
+    inside: bool  # The load generator is the tenant itself, and so runs in the pool.
     warm: str | None
     load_runs: list[LoadRun]
     server: Server | None = None
-    root: str | None = None  # the folder of its own root file system, if it does not use the node's
-    batch: bool = False  # each load run is a job, which ends when its work is done
-    overload: str | None = None  # a pattern for what its tool says on giving up on a slow server
-    held: bool = False  # the load generator stops itself when ready, and is continued at its phase
-    continuous: str | None = None  # the command of one load generator that serves all the load runs
+    root: str | None = None  # The folder of its own root file system, if it has one.
+    batch: bool = False  # Each load run is a job, which ends when its work is done.
+    overload: str | None = None  # A pattern for what its tool says on giving up on a slow server.
+    held: bool = False  # The load generator stops itself when ready, and is continued at its phase.
+    continuous: str | None = None  # The command of one load generator that serves all the load runs.
     latency_from: Literal["due", "sent"] = "sent"
-    operation_bytes: int = 0  # what the tool's system calls move for each operation, where that is fixed
+    operation_bytes: int = 0  # The bytes that its system calls move for each operation, if that is fixed.
 
 
 @dataclass(frozen=True)
 class Slo:
-    """What satisfies a tenant: a limit on a latency figure, a least throughput, or both."""
+    """What satisfies a tenant: a limit on a latency statistic, a minimum throughput, or both."""
 
     latency: float | None
     statistic: str
@@ -118,13 +118,13 @@ class Job:
     """A tenant that runs its one load run once, from some time after its arrival until its work is done."""
 
     arrives: float
-    rate: float | None  # None is unpaced
-    least: int  # the memory that it asks for: to start at all, and at its peak
+    rate: float | None  # None means unpaced.
+    least: int  # It asks for this much memory to start, and for `most` at its peak.
     most: int
 
 
 JobState = Literal["due", "queued", "starting", "running", "suspending", "suspended", "resuming", "ended"]
-HOLDING = ("starting", "running", "suspending", "resuming")  # the states in which a job has memory
+HOLDING = ("starting", "running", "suspending", "resuming")  # A job has memory in these states.
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ class JobView:
 @dataclass(frozen=True)
 class Tenant:
     name: str
-    slot: str  # stands for the name in paths and commands, since a name can be any text
+    slot: str  # It replaces the name in paths and commands, since a name can be any text.
     share: int
     data: int
     overhead: int
@@ -148,10 +148,10 @@ class Tenant:
     slo: Slo | None
     program: Program
     job: Job | None = None
-    slack: float | None = None  # a rise of its mean latency that it would not notice
+    slack: float | None = None  # A rise of its mean latency that it would not notice.
 
     def need(self, load: Load) -> int:
-        """The memory that serves this load without a miss."""
+        """Return the memory that serves this load without a miss."""
         return round(self.data * load.working_set) + self.overhead if load.state == "active" else 0
 
 
@@ -159,7 +159,7 @@ class Tenant:
 class Device:
     """The disk that a guest models."""
 
-    latency: float  # of a lone read of 4 KiB, apart from its seek
+    latency: float  # That of a lone read of 4 KiB, apart from its seek.
     bandwidth: int
     depth: int
     seek: float = 0.0
@@ -175,12 +175,11 @@ class Pool:
     disk: int | None
     iops: int | None
     pressure: Literal["limit", "machine"]
-    disk_sharing: Literal["none", "turns", "queue"] = (
-        "none"  # one cap for all, served in turn or as one queue
-    )
-    disk_reads: int | None = None  # the tenants' cap on reads, where it is not `disk`
+    # With "turns" or "queue", the tenants share one cap.
+    disk_sharing: Literal["none", "turns", "queue"] = "none"
+    disk_reads: int | None = None  # The tenants' cap on reads, if it is not `disk`.
     device: Device | None = None
-    instruction_ns: int = 1  # in virtual time
+    instruction_ns: int = 1  # It applies in virtual time.
 
 
 @dataclass(frozen=True)
@@ -192,12 +191,12 @@ class Mechanism:
 @dataclass(frozen=True)
 class Kernel:
     release: str
-    version: str | None  # the build's own stamp, as in `uname -v`
+    version: str | None  # The build's own stamp, as in `uname -v`.
     config_sha256: str | None
     cmdline: str
     lru: Literal["classic", "mglru"] | None
-    settings: dict[str, str]  # files under /proc/sys and /sys
-    own_cmdline: str = ""  # the part that the kernel's file asked for
+    settings: dict[str, str]  # The keys are files under /proc/sys and /sys.
+    own_cmdline: str = ""  # The part that the kernel's file asked for.
 
 
 @dataclass(frozen=True)
@@ -217,7 +216,7 @@ class TrialSpec:
     phases: list[Phase]
     machines: list[Machine]
     objective: str = "throughput"
-    waits_for_host: bool = False  # for the word to start, so that guests and their host share a second 0
+    waits_for_host: bool = False  # It starts on its host's signal, so that all guests share a second 0.
     sample_period: int = 1
     virtual_time: bool = False
 
@@ -227,7 +226,7 @@ class TrialSpec:
 
     @property
     def sample_times(self) -> list[int]:
-        """Every boundary is one, so that each phase has its own counts."""
+        """Return the seconds to sample at. They include every phase boundary, so each phase has its own counts."""
         within = (range(phase.start, phase.end, self.sample_period) for phase in self.phases)
         return [*(second for seconds in within for second in seconds), self.duration]
 
@@ -236,7 +235,7 @@ class TrialSpec:
         return [tenant for machine in self.machines for tenant in machine.tenants]
 
     def seen_by(self, machine: Machine) -> TrialSpec:
-        """The trial of that machine alone."""
+        """Return the trial of that machine alone."""
         phases = [
             replace(
                 phase,

@@ -94,7 +94,7 @@ class TenantDriver:
         """Start its container again if it has died. True means that it can take a load by then."""
         if not self.lifecycle.survives():
             self.lifecycle.start()
-        return self.lifecycle.ready(patience=max(0.0, deadline - self.clock.now()))
+        return self.lifecycle.ready(timeout=max(0.0, deadline - self.clock.now()))
 
     def _load(self, load_run: LoadRun, offered: float | None) -> None:
         if not self._revived(load_run.end):
@@ -109,7 +109,7 @@ class TenantDriver:
         self.lifecycle.survives()
 
     def _run_tool(self, load_run: LoadRun, offered: float | None, file: str) -> bool:
-        """True where the tool gave up on its backlog, and so must be started again."""
+        """Run the tool once. True means that it gave up on its backlog, and must be started again."""
         name, program = self.tenant.name, self.program
         kills = self.groups.oom_kills(name)
         asked = self.clock.now()
@@ -141,6 +141,6 @@ class TenantDriver:
                 # A server's own last words say more than its client's.
                 self.lifecycle.survives()
                 what = "job failed" if program.batch else "load ended early"
-                cause = self.lifecycle.excuse(f"its {what}, with status {status}: {run.last_words}", kills)
+                cause = self.lifecycle.blame_policy(f"its {what}, with status {status}: {run.tail}", kills)
         self.record.log("runs", row | run.counts | {"cut_short_by": cause})
         return cause == "overload"

@@ -31,7 +31,7 @@ Listener = Callable[[Interval], None]
 
 
 class Transcript:
-    """Without a listener the output is only kept, since parsing it costs an emulated guest dearly."""
+    """A tool's output. It is parsed only for a listener, since parsing is slow in an emulated guest."""
 
     def __init__(self, parser: str, file: str, record: Record, listener: Listener | None) -> None:
         self.file = file
@@ -40,22 +40,22 @@ class Transcript:
         self.listener = listener
         self.parser = parser_for(parser)
         self.launched = self.clock.now()
-        self.last_words = ""
+        self.tail = ""
         self.reports = 0
         self.given_origin: float | None = None
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
-        self._least_lag = math.inf
+        self._min_lag = math.inf
         record.append(file, b"")
 
     @property
     def origin(self) -> float:
-        """When the tool's own second 0 was. Where it does not say, its promptest report tells."""
+        """Return when the tool's own second 0 was. If it does not say, infer that from its promptest report."""
         if self.given_origin is not None:
             return self.given_origin
         if self.parser.origin is not None:
             return self.clock.from_unix(self.parser.origin)
         # cassandra-stress counts from the whole second before it began.
-        return max(self.launched - 1, self._least_lag) if math.isfinite(self._least_lag) else self.launched
+        return max(self.launched - 1, self._min_lag) if math.isfinite(self._min_lag) else self.launched
 
     @property
     def output(self) -> str:
@@ -70,11 +70,11 @@ class Transcript:
         arrival = self.clock.now()
         self.record.append(self.file, chunk)
         text = self._decoder.decode(chunk)
-        self.last_words = (self.last_words + text)[-400:]
+        self.tail = (self.tail + text)[-400:]
         if not self.listener:
             return
         for interval in self.parser.feed(text):
-            self._least_lag = min(self._least_lag, arrival - interval.end)
+            self._min_lag = min(self._min_lag, arrival - interval.end)
             if self.origin + interval.end > self.launched + HELD_SLACK:
                 self.reports += 1
                 self.listener(interval)
@@ -86,7 +86,7 @@ class ToolRun(Transcript):
     ) -> None:
         super().__init__(parser, file, record, listener)
         self.process = process
-        self.counts: dict[str, float | None] = {}  # the kernel's, against which the tool's own are checked
+        self.counts: dict[str, float | None] = {}  # The kernel's counts, for checking the tool's own.
         self._output_bytes = 0
 
     def take(self, chunk: bytes) -> None:
@@ -115,13 +115,13 @@ class ToolRun(Transcript):
             if not chunk:
                 return True
             self.take(chunk)
-            if len(chunk) == PIPE:  # a tool that floods its pipe must not keep us past a deadline
+            if len(chunk) == PIPE:  # A tool that floods its pipe must not keep us past a deadline.
                 break
             timeout = 0
         return False
 
     def await_first_report(self) -> None:
-        """A very short load may end before its tool has said anything, and would then count as no work."""
+        """Wait for a very short load's first report, without which it would count as no work."""
         if (now := self.clock.now()) - self.launched < 2 * REPORT_PERIOD:
             self.follow(now + REPORT_PERIOD, enough=lambda: self.reports > 0)
 
@@ -142,6 +142,6 @@ class ToolRun(Transcript):
             time.sleep(0.005)
         self._count("moved_bytes")
         status = self.process.runtime.wait()
-        if status < 0:  # crun was killed too, and so never added the tool's counts to its own
+        if status < 0:  # crun was killed too, and so never added the tool's counts to its own.
             self.counts = {"stopped": self.counts["stopped"]}
         return status

@@ -67,7 +67,7 @@ class Trial:
         if pool.swap and self.facts["io_max"]:
             self.facts["probes"]["swap"] = probes.capped_swap(device)
         if self.spec.phases[0].cache:
-            from memshift.node.cache_prices import CachePrices
+            from memshift.node.host_cache.prices import CachePrices
 
             with self._with_remedy():
                 self.facts.update(CachePrices(groups.root, self.data).measure(pool, device))
@@ -124,7 +124,7 @@ class Trial:
         size = pool.ample if self.ample else pool.memory
         ballast = None
         if pool.pressure == "machine":
-            from memshift.node.ballast import Ballast  # ctypes is slow to load in an emulated guest
+            from memshift.node.ballast import Ballast  # ctypes is slow to load in an emulated guest.
 
             ballast = Ballast(groups.harness, leave=size)
             self.facts["ballast_bytes"] = ballast.size
@@ -191,7 +191,7 @@ class Trial:
 
     @property
     def _harness_grows(self) -> bool:
-        """Whether the ballast must give way each second, to programs that come and go outside the pool."""
+        """Say whether the ballast must give way each second, to programs that come and go outside the pool."""
         tenants = self.machine.tenants
         outside = any(each.job or each.program.held or not each.program.inside for each in tenants)
         return outside and self.machine.pool.pressure == "machine"

@@ -24,7 +24,7 @@ class WriteWatch:
         }
 
     def written(self) -> list[Path]:
-        """Since the last call."""
+        """Return the files that were written since the last call."""
         seen: set[int] = set()
         try:
             while True:

@@ -10,7 +10,7 @@ from pydantic import model_validator
 
 from memshift.errors import BadInput, naming
 from memshift.node import policies
-from memshift.node.partition_search import turns
+from memshift.node.host_cache.search import check_search
 from memshift.node.policies import base
 from memshift.node.policies.doubledecker import DoubleDecker
 from memshift.node.spec import Mechanism, Phase
@@ -114,18 +114,8 @@ class Policy:
             raise ValueError("what the host caches is in no tenant's footprint, which this schedule scores")
         phases = self.phases_on(schedule)
         cache.check_guest_memory(phases, schedule.pool.memory)
-        if own.weights != "search":
-            return
-        if len(turns(phases)) < 2:
-            raise ValueError("a search needs at least four unscored phases at the start")
-        if any(phase.cache for phase in phases[1:]):
-            raise ValueError("a search needs a cache that no phase changes")
-        for name, given in phases[0].cache.tenants.items() if phases[0].cache else ():
-            if not (given.memory and given.ssd):
-                raise ValueError(f"a search weighs {name!r} at both levels, so neither weight may be 0")
-        for tenant in schedule.tenants:
-            if not (tenant.slo and tenant.slo.throughput):
-                raise ValueError(f"a search needs a target for {tenant.name!r}: slo: {{throughput: ...}}")
+        if own.weights == "search":
+            check_search(phases, {tenant.name: tenant.slo for tenant in schedule.tenants})
 
 
 def load_policy(reference: str) -> Policy:

@@ -7,13 +7,13 @@ and kernel, and runs the trials that the target's `workers` hand it.
 import threading
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, Self, cast
 
-from memshift.errors import BadInput, CannotRun
+from memshift.errors import BadInput, CannotRun, MemshiftError
 from memshift.images.kernels.contents import Contents
 from memshift.node import spec as node
 from memshift.node.outcomes import Ending
@@ -41,6 +41,14 @@ class Check:
     passed: bool
     detail: str
     needed: bool = True
+
+    @classmethod
+    def of(cls, name: str, probe: Callable[[], str], needed: bool = True) -> Self:
+        """Run a probe, which returns what it found or raises what is wrong."""
+        try:
+            return cls(name, True, probe(), needed)
+        except MemshiftError as problem:
+            return cls(name, False, str(problem), needed)
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,11 @@ def require_memory(schedule: Schedule, guests: int = 1) -> None:
         raise CannotRun(f"{schedule.name} needs {what} of {needed}, but this machine has {found}")
 
 
+def image_costs(schedules: list[Schedule]) -> list[Estimate]:
+    images = {entry_path("images", image_key(schedule.workloads)) for schedule in schedules}
+    return [IMAGE_COST for image in images if not image.exists()]
+
+
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0))
 
@@ -70,10 +75,10 @@ class LocalTarget(Target):
         return max(1, min(usable_cores(), meminfo("MemAvailable") // largest))
 
     def estimate_builds(self, schedules: list[Schedule], kernels: list[Kernel]) -> Estimate:
-        builds = {entry_path("images", image_key(schedule.workloads)): IMAGE_COST for schedule in schedules}
+        builds = {}
         for schedule in schedules:
             data = sum(tenant.data for tenant in schedule.tenants)
             builds[entry_path("disks", data_disk_key(schedule))] = Estimate(5 + data / (50 * MIB), 2 * data)
         missing = [cost for entry, cost in builds.items() if not entry.exists()]
-        missing += map(self.kernel_cost, kernels)
+        missing += [*image_costs(schedules), *map(self.kernel_cost, kernels)]
         return Estimate(sum(cost.seconds for cost in missing), sum(cost.disk_bytes for cost in missing))

@@ -20,9 +20,9 @@ def site(monkeypatch, write):
     account = write("account.yaml", json.dumps({"username": USER, "password": PASSWORD, "uri": stand_in.uri}))
     monkeypatch.setenv(FILE_VARIABLE, str(account))
     monkeypatch.setattr(api, "FIRST_PAUSE", 0.002)
-    monkeypatch.setattr(job, "LATE_JOB", 0.05)
-    monkeypatch.setattr(job, "LATEST_JOB", 0)
-    monkeypatch.setattr(reservation, "PATIENCE", 2)
+    monkeypatch.setattr(job, "USUAL_JOB_DELAY", 0.05)
+    monkeypatch.setattr(job, "MAX_JOB_DELAY", 0)
+    monkeypatch.setattr(reservation, "RETRY_SECONDS", 2)
     yield stand_in
     stand_in.close()
 

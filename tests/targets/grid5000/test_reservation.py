@@ -40,7 +40,7 @@ def reserve(profile, tmp_path, caplog):
     @contextmanager
     def reserve(provision=lambda _: {}, work=WORK, schedules=(), **changes):
         reservation = Reservation(load_profile(str(profile(**changes))), load_account(account_file()))
-        reservation.api.patience = 0.05
+        reservation.api.retry_seconds = 0.05
         reservation.check(list(schedules), work)
         with reservation.held(tmp_path / "out", work, provision) as nodes:
             yield nodes
@@ -155,7 +155,7 @@ def test_a_job_that_shows_only_after_the_second_request_is_released_too(site, re
 
 
 def test_a_job_that_can_yet_appear_is_not_forgotten(site, reserve, monkeypatch):
-    monkeypatch.setattr(jobs, "LATEST_JOB", 330)
+    monkeypatch.setattr(jobs, "MAX_JOB_DELAY", 330)
     site.faults = [Fault("POST /jobs", 504, times=3)]
     said = refused(reserve, CannotRun, "can yet appear")
     late = site.add_job(site.bodies("POST /jobs")[0]["name"], nodes=2)

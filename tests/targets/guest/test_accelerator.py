@@ -10,7 +10,7 @@ from memshift.targets.guest import target as guest
 @pytest.mark.parametrize(("probes", "accelerator"), [([True, False], "kvm"), ([False, True], "tcg")])
 def test_a_campaign_keeps_to_what_its_first_probe_found(monkeypatch, probes, accelerator):
     answers = iter(probes)
-    monkeypatch.setattr(guest.qemu, "kvm_offered", lambda: True)
+    monkeypatch.setattr(guest, "kvm_offered", lambda: True)
     monkeypatch.setattr(guest.qemu, "boots", lambda *_: next(answers))
     monkeypatch.setattr(guest, "GuestStage", lambda *parts: parts[3])
     target = guest.Guest(Options(clock="wall"))

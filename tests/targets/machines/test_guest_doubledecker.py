@@ -4,7 +4,7 @@ import resource
 
 import pytest
 
-from memshift.node.cache_driver import CacheDriver
+from memshift.node.host_cache.driver import CacheDriver
 from memshift.papers.evidence import Measured
 from memshift.spec.units import MIB
 

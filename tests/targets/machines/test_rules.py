@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from memshift.node.host_cache.search import PartitionSearch, partitions
 from memshift.node.parsers.base import Interval
-from memshift.node.partition_search import PartitionSearch, partitions
 from memshift.node.policies.sized_limits import limits
 from memshift.node.spec import Phase, Slo, Weights
 from memshift.spec.units import MIB

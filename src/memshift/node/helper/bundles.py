@@ -15,7 +15,7 @@ def folder(name: str) -> Path:
 
 
 def missing(names: list[str]) -> dict[str, str]:
-    """Where to put the archive of each one that the node lacks."""
+    """Return where to put the archive of each bundle that the node lacks."""
     for name in names:
         folder(name).parent.mkdir(parents=True, exist_ok=True)
         if folder(name).exists():
@@ -50,7 +50,7 @@ def unpack(bundle: str) -> None:
 
 
 def drop_unused() -> None:
-    """A node that gets a new kernel every night would fill its disk."""
+    """Remove old bundles, so that a node that gets a new kernel every night does not fill its disk."""
     # The data folder is the user's choice, and may hold other things.
     for bundle in [*STATE.glob("bundles/*"), *data_folder().glob(f"bundles/data-{'[0-9a-f]' * 32}*")]:
         if time.time() - bundle.stat().st_mtime > KEPT_UNUSED_FOR:

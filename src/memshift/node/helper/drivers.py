@@ -1,4 +1,4 @@
-"""Whether a kernel has the drivers through which this node reaches its disks and its network."""
+"""Checks that a kernel has the drivers through which this node reaches its disks and its network."""
 
 import os
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from memshift.node.helper.system import STATE, data_folder, layers_under, mount_
 @dataclass(frozen=True)
 class Need:
     module: str
-    alias: str  # finds the driver in a kernel that calls it something else
+    alias: str  # It finds the driver in a kernel that calls it something else.
     purpose: str
 
 
@@ -44,7 +44,7 @@ def needs() -> list[Need]:
 
 
 def lacking(modules: Path, needed: list[Need]) -> list[str]:
-    """`modules` is a kernel's folder of them, indexed by depmod."""
+    """Describe the needed drivers that are not in a kernel's folder of modules, which depmod has indexed."""
     names = _names(modules / "modules.dep") | _names(modules / "modules.builtin")
     absent = [need for need in needed if need.module not in names]
     if not absent:

@@ -31,12 +31,12 @@ set default=memshift
 
 
 def running() -> str | None:
-    """The key that the running candidate was booted with, or None on the known-good kernel."""
+    """Return the key that the running candidate was booted with, or None on the known-good kernel."""
     return next((word[len(MARK) :] for word in read("/proc/cmdline").split() if word.startswith(MARK)), None)
 
 
 def own_cmdline() -> str:
-    """The known-good kernel's, which names the root disk and the console."""
+    """Return the known-good kernel's command line, which names the root disk and the console."""
     if running():
         return str(load(OWN_CMDLINE))
     words = read("/proc/cmdline").split()
@@ -57,7 +57,7 @@ def install(bundle: str) -> str | None:
         remove(modules)
         try:
             run("cp", "-al", files / "modules", modules)
-        except Refusal:  # on another file system
+        except Refusal:  # They are on different file systems.
             remove(modules)
             run("cp", "-a", files / "modules", modules)
         os.sync()
@@ -68,7 +68,7 @@ def install(bundle: str) -> str | None:
 
 
 def _make_initrd(files: Path, release: str) -> None:
-    """With the node's own tools, which know its RAID, LVM and firmware."""
+    """Make the initrd with the node's own tools, which know its RAID, LVM and firmware."""
     config = Path(f"/boot/config-{release}")
     borrowed = not config.exists()
     try:
@@ -106,7 +106,7 @@ def arm(bundle: str, cmdline: str) -> None:
 
 
 def disarm() -> bool:
-    """Whether the flag was still set, which after a reboot means that GRUB never acted on it."""
+    """Clear the flag, and say whether it was set. After a reboot, that means that GRUB ignored it."""
     armed = "memshift_once=1" in read(FLAGS).splitlines()
     if armed:
         run("grub-editenv", FLAGS, "unset", "memshift_once")
@@ -114,11 +114,11 @@ def disarm() -> bool:
 
 
 def reboot() -> None:
-    with suppress(Refusal):  # it is on its way down already
+    with suppress(Refusal):  # It is shutting down already.
         run("systemctl", "--no-block", "--check-inhibitors=no", "reboot")
 
 
 def confirm() -> None:
-    """The node can be reached, so the candidate need not give way to the known-good kernel."""
+    """Stop the fallback to the known-good kernel, since the node has been reached."""
     if running():
         run("systemctl", "stop", "memshift-fallback.service")

@@ -11,7 +11,7 @@ RENEWED_EVERY = 60
 
 
 def obstacle(campaign: str | None = None) -> str | None:
-    """Why this campaign cannot have the node."""
+    """Say why this campaign cannot have the node."""
     lease = load(FILE)
     if not lease or lease["campaign"] == campaign or _age() > LAPSES_AFTER:
         return None
@@ -28,7 +28,7 @@ def take(campaign: str, owner: str, session: str) -> None:
 
 
 def require(session: str) -> None:
-    """A request can arrive late, over a link that was given up for dead. It must do nothing."""
+    """Refuse a request that arrives late, over a connection that another has replaced."""
     if (load(FILE) or {}).get("session") != session:
         raise Refusal("another session has taken the node over")
     renew()

@@ -23,12 +23,12 @@ def once_a_boot() -> dict[str, Any]:
 
 
 def cpu_ticks() -> list[int]:
-    """user, nice, system, idle, iowait, irq, softirq and steal."""
+    """Return the ticks of user, nice, system, idle, iowait, irq, softirq and steal time."""
     return list(map(int, read("/proc/stat").split()[1:9]))
 
 
 def busy_cpus() -> float:
-    """How many CPUs' worth of work the node does while it has none from us."""
+    """Measure how many CPUs are busy while the node runs no trial."""
     before = cpu_ticks()
     time.sleep(SECONDS)
     spent = [now - then for now, then in zip(cpu_ticks(), before, strict=True)]
@@ -36,13 +36,13 @@ def busy_cpus() -> float:
 
 
 def stolen_share(before: list[int]) -> float:
-    """Of the CPUs' time since then, what a hypervisor gave to others."""
+    """Return the share of CPU time since `before` that a hypervisor gave to others."""
     spent = [now - then for now, then in zip(cpu_ticks(), before, strict=True)]
     return round(spent[7] / max(1, sum(spent)), 4)
 
 
 def _disk() -> dict[str, int]:
-    """One request at a time, past the page cache."""
+    """Measure the data disk with direct I/O, one request at a time."""
     file = data_folder() / "memshift-speed"
     descriptor = os.open(file, os.O_RDWR | os.O_CREAT | os.O_DIRECT | os.O_DSYNC, 0o600)
     file.unlink()
@@ -62,16 +62,16 @@ def _disk() -> dict[str, int]:
     }
 
 
-def _rate(step: Callable[[int], object], most: int) -> tuple[int, float]:
+def _rate(step: Callable[[int], object], limit: int) -> tuple[int, float]:
     began, done = time.monotonic(), 0
-    while done < most and (not done or time.monotonic() - began < SECONDS):
+    while done < limit and (not done or time.monotonic() - began < SECONDS):
         step(done)
         done += 1
     return done, done / (time.monotonic() - began)
 
 
 def _jitter() -> float:
-    """How much the time of one fixed piece of work varies: its standard deviation over its mean."""
+    """Return the coefficient of variation of the time that one fixed piece of work takes."""
     times = []
     for _ in range(30):
         began = time.perf_counter()

@@ -19,7 +19,7 @@ from memshift.node.helper.system import (
     run,
     settings,
 )
-from memshift.node.host import meminfo
+from memshift.node.host import cpuinfo, kvm_offered, meminfo
 
 CPUS = Path("/sys/devices/system/cpu")
 PROGRAMS = ("crun", "grub-editenv", "mkinitramfs", "systemctl", "zstd")
@@ -37,12 +37,12 @@ def survey() -> dict[str, Any]:
     disks = [layer for layer in layers_under(device) if (layer / "device").exists()] if device else []
     chosen = settings()
     hardware = {
-        "cpu_model": _cpuinfo("model name"),
+        "cpu_model": cpuinfo("model name"),
         "cpus": os.cpu_count(),
         "physical_cores": len(cores()),
         "numa_nodes": len(list(Path("/sys/devices/system/node").glob("node[0-9]*"))),
         "memory_bytes": _installed_memory(),
-        "virtual": "hypervisor" in _cpuinfo("flags").split(),
+        "virtual": "hypervisor" in cpuinfo("flags").split(),
         "disks": sorted(map(_disk_model, disks)),
         "file_system": kind,
         "governor": chosen.get("governor") if (CPUS / "cpu0/cpufreq").exists() else None,
@@ -57,7 +57,7 @@ def survey() -> dict[str, Any]:
         "release": os.uname().release,
         "architecture": os.uname().machine,
         "system": "".join(re.findall(r'PRETTY_NAME="(.*)"', read("/etc/os-release"))),
-        "microcode": _cpuinfo("microcode"),
+        "microcode": cpuinfo("microcode"),
         "settings": chosen,
         "settings_in_force": SETTINGS_IN_FORCE.exists(),
         "missing_programs": [name for name in PROGRAMS if not shutil.which(name, path=PATH)],
@@ -88,12 +88,7 @@ def cores() -> list[list[int]]:
 
 def _hypervisor() -> dict[str, Any]:
     qemu = shutil.which("qemu-system-x86_64", path=PATH)
-    kvm = bool({"vmx", "svm"} & set(_cpuinfo("flags").split())) and Path("/dev/kvm").exists()
-    return {"qemu": qemu and run(qemu, "--version").split()[3], "kvm": kvm}
-
-
-def _cpuinfo(key: str) -> str:
-    return str(next(iter(re.findall(rf"^{key}\s*: (.*)", read("/proc/cpuinfo"), re.MULTILINE)), ""))
+    return {"qemu": qemu and run(qemu, "--version").split()[3], "kvm": kvm_offered()}
 
 
 def _installed_memory() -> int:
@@ -113,7 +108,7 @@ def _disk_model(disk: Path) -> str:
 
 
 def _grub_obstacle() -> str | None:
-    """GRUB boots a kernel once by clearing a flag, which it can write on a plain partition only."""
+    """Say why GRUB cannot boot a kernel once. It must clear a flag, which takes a plain partition."""
     if not shutil.which("grub-probe", path=PATH) or not Path("/boot/grub/grub.cfg").exists():
         return "it does not boot through GRUB"
     layers = run("grub-probe", "--target=abstraction", "/boot/grub", check=False).split()

@@ -183,8 +183,8 @@ class JobDriver:
         lasted, cause = status is None or ended > self.load_run.end, None
         # Hadoop's example jobs exit 0 even when they fail.
         if status is not None and (status or not run.complete):
-            failure = problem or f"its job failed, with status {status}: {run.last_words}"
-            cause = self.lifecycle.excuse(failure, self._kills_before)
+            failure = problem or f"its job failed, with status {status}: {run.tail}"
+            cause = self.lifecycle.blame_policy(failure, self._kills_before)
         row = {"tenant": self.name, "file": run.file, "start": self.load_run.start, "end": self.load_run.end}
         row |= {"ended": ended, "origin": run.origin, "earliest": run.launched, "lasted": lasted}
         self.record.log("runs", row | {"status": KILLED if status is None else status, "cut_short_by": cause})

@@ -10,13 +10,13 @@ from typing import Literal
 
 from memshift.node import cache_client
 from memshift.node.cache_client import KNOB
+from memshift.node.host_cache import FAULT
+from memshift.node.host_cache.search import PartitionSearch
 from memshift.node.parsers.base import Interval
-from memshift.node.partition_search import PartitionSearch
 from memshift.node.policies.base import Arena, Bytes, Fraction, Member, Policy, Seconds
 from memshift.node.spec import Phase, Weights
 
 NAME = "doubledecker"
-FAULT = "cache fault"  # the kind of event
 UPPER = Fraction(63 / 64)
 
 

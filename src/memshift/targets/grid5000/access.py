@@ -9,11 +9,11 @@ from memshift.files import write_whole
 from memshift.images.commands import program
 from memshift.spec.digest import digest
 from memshift.targets.grid5000.profile import Profile
-from memshift.targets.lab.first_use import first_use_options
+from memshift.targets.lab.inventory import first_use_options
 
 
 def check_gateway(jump: str) -> None:
-    """It is reached with the user's own SSH settings and known hosts, as a jump host always is."""
+    """Check that the jump host can be reached with the user's own SSH settings and known hosts."""
     command = [program("ssh"), "-o", "BatchMode=yes", "-o", "ConnectTimeout=15", f"ssh://{jump}", "true"]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
     if done.returncode:
@@ -24,14 +24,14 @@ def check_gateway(jump: str) -> None:
 
 
 def known_hosts(folder: Path, node: str) -> Path:
-    """One for each node, since each deployment gives it a new key."""
+    """Return a node's own known_hosts file, since each deployment gives it a new key."""
     return folder / f"known_hosts-{digest(node)[:12]}"
 
 
 def write_inventory(
     private: Path, folder: Path, profile: Profile, jump: str | None, nodes: list[str]
 ) -> Path:
-    """It goes in `private` and not among the results, since the profile's variables may hold secrets."""
+    """Write the inventory in `private`, away from the results, since its variables may hold secrets."""
     hosts = {
         node: {"ansible_ssh_common_args": first_use_options(known_hosts(folder, node), {"ProxyJump": jump})}
         for node in nodes

@@ -22,7 +22,7 @@ LOOPBACK = ("127.0.0.1", "::1", "localhost")
 class Account:
     uri: str
     username: str
-    password: str | None = field(default=None, repr=False)  # a frontend needs none
+    password: str | None = field(default=None, repr=False)  # A frontend needs none.
     verify_ssl: bool | str | None = None
     timeout: float = 20.0
 
@@ -36,7 +36,7 @@ def account_file() -> Path:
 
 
 def load_account(path: Path) -> Account:
-    """The library's own reader answers any fault by turning to the public API, anonymously.
+    """Read an account file. python-grid5000 would meet any fault by using the public API anonymously.
 
     No complaint quotes the file, since a slip can put the password on any line.
     """
@@ -60,27 +60,23 @@ def load_account(path: Path) -> Account:
     for key in readers.keys() & given.keys():
         try:
             values[key] = readers[key](given[key])
-        except _Wrong as error:
+        except ValueError as error:
             raise document.error([key], f"{key}: {error}") from None
     return Account(**values)
 
 
-class _Wrong(Exception):
-    pass
-
-
 def _login(text: str) -> str:
     if not re.fullmatch(r"\w[\w.-]*", text):
-        raise _Wrong("expected your login, not an e-mail address")
+        raise ValueError("expected your login, not an e-mail address")
     return text
 
 
 def _uri(text: str) -> str:
     found = re.fullmatch(r"(https?)://(?:\[([\da-f:]+)\]|([\w.-]+))(:\d+)?(/[\w./-]*)?", text)
     if not found:
-        raise _Wrong(f"expected an address such as {PUBLIC_API}, with no login in it")
+        raise ValueError(f"expected an address such as {PUBLIC_API}, with no login in it")
     if found[1] == "http" and (found[2] or found[3]) not in LOOPBACK:
-        raise _Wrong("use https, or the password would travel in the clear")
+        raise ValueError("use https, or the password would travel in the clear")
     return text.rstrip("/")
 
 
@@ -90,11 +86,11 @@ def _verification(text: str) -> bool | str:
     except ValueError:
         bundle = catalogue.located(text, Path())
     if not bundle.exists():
-        raise _Wrong("expected true, false or a file of certificates")
+        raise ValueError("expected true, false or a file of certificates")
     return str(bundle)
 
 
 def _seconds(text: str) -> float:
     if not re.fullmatch(r"\d+(\.\d*)?", text) or not float(text):
-        raise _Wrong("expected a number of seconds")
+        raise ValueError("expected a number of seconds")
     return float(text)

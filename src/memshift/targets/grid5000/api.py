@@ -8,7 +8,7 @@ from typing import Any
 from memshift.errors import CannotRun
 from memshift.targets.grid5000.account import Account
 
-FIRST_PAUSE, LONGEST_PAUSE = 0.25, 30.0
+FIRST_PAUSE, MAX_PAUSE = 0.25, 30.0
 PAGE = 500
 # The server gives OAR 300 s to take a job.
 POST_TIMEOUT_FACTOR = 16
@@ -29,12 +29,12 @@ class Unanswered(CannotRun):
 
 
 def polls(seconds: float | None = None) -> Iterator[None]:
-    """Yields at once, then after ever longer pauses, and a last time when `seconds` are over."""
+    """Yield at once, then after ever longer pauses, and a last time when `seconds` are over."""
     began, pause = time.monotonic(), FIRST_PAUSE
     yield
     while (left := pause if seconds is None else began + seconds - time.monotonic()) > 0:
         time.sleep(min(pause, left))
-        pause = min(pause * 1.5, LONGEST_PAUSE)
+        pause = min(pause * 1.5, MAX_PAUSE)
         yield
 
 
@@ -50,15 +50,15 @@ class Api:
                 "or install memshift with its extra `grid5000`"
             ) from None
         self.account = account
-        self.patience = 5.0  # seconds for which a request that is safe to repeat is repeated
+        self.retry_seconds = 5.0  # A request that is safe to repeat is repeated for this long.
         self._client = Grid5000(
             uri=account.uri,
             username=account.username if account.password else None,
-            password=account.password and account.password.encode(),  # requests would use Latin-1
+            password=account.password and account.password.encode(),  # requests would encode it as Latin-1.
             verify_ssl=account.verify_ssl,
         )
         if not isinstance(self._client.verify_ssl, bool):
-            self._client.verify_ssl = str(self._client.verify_ssl)  # requests takes no Path
+            self._client.verify_ssl = str(self._client.verify_ssl)  # requests takes no Path.
         # The library's own retries drop the server's explanation.
         self._client.session.mount(account.uri, HTTPAdapter())
 
@@ -75,7 +75,7 @@ class Api:
                 return list({item["uid"]: item for item in found}.values())
 
     def post(self, path: str, body: Item) -> Item:
-        """Sent once: only the caller can tell whether an unanswered one took effect."""
+        """Send a POST once, since only the caller can tell whether an unanswered one took effect."""
         return self._item(self._send("post", path, post_data=body), path)
 
     def refresh(self, path: str) -> None:
@@ -85,7 +85,7 @@ class Api:
         self._send("delete", path)
 
     def _repeated(self, verb: str, path: str, **options: Any) -> Any:
-        for _ in polls(self.patience):
+        for _ in polls(self.retry_seconds):
             try:
                 return self._send(verb, path, **options)
             except Unanswered as error:
@@ -102,7 +102,7 @@ class Api:
             return self._client.http_request(verb, path, **options)
         except Grid5000Error as error:
             status, said = error.response_code, self._scrubbed(error.error_message)
-        except OSError as error:  # as all of requests' errors are
+        except OSError as error:  # All of requests' errors are OSErrors.
             raise Unanswered(
                 f"{self.account.uri} did not answer {request}: {self._scrubbed(error)}"
             ) from None
@@ -121,7 +121,7 @@ class Api:
         return item
 
     def _scrubbed(self, said: object) -> str:
-        """A proxy's error page can echo the request."""
+        """Remove the password from a message, since a proxy's error page can echo the request."""
         text = str(said)
         if password := self.account.password:
             header = base64.b64encode(f"{self.account.username}:{password}".encode()).decode()

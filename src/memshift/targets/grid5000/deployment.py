@@ -1,4 +1,4 @@
-"""Kadeploy: puts the profile's environment on the job's nodes, and again on those where it failed."""
+"""Deploys the profile's environment on the job's nodes with Kadeploy, and retries those that fail."""
 
 import logging
 from contextlib import suppress
@@ -25,28 +25,28 @@ class Deployer:
         self._deployments = f"/sites/{self.profile.site}/deployments"
 
     def deploy(self, nodes: list[str]) -> list[str]:
-        """Those that came up. Raises if the job is left without any."""
+        """Deploy the nodes, and return those that came up. Raise if the job is left without any."""
         why = ""
         for _ in range(ATTEMPTS):
             if missing := [node for node in nodes if node not in self.ledger.deployed]:
-                why = self._attempt(missing)
+                why = self._deploy_once(missing)
         if not self.ledger.deployed:
             raise CannotRun(f"no node took {self.profile.environment} in {ATTEMPTS} attempts: {why}")
         return [node for node in nodes if node in self.ledger.deployed]
 
     def cancel(self) -> None:
         if self.ledger.deployment:
-            with suppress(CannotRun):  # it ends with the job at the latest
+            with suppress(CannotRun):  # It ends with the job at the latest.
                 self.api.delete(f"{self._deployments}/{self.ledger.deployment}")
             self.ledger.deployment = None
 
-    def _attempt(self, nodes: list[str]) -> str:
-        """Notes the nodes that came up in the ledger, and says what befell the others."""
+    def _deploy_once(self, nodes: list[str]) -> str:
+        """Note the nodes that come up in the ledger, and say what happened to the others."""
         self._require_job()
         log.info(f"Deploying {self.profile.environment} on {', '.join(nodes)}")
         try:
             self.ledger.deployment = self.ledger.deployment or self._under_way(nodes) or self._start(nodes)
-        except Unanswered as error:  # Kadeploy's refusals come as 500 too
+        except Unanswered as error:  # Kadeploy's refusals come as status 500 too.
             log.warning(str(error))
             return str(error)
         self.ledger.save()
@@ -75,7 +75,7 @@ class Deployer:
             raise
 
     def _under_way(self, nodes: list[str]) -> str | None:
-        """One whose reply was lost. A record from before the job can be stuck at `processing`."""
+        """Find a deployment whose reply was lost. One from before the job can be stuck at `processing`."""
         since = self.job.read()["started_at"]
         running = self.api.items(self._deployments, user=self.api.account.username, status="processing")
         ours = (each for each in running if set(each["nodes"]) == set(nodes) and each["created_at"] >= since)
@@ -84,7 +84,7 @@ class Deployer:
     def _outcome(self) -> Item:
         path = f"{self._deployments}/{self.ledger.deployment}"
         for _ in polls(self.profile.deploy_timeout):
-            self.api.refresh(path)  # a GET alone gives the stored record, without asking Kadeploy
+            self.api.refresh(path)  # A GET alone gives the stored record, without asking Kadeploy.
             deployment = self.api.get(path)
             if deployment["status"] in FINAL:
                 return deployment

@@ -16,7 +16,7 @@ FINAL = ("terminated", "error")
 ENDING = (*FINAL, "toerror", "finishing")
 MAX_POSTS = 3
 # Seconds for the job of an unanswered request to show, as a rule and at most, and for a deleted one to end.
-LATE_JOB, LATEST_JOB, DELETION = 30.0, 330.0, 180.0
+USUAL_JOB_DELAY, MAX_JOB_DELAY, DELETION = 30.0, 330.0, 180.0
 
 log = logging.getLogger(__name__)
 
@@ -57,14 +57,14 @@ class Job:
     def __str__(self) -> str:
         return f"job {self.ledger.job or self.ledger.name} at {self.profile.site}"
 
-    def attach(self, least_seconds: float) -> bool:
+    def attach(self, min_seconds: float) -> bool:
         """Take up the job of an interrupted run, or release it where it is of no more use."""
         job = self._find(self._undecided_for())
         if job and job["state"] not in ENDING and self.ledger.terms == self._terms:
             spent = time.time() - job["started_at"] if job["state"] == "running" else 0
             # Deletion is asynchronous, so a job can be doomed and still running.
             doomed = any(event["type"] == "FRAG_JOB_REQUEST" for event in job.get("events", []))
-            if not doomed and job["walltime"] - spent > least_seconds:
+            if not doomed and job["walltime"] - spent > min_seconds:
                 log.info(f"Attached to {self}")
                 return True
         self.release()
@@ -94,7 +94,7 @@ class Job:
         log.info(f"Submitted {self}: {self.profile.nodes} × {self.profile.cluster} for {as_clock(seconds)}")
 
     def wait(self) -> Item:
-        """The job once it runs. Until then its nodes are only a forecast."""
+        """Wait until the job runs, and return it. Until then its nodes are only a forecast."""
         told = None
         for _ in polls(self.profile.queue_timeout):
             job = self.read()
@@ -126,7 +126,7 @@ class Job:
         self.ledger.clear()
 
     def _undecided_for(self) -> float:
-        return 0 if self.ledger.job else self.ledger.posted_at + LATEST_JOB - time.time()
+        return 0 if self.ledger.job else self.ledger.posted_at + MAX_JOB_DELAY - time.time()
 
     def _delete(self, job: Item) -> None:
         path, accepted, failure = f"{self._jobs}/{job['uid']}", False, "it has not ended yet"
@@ -141,7 +141,7 @@ class Job:
                     accepted, failure = "already killed" in str(error), str(error)
                     if isinstance(error, Refused) and error.status in (401, 403) and not accepted:
                         raise
-            if self.api.get(path)["state"] in FINAL:  # a deleted job ends in `error`
+            if self.api.get(path)["state"] in FINAL:  # A deleted job ends in `error`.
                 log.info(f"Released job {job['uid']} at {self.profile.site}")
                 return
         raise CannotRun(failure)
@@ -155,7 +155,7 @@ class Job:
                     raise
                 return None
             return job if self._is_ours(job) else None
-        for _ in polls(max(LATE_JOB, seconds)) if self.ledger.posts else ():
+        for _ in polls(max(USUAL_JOB_DELAY, seconds)) if self.ledger.posts else ():
             jobs = self._namesakes()
             if len(jobs) > 1:
                 ids = " and ".join(str(job["uid"]) for job in jobs)
@@ -165,7 +165,7 @@ class Job:
                 )
             if jobs:
                 self.ledger.job = jobs[0]["uid"]
-                with suppress(OSError):  # a full disk must not stand in the way of a release
+                with suppress(OSError):  # A full disk must not prevent a release.
                     self.ledger.save()
                 return jobs[0]
         return None

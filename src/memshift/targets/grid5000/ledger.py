@@ -14,13 +14,13 @@ FOLDER = ".grid5000"
 @dataclass
 class Ledger:
     folder: Path
-    name: str = ""  # drawn at random, so no job of another campaign bears it
-    holder: str = ""  # the account, the API and the site
-    terms: str = ""  # a hash of what was asked for
-    posts: int = 0  # those that may have made a job
-    posted_at: float = 0  # the last of them
+    name: str = ""  # It is random, so that no other campaign's job has it.
+    holder: str = ""  # The account, the API and the site.
+    terms: str = ""  # A hash of what was asked for.
+    posts: int = 0  # The number of requests that may have made a job.
+    posted_at: float = 0  # The time of the last of them.
     job: int | None = None
-    deployment: str | None = None  # one that is under way
+    deployment: str | None = None  # The deployment that is under way.
     deployed: list[str] = field(default_factory=list)
     provisioned: list[str] = field(default_factory=list)
 
@@ -38,7 +38,7 @@ class Ledger:
         write_json(self.folder / "job.json", {k: v for k, v in asdict(self).items() if k != "folder"})
 
     def clear(self) -> None:
-        """The job is over, and its host keys with it. A file that a user has put beside them stays."""
+        """Forget the job and its host keys. A file that a user has put beside them stays."""
         for pattern in ("known_hosts-*", "inventory.yml", ".job.json.partial", "job.json"):
             for file in self.folder.glob(pattern):
                 file.unlink()

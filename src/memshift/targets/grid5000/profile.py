@@ -22,7 +22,7 @@ START_FORMAT = "%Y-%m-%d %H:%M:%S"
 
 
 def _walltime(value: object) -> int:
-    """OAR's H:MM[:SS], whose hours have no bound, or a duration."""
+    """Parse a duration, or OAR's H:MM[:SS], whose hours have no bound."""
     if clock := re.fullmatch(r"(\d+):([0-5]\d)(?::([0-5]\d))?", str(value)):
         seconds = int(clock[1]) * 3600 + int(clock[2]) * 60 + int(clock[3] or 0)
     else:
@@ -101,7 +101,7 @@ class Profile(Model):
         return text
 
     def jump(self, account: Account) -> str | None:
-        """The way to the nodes. Those of another API than Grid'5000's are not behind its gateway."""
+        """Return the jump host to the nodes, if any. Those of another API are not behind Grid'5000's gateway."""
         if self.gateway:
             return None if self.gateway == "none" else self.gateway
         inside = socket.gethostname().endswith(DOMAIN)

@@ -1,4 +1,4 @@
-"""From a profile to deployed nodes, and back: check, reserve, wait, deploy, release."""
+"""Takes a profile through its checks, reservation, deployment and release."""
 
 import json
 import logging
@@ -23,7 +23,7 @@ from memshift.targets.grid5000.survey import survey
 from memshift.targets.grid5000.walltime import Work
 
 # Once a job is at stake, seconds for which the API may be away.
-PATIENCE = 600.0
+RETRY_SECONDS = 600.0
 # A node that cannot be provisioned is deployed afresh, once.
 ROUNDS = 2
 
@@ -36,11 +36,11 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Nodes:
     inventory: Path
-    deadline: float  # by which the last trial must have ended, in seconds since the epoch
+    deadline: float  # The last trial must have ended by then, in seconds since the epoch.
 
 
 def requests(profile: Profile, work: Work) -> list[str]:
-    """What `Reservation.held` would ask for. It takes no account, and sends nothing."""
+    """Return the requests that `Reservation.held` would send. It needs no account, and sends nothing."""
     seconds, warnings = walltime.choose(profile, work)
     for warning in warnings:
         log.warning(warning)
@@ -62,7 +62,7 @@ class Reservation:
         self._cap: int | None = None
 
     def check(self, schedules: list[Schedule], work: Work) -> None:
-        """Raises for all that can be known to go wrong beforehand."""
+        """Raise for all that can be known to go wrong beforehand."""
         self.profile.public_key()
         self._cap = survey(self.api, self.profile, schedules)
         walltime.choose(self.profile, work, self._cap)
@@ -71,12 +71,12 @@ class Reservation:
 
     @contextmanager
     def held(self, campaign: Path, work: Work, provision: Provision) -> Iterator[Nodes]:
-        """Only a kill leaves the job behind, and then the next run on `campaign` attaches to it."""
+        """Hold deployed nodes. Only a kill leaves the job behind, and the next run then attaches to it."""
         job = Job(self.api, self.profile, Ledger.of(campaign))
-        self.api.patience = PATIENCE
+        self.api.retry_seconds = RETRY_SECONDS
         try:
             set_up = 0 if job.ledger.provisioned else walltime.SET_UP
-            if not job.attach(least_seconds=set_up + work.longest + walltime.RESERVE):
+            if not job.attach(min_seconds=set_up + work.longest + walltime.RESERVE):
                 self._submit(job, work)
             running = job.wait()
             deadline = running["started_at"] + running["walltime"] - walltime.RESERVE
@@ -87,7 +87,7 @@ class Reservation:
             raise
         _release(job)
 
-    def release_leftover(self, campaign: Path) -> None:
+    def release_earlier_job(self, campaign: Path) -> None:
         _release(Job(self.api, self.profile, Ledger.of(campaign)))
 
     def _submit(self, job: Job, work: Work) -> None:
@@ -99,7 +99,7 @@ class Reservation:
         job.submit(seconds)
 
     def _set_up(self, job: Job, nodes: list[str], provision: Provision, private: Path) -> Path:
-        """A node that is provisioned already is left alone, since a trial may be running on it."""
+        """Deploy and provision the nodes. One that is done already is left alone, as it may be in a trial."""
         ledger, failed = job.ledger, dict[str, str]()
         pending = [node for node in nodes if node not in ledger.provisioned]
         for _ in range(ROUNDS):
@@ -122,7 +122,7 @@ class Reservation:
 
 @contextmanager
 def _blaming(job: Job) -> Iterator[None]:
-    """When a job ends, all that the campaign sees is that its nodes are gone."""
+    """Explain an error by the job's early end, of which the campaign only sees that its nodes are gone."""
     try:
         yield
     except (Refused, Unanswered):

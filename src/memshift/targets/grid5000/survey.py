@@ -1,4 +1,4 @@
-"""Holds a profile against what the site says of itself, before anything is reserved."""
+"""Checks a profile against the site's own description, before anything is reserved."""
 
 from memshift.errors import BadInput, CannotRun
 from memshift.spec.document import unknown
@@ -11,7 +11,7 @@ ARCHITECTURE = "x86_64"
 
 
 def survey(api: Api, profile: Profile, schedules: list[Schedule]) -> int | None:
-    """Raises unless the cluster can do the job. Returns its longest walltime, if it has one."""
+    """Raise unless the cluster can do the job. Return its longest walltime, if it has one."""
     nodes = _usable(profile, _cluster_nodes(api, profile))
     memory = min(node["main_memory"]["ram_size"] for node in nodes)
     for schedule in schedules:
@@ -55,7 +55,7 @@ def _usable(profile: Profile, nodes: list[Item]) -> list[Item]:
 
 
 def _check_environment(api: Api, profile: Profile) -> None:
-    if "://" in profile.environment:  # a description that Kadeploy fetches
+    if "://" in profile.environment:  # It is a description that Kadeploy fetches.
         return
     name, _, owner = profile.environment.partition("@")
     query = {"arch": ARCHITECTURE} | ({"user": owner} if owner else {})

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from memshift.errors import BadInput, CannotRun, MemshiftError
+from memshift.errors import BadInput, CannotRun
 from memshift.results.folder import CampaignFolder
 from memshift.spec.kernel import Kernel
 from memshift.spec.schedule import Schedule
@@ -23,7 +23,7 @@ from memshift.targets.lab.target import Lab
 
 
 class Grid5000(Lab):
-    """A trial's id rests on the hardware. Where stored trials tell it, nothing is reserved until the
+    """A trial's id depends on the hardware. If stored trials show it, nothing is reserved until the
     folder has accepted the plan, and then only if trials are left."""
 
     def __init__(self, options: Options) -> None:
@@ -46,7 +46,7 @@ class Grid5000(Lab):
             return
         self._remembered = self._stored_hardware(booking.folder)
         if any(schedule.needs_host for schedule in booking.schedules):
-            self._remembered = None  # a host's stage is made from its nodes' survey
+            self._remembered = None  # A hosted stage needs its nodes' survey.
         self._reservation.check(booking.schedules, self._work(booking))
         self.build(booking)
         with self._held:
@@ -66,7 +66,7 @@ class Grid5000(Lab):
         if self._fleet:
             return
         if not booking.trials:
-            self._reservation.release_leftover(booking.folder)
+            self._reservation.release_earlier_job(booking.folder)
             return
         self._held.enter_context(super().session(booking))
         for schedule in booking.schedules:
@@ -99,15 +99,12 @@ class Grid5000(Lab):
         return requests(self.profile, self._work(booking))
 
     def checks(self) -> list[Check]:
-        place = f"{self.profile.nodes} × {self.profile.cluster} at {self.profile.site}"
-        try:
+        def probe() -> str:
             self._reservation.check([], walltime.Work(0, 0))
-            verdict = Check(
-                "reservation", True, f"{self._reservation.api.account.username} can ask for {place}"
-            )
-        except MemshiftError as problem:
-            verdict = Check("reservation", False, str(problem))
-        return [*self.checks_here(), verdict]
+            place = f"{self.profile.nodes} × {self.profile.cluster} at {self.profile.site}"
+            return f"{self._reservation.api.account.username} can ask for {place}"
+
+        return [*self.checks_here(), Check.of("reservation", probe)]
 
     def default_jobs(self, schedules: list[Schedule]) -> int:
         return len(self._fleet.nodes) if self._fleet else self.profile.nodes

@@ -1,4 +1,4 @@
-"""How long to reserve for, and what the usage policy may say to it."""
+"""Chooses how long to reserve for, and warns of what the usage policy may forbid."""
 
 import math
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from memshift.errors import BadInput
 from memshift.targets.grid5000.profile import Profile
 
-# Estimates, with room for a second deployment. What is not used is given back.
+# Estimates, with time for a second deployment. What is not used is given back.
 SET_UP = 30 * 60
 MARGIN = 1.25
 # No trial may end later than this before the walltime: it has yet to be collected.
@@ -18,10 +18,10 @@ MORNING, EVENING, LATE_AFTERNOON = time(9), time(19), time(17)
 
 @dataclass(frozen=True)
 class Work:
-    """Seconds on provisioned nodes."""
+    """The seconds that are needed on provisioned nodes."""
 
-    whole: float  # the campaign, on all of them
-    longest: float  # one trial, with its deliveries and its reboot
+    whole: float  # The whole campaign, on all the nodes.
+    longest: float  # One trial, with its transfers and its reboot.
 
 
 def as_clock(seconds: float) -> str:
@@ -38,16 +38,16 @@ def needed(work: float, set_up: float = SET_UP) -> int:
 
 
 def choose(profile: Profile, work: Work, cap: int | None = None) -> tuple[int, list[str]]:
-    """The walltime to ask for, and what to warn of."""
+    """Return the walltime to ask for, and any warnings."""
     if profile.walltime and cap and profile.walltime > cap:
         raise BadInput(
             f"{profile.cluster} allows a walltime of {as_clock(cap)}, and the profile asks for more"
         )
-    whole, least = needed(max(work.whole, work.longest)), needed(work.longest)
+    whole, shortest = needed(max(work.whole, work.longest)), needed(work.longest)
     seconds = profile.walltime or min(whole, cap or whole)
-    if seconds < least:
+    if seconds < shortest:
         raise BadInput(
-            f"the walltime is {as_clock(seconds)}, and the set-up and one trial take {as_clock(least)}"
+            f"the walltime is {as_clock(seconds)}, and the set-up and one trial take {as_clock(shortest)}"
         )
     warnings = policy_warnings(profile, seconds, french(datetime.now().timestamp()))
     if seconds < whole:
@@ -59,7 +59,7 @@ def choose(profile: Profile, work: Work, cap: int | None = None) -> tuple[int, l
 
 
 def policy_warnings(profile: Profile, seconds: int, now: datetime) -> list[str]:
-    """Only warnings: public holidays and special permissions are not known here."""
+    """Warn about the usage policy. It is not enforced, since holidays and permissions are unknown here."""
     if profile.queue != "default" or "night" in profile.types or (seconds <= 3600 and not profile.start):
         return []
     start = profile.start or now

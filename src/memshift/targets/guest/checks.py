@@ -3,7 +3,7 @@
 import os
 import platform
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -11,10 +11,11 @@ from memshift.errors import CannotRun
 from memshift.images.cache import cache_folder
 from memshift.images.commands import PACKAGES, program, root_prefix
 from memshift.images.tools import origin
+from memshift.node.host import kvm_offered
 from memshift.spec.tool import catalogue_tools, load_tool
 from memshift.spec.units import format_size
 from memshift.targets.base import Check
-from memshift.targets.guest import qemu
+from memshift.targets.local import usable_cores
 
 DEBIAN_KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 MIN_FREE_DISK = 3 << 30
@@ -24,32 +25,21 @@ def host_checks() -> list[Check]:
     probes: dict[str, Callable[[], str]] = {"processor": _processor}
     probes |= {name: partial(program, name) for name in PACKAGES}
     probes |= {"Debian's keys": _keyring, "namespaces": _namespaces, "cache": _cache}
-    kvm = "offered; each run probes it" if qemu.kvm_offered() else "not offered; --clock wall will emulate"
-    optional = [Check("KVM", qemu.kvm_offered(), kvm, needed=False), *_tool_checks()]
-    return [*map(_check, probes, probes.values()), *optional]
+    kvm = "offered; each run probes it" if kvm_offered() else "not offered; --clock wall will emulate"
+    # A missing tool rules out only the workloads that use it.
+    tools = [Check.of(name, partial(_tool, name), needed=False) for name in catalogue_tools()]
+    optional = [Check("KVM", kvm_offered(), kvm, needed=False), *(tool for tool in tools if tool.detail)]
+    return [*map(Check.of, probes, probes.values()), *optional]
 
 
-def _tool_checks() -> Iterator[Check]:
-    """A missing tool rules out only the workloads that use it."""
-    for name in catalogue_tools():
-        try:
-            if found := origin(load_tool(name)):
-                yield Check(name, True, found, needed=False)
-        except CannotRun as problem:
-            yield Check(name, False, str(problem), needed=False)
-
-
-def _check(name: str, probe: Callable[[], str]) -> Check:
-    try:
-        return Check(name, True, probe())
-    except CannotRun as problem:
-        return Check(name, False, str(problem))
+def _tool(name: str) -> str:
+    return origin(load_tool(name)) or ""
 
 
 def _processor() -> str:
     if platform.machine() != "x86_64":
         raise CannotRun(f"images are built with x86-64 programs, but this machine is {platform.machine()}")
-    return f"x86-64, {len(os.sched_getaffinity(0))} cores"
+    return f"x86-64, {usable_cores()} cores"
 
 
 def _keyring() -> str:
@@ -68,5 +58,5 @@ def _cache() -> str:
     if not existing.is_dir() or not os.access(existing, os.W_OK):
         raise CannotRun(f"{existing} is not a folder that you can write: set MEMSHIFT_CACHE to one")
     if free < MIN_FREE_DISK:
-        raise CannotRun(f"{existing} has {format_size(free)} free: make room for 3GiB, or set MEMSHIFT_CACHE")
+        raise CannotRun(f"{existing} has {format_size(free)} free: free 3GiB, or set MEMSHIFT_CACHE")
     return f"{cache_folder()}, {format_size(free)} free"

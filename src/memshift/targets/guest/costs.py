@@ -1,4 +1,4 @@
-"""Roughly what a trial takes on an emulated guest, for `plan` and the first guess at the time left."""
+"""Estimates how long a trial takes on an emulated guest, for `plan` and the progress display."""
 
 from memshift.node.spec import Phase
 from memshift.spec.schedule import Schedule
@@ -13,7 +13,7 @@ REQUEST = 0.00015
 
 
 def virtual_seconds(schedule: Schedule) -> float:
-    """It follows the work, since the clock leaps over idle time."""
+    """Estimate a trial's time from its work, since the virtual clock leaps over idle time."""
     machines = schedule.machines.values()
     work = sum(phase.duration * _pace(machine, phase) for machine in machines for phase in schedule.phases)
     return START_SECONDS * len(machines) + work * wall_seconds(schedule) / schedule.duration

@@ -1,7 +1,5 @@
 """Runs QEMU, and probes whether KVM works."""
 
-import os
-import re
 import subprocess
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -76,7 +74,7 @@ class Boot:
         return dies_with_parent(QEMU, *self.arguments([disk.file.absolute() for disk in self.disks], seed))
 
     def arguments(self, paths: list[Path], seed: int) -> list[str]:
-        """QEMU, which may be on another machine, finds the disks at `paths` and `initrd` in its folder."""
+        """Return QEMU's arguments. It may run on another machine, where the disks are at `paths`."""
         machine, disks = self.machine, self.disks
         sizes = [disk.file.stat().st_size for disk in disks]
         memory = machine.memory_bytes // MIB
@@ -101,16 +99,6 @@ class Boot:
 def version() -> str:
     output = subprocess.run([program(QEMU), "--version"], capture_output=True, text=True, check=True).stdout
     return output.split()[3]
-
-
-def cpu_model() -> str:
-    found = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    return found[1] if found else "unknown"
-
-
-def kvm_offered() -> bool:
-    flagged = re.search(r"^flags\s*:.*\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    return bool(flagged) and os.access("/dev/kvm", os.R_OK | os.W_OK)
 
 
 def boots(image: Path, accelerator: str, deadline: float = PROBE_DEADLINE) -> bool:

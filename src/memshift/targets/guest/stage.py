@@ -10,6 +10,7 @@ from memshift.images.kernels import BootableKernel
 from memshift.images.kernels.contents import Contents
 from memshift.node import hosting
 from memshift.node import spec as node
+from memshift.node.host import cpuinfo
 from memshift.node.outcomes import Ending
 from memshift.node.supervisor import Deadlines, Exit
 from memshift.spec.device import describe
@@ -51,7 +52,7 @@ def _cmdline(machine: qemu.Machine, kernel: Kernel) -> str:
 
 
 def _with_huge_pages(kernel: node.Kernel) -> node.Kernel:
-    """Under 512 MiB, Linux clears every setting of huge pages as it boots, even one from its command line."""
+    """Set up huge pages again, since under 512 MiB Linux clears all their settings as it boots."""
     asked = re.findall(r"\btransparent_hugepage=(\w+)", kernel.own_cmdline)
     mode = kernel.settings.get(f"{HUGE_PAGES}/enabled", asked[-1] if asked else "never")
     usual = {"defrag": "madvise", "khugepaged/defrag": "1", "use_zero_page": "1", "enabled": mode}
@@ -79,7 +80,7 @@ class GuestStage(LocalStage):
         self.built_kernel = None if kernel.source.image else Contents.built(kernel, bootable.folder)
         self.software_digest = digest(self.software_digest, Path(qemu.__file__))
         # In virtual time the host's own processor decides nothing.
-        host = {"host_cpu": qemu.cpu_model()} if machine.clock == "wall" else {}
+        host = {"host_cpu": cpuinfo("model name")} if machine.clock == "wall" else {}
         self.hardware = {"node": "guest", **asdict(machine), **host, "disk": describe(schedule.pool.device)}
 
     @property

@@ -10,6 +10,7 @@ from pathlib import Path
 from memshift.errors import BadInput
 from memshift.images.kernels import build_kernel, kernel_cost
 from memshift.images.kernels.contents import Contents
+from memshift.node.host import kvm_offered
 from memshift.spec.kernel import Kernel
 from memshift.spec.policy import Policy
 from memshift.spec.schedule import Schedule
@@ -88,7 +89,7 @@ class Guest(LocalTarget):
                 machine, snapshot=snapshots.wanted(), instruction_ns=schedule.pool.instruction_ns
             )
         bootable = build_kernel(kernel)
-        if clock == "wall" and qemu.kvm_offered() and self._kvm_works(bootable.image):
+        if clock == "wall" and kvm_offered() and self._kvm_works(bootable.image):
             machine = replace(machine, accelerator="kvm")
         return GuestStage(schedule, kernel, bootable, machine, self.options.silence)
 

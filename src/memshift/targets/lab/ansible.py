@@ -23,7 +23,7 @@ _PLAIN = {"ANSIBLE_NOCOLOR": "1", "ANSIBLE_DISPLAY_SKIPPED_HOSTS": "0", "LC_ALL"
 def play(
     playbook: str, inventory: Path, limit: str | None, variables: dict[str, Any], show: bool
 ) -> dict[str, dict[str, Any]]:
-    """Each host's outcome, as playbooks/callback_plugins gives it. `show` prints the tasks as they run."""
+    """Run a playbook, and return each host's outcome. With `show`, the tasks are printed as they run."""
     if not inventory.exists():
         raise BadInput(f"there is no inventory {inventory}")
     with tempfile.TemporaryDirectory() as scratch:
@@ -41,7 +41,7 @@ def play(
                 stdout=2 if show else subprocess.DEVNULL,
                 stderr=errors,
                 env=os.environ | _STRICT | _PLAIN | unlogged | {"MEMSHIFT_OUTCOME": str(outcome)},
-                start_new_session=True,  # with no terminal, ssh cannot stop to ask a question
+                start_new_session=True,  # Without a terminal, ssh cannot stop to ask a question.
                 check=False,
             )
         hosts: dict[str, dict[str, Any]] = json.loads(outcome.read_text()) if outcome.exists() else {}
@@ -53,7 +53,7 @@ def play(
 
 
 def _without_secrets(said: str) -> str:
-    """Ansible quotes the lines that it cannot read, and any of them may hold a password."""
+    """Remove the inventory's lines from Ansible's errors, since any of them may hold a password."""
     said = re.sub(r"(?m)^ *\d+ .*\n|^ *\^.*\n", "", said)
     said = re.sub(r"(?s)The offending line appears to be:.*?(?=\[WARNING\]|\Z)", "", said)
     said = re.sub(r"(?i)(got:|host definition|(?:pass|secret|token)\w*['\"]? *[=:]).*", r"\1 ...", said)
@@ -69,5 +69,5 @@ def _why_no_hosts(inventory: Path, limit: str | None, said: str, ended: bool) ->
             f"{inventory} is not an Ansible inventory: {reason[1] if reason else said.strip()[-400:]}"
         )
     if ended or "no hosts to target" in said:
-        return BadInput(f"{inventory} has no host" + f" that matches {limit!r}" * bool(limit))
+        return BadInput(f"{inventory} has no host" + (f" that matches {limit!r}" if limit else ""))
     return CannotRun(f"Ansible failed: {said.strip()[-800:]}")

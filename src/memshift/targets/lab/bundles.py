@@ -1,4 +1,4 @@
-"""What a node is sent, packed on this machine: the guests' own image and data, and a kernel's packages."""
+"""Packs what a node is sent: the guests' own image and data, and a kernel's packages."""
 
 import json
 import shutil
@@ -32,7 +32,7 @@ class Bundle:
 
     @property
     def name(self) -> str:
-        """Its kind, and the start of its file's hash."""
+        """Return its kind, and the start of its file's hash."""
         return (self.folder / "name").read_text()
 
 
@@ -50,7 +50,7 @@ class Software:
 
     image: Image
     root: Bundle
-    data: dict[str, Bundle]  # by slot
+    data: dict[str, Bundle]  # The keys are the tenants' slots.
 
     @property
     def bundles(self) -> list[Bundle]:
@@ -70,7 +70,7 @@ def software(schedule: Schedule) -> Software:
 
 
 def kernel_bundle(kernel: Kernel) -> KernelBundle:
-    """The files of its packages, to be installed beside the node's own kernels and not among them."""
+    """Pack the files of a kernel's packages, to be installed apart from the node's own kernels."""
     program("depmod")
     debs = build_debs(kernel)
 
@@ -133,7 +133,7 @@ def _of_folder(kind: str, content: Path, key: str, what: str) -> Bundle:
 
 
 def of_file(name: str, file: Path) -> Bundle:
-    """A file of the build cache, for guests that the node hosts. It goes on the node's data disk."""
+    """Pack a file of the build cache, for guests that the node hosts. It goes on the node's data disk."""
 
     def build(folder: Path, shell: Shell) -> None:
         (folder / "content").mkdir()

@@ -58,7 +58,7 @@ def _look(host: Host) -> dict[str, Any] | str:
 
 
 def fitness(survey: dict[str, Any]) -> Iterator[Check]:
-    """What a campaign cannot do without."""
+    """Check what a campaign cannot do without."""
     hardware = survey["hardware"]
     here = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
     yield _check(
@@ -114,13 +114,13 @@ def _advice(survey: dict[str, Any]) -> Iterator[Check]:
 
 
 def _check(name: str, well: str, *problems: object, needed: bool = True) -> Check:
-    """The first problem that applies."""
+    """Return a check that reports the first problem that applies."""
     problem = next(filter(None, problems), None)
     return Check(name, not problem, str(problem or well), needed)
 
 
 def incomparable(surveys: dict[str, dict[str, Any]]) -> str | None:
-    """Why these nodes' trials cannot be pooled."""
+    """Say why these nodes' trials cannot be pooled."""
     machines: dict[str, str] = {}
     for name, survey in surveys.items():
         if (twin := machines.setdefault(survey["boot_id"], name)) != name:

@@ -1,4 +1,4 @@
-"""Who runs on which cores of a node."""
+"""Shares a node's cores between the agent, the load generators and the tenants."""
 
 from itertools import chain
 
@@ -6,7 +6,7 @@ from memshift.node.spec import Machine
 
 
 def deals_own_cores(machine: Machine) -> bool:
-    """instruments/cpu deals out the CPUs that it may run on, which must then be all of them."""
+    """Say whether instruments/cpu assigns the CPUs itself, in which case it must be given all of them."""
     return any(
         part.name == "cpu" and (part.params.get("cores") or part.params.get("policy_cores"))
         for part in machine.policy
@@ -21,7 +21,7 @@ def cores_for(machine: Machine, cores: list[list[int]]) -> dict[str, list[int]]:
 
 
 def share_cores(cores: list[list[int]], slots: list[str], clients: bool) -> dict[str, list[int]]:
-    """CPUs for `agent`, `clients` and each tenant's slot, or nothing on a single core.
+    """Return the CPUs for `agent`, `clients` and each tenant's slot, or nothing on a single core.
 
     `cores` lists each physical core's CPUs, and a core is never split. `clients` says whether some load
     generator runs outside its tenant.

@@ -1,4 +1,4 @@
-"""The nodes that a campaign holds: locked, found fit and alike, and let go at the end."""
+"""Locks a campaign's nodes, checks that they are fit and alike, and unlocks them at the end."""
 
 import getpass
 import logging
@@ -49,7 +49,7 @@ class Fleet:
             yield
         finally:
             ended.set()
-            list(pool.map(_let_go, self.nodes))
+            list(pool.map(_unlock, self.nodes))
             pool.shutdown()
 
     def admit(self, node: Node) -> None:
@@ -63,12 +63,11 @@ class Fleet:
         node.try_call("free_disk_space")
 
     def _gather(self, pool: ThreadPoolExecutor) -> None:
-        """A node that is down can join later. One that answers and is not fit is the user's to mend."""
+        """Admit the nodes. One that is down can join later, but one that is unfit stops the campaign."""
         outcomes = [(node, pool.submit(self.admit, node)) for node in self.nodes]
         errors = [(node.name, error) for node, outcome in outcomes if (error := outcome.exception())]
-        for _, error in errors:
-            if not isinstance(error, Dropped | Refused):
-                raise error
+        if unexpected := [error for _, error in errors if not isinstance(error, Dropped | Refused)]:
+            raise unexpected[0]
         refusals = [f"{name}: {error}" for name, error in errors if isinstance(error, Refused)]
         dead = [f"{name}: {with_remedy(str(error))}" for name, error in errors if isinstance(error, Dropped)]
         if refusals or not self.surveys:
@@ -82,7 +81,7 @@ class Fleet:
                 node.renew_lock()
 
 
-def _let_go(node: Node) -> None:
+def _unlock(node: Node) -> None:
     if node.status and not node.unreachable:
         node.release()
     node.close()

@@ -3,6 +3,7 @@
 import re
 import shlex
 import subprocess
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ SSH_CONNECTIONS = ("ssh", "ansible.builtin.ssh", "smart")
 class Host:
     name: str
     address: str
-    ssh: list[str]  # the program and its options. Empty where Ansible would not use SSH
+    ssh: list[str]  # The program and its options. It is empty if Ansible would not use SSH.
     python: str = "/usr/bin/python3"
     boot_seconds: float = 600
     sudo_password: str = field(default="", repr=False)
@@ -37,8 +38,15 @@ def read_inventory(file: Path, limit: str | None = None, local_too: bool = False
     return hosts
 
 
+def first_use_options(known_hosts: Path, others: Mapping[str, str | None]) -> str:
+    """Return ssh options that accept a new machine's key, and require it until `known_hosts` is removed."""
+    escaped = str(known_hosts).replace("%", "%%").replace("\\", "\\\\").replace('"', '\\"')
+    options = {"UserKnownHostsFile": f'"{escaped}"', "StrictHostKeyChecking": "accept-new", **others}
+    return shlex.join(word for name, value in options.items() if value for word in ("-o", f"{name}={value}"))
+
+
 def _cause(failure: str) -> str:
-    """Ansible's complaint about a template quotes it, and a password with braces is taken for one."""
+    """Reword Ansible's error about a template, which would quote a password that holds braces."""
     if re.search(r"(?i)_pass|password", failure):
         return "Ansible cannot work out its password. Mark one that holds `{{` or `{%` as !unsafe"
     return without_logins(failure)
@@ -70,7 +78,7 @@ def _host(name: str, said: dict[str, Any], local_too: bool) -> Host:
 
 
 def _require_host_keys(ssh: list[str], address: str) -> None:
-    """By what ssh would do, with its own config files read."""
+    """Refuse options that turn off the check of host keys, including those in ssh's own config files."""
     done = subprocess.run([*ssh, "-G", "--", address], capture_output=True, text=True, check=False)
     if done.returncode:
         raise BadInput(f"ssh refuses its options: {done.stderr.strip().partition('usage:')[0]}")

@@ -35,9 +35,9 @@ class Node:
     def __init__(self, host: Host, campaign: str, owner: str) -> None:
         self.host = host
         self.name = host.name
-        self.survey: dict[str, Any] = {}  # empty until it is admitted
+        self.survey: dict[str, Any] = {}  # It is empty until the node is admitted.
         self.status: dict[str, Any] = {}
-        self.boots: list[float] = []  # how long each took
+        self.boots: list[float] = []  # The seconds that each reboot took.
         self.rebooting = self.unreachable = False
         self.stop: Callable[[], bool] = _never
         self._claim = {"campaign": campaign, "owner": owner}
@@ -48,7 +48,7 @@ class Node:
     def try_call(
         self, name: str, payload: bytes = b"", seconds: float = CALL_SECONDS, **arguments: Any
     ) -> Any:
-        """Once, over the present link or a new one."""
+        """Call the node helper once, over the present connection or a new one."""
         with self._in_use:
             try:
                 if not self._link:
@@ -61,7 +61,7 @@ class Node:
                 return self._link.call(name, arguments, seconds, payload)
             except Refused:
                 raise
-            except BaseException as error:  # a reply may be on its way, so the link is of no more use
+            except BaseException as error:  # A reply may be on its way, so the connection is of no more use.
                 self.unreachable |= isinstance(error, Dropped)
                 self._hang_up()
                 raise
@@ -97,15 +97,15 @@ class Node:
             self.call("unpack", bundle=name)
 
     def reboot(self) -> None:
-        """Returns once the node has proven a new boot id, on whichever kernel."""
+        """Reboot the node, and wait until it reports a new boot id, on whichever kernel."""
         leaving, began = self.call("status")["boot_id"], time.monotonic()
         # The candidate's boot, its wait to be reached, and the known-good kernel's boot.
-        patience = 3 * self.host.boot_seconds
+        timeout = 3 * self.host.boot_seconds
         self.rebooting, asked = True, False
         while self.status["boot_id"] == leaving:
-            if time.monotonic() - began > patience:
-                raise Lost(f"it did not come back within {patience:g} s of a reboot")
-            with suppress(Dropped, Refused):  # a machine on its way down may do either
+            if time.monotonic() - began > timeout:
+                raise Lost(f"it did not come back within {timeout:g} s of a reboot")
+            with suppress(Dropped, Refused):  # It may raise either as it shuts down.
                 if asked:
                     self.try_call("status", seconds=5 * CONNECT_SECONDS)
                 else:
@@ -116,13 +116,13 @@ class Node:
         self.boots.append(time.monotonic() - began)
 
     def renew_lock(self) -> None:
-        """For a node that has nothing to do. Whoever uses it next deals with a failure."""
+        """Renew the lock of an idle node. Whoever uses the node next deals with a failure."""
         if self.status and not self.unreachable and not self._in_use.locked():
             with suppress(Dropped, Refused, Cancelled):
                 self.try_call("status", seconds=CONNECT_SECONDS)
 
     def release(self) -> None:
-        """Quickly, since this may follow Ctrl-C. A lock that is not released lapses."""
+        """Unlock the node, but give up soon, since this may follow Ctrl-C. The lock then lapses by itself."""
         give_up = time.monotonic() + CONNECT_SECONDS
         self.stop = lambda: time.monotonic() > give_up
         try:

@@ -12,7 +12,7 @@ from memshift.targets.lab.inventory import read_inventory
 
 @dataclass(frozen=True)
 class Outcome:
-    changed: dict[str, int]  # for each host that it ran through on, the tasks that changed something
+    changed: dict[str, int]  # The number of tasks that changed something, on each host that did not fail.
     failed: dict[str, str]
 
 
@@ -26,9 +26,9 @@ def provision(
     this_machine: bool = False,
     guests: bool = False,
 ) -> Outcome:
-    """A host that fails stops no other. A campaign brings whatever schedules and kernels are left out."""
+    """Provision or restore the nodes. One that fails stops no other."""
     read_inventory(inventory, limit, local_too=this_machine)
-    by_names(list(schedules), list(kernels))  # here, where a build can show its progress and its errors
+    by_names(list(schedules), list(kernels))  # Build here, where progress and errors can be shown.
     variables: dict[str, object] = {"memshift_restore": restore, "memshift_this_machine": this_machine}
     variables |= {"memshift_guests": True} if guests else {}
     for name, wanted in (("memshift_schedules", schedules), ("memshift_kernels", kernels)):

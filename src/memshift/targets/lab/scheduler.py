@@ -1,4 +1,4 @@
-"""Which node runs which trial, and in what order.
+"""Decides which node runs which trial, and in what order.
 
 A round is one repeat of one schedule: every policy, with its controls, on every kernel. A node takes whole
 rounds, so that every policy and kernel has the same mix of machines. It goes through its rounds in passes,
@@ -16,12 +16,12 @@ MAX_PASSES = 4
 
 class Scheduler:
     def __init__(self, trials: list[Assignment], nodes: list[str]) -> None:
-        """Stored trials count in the dealing, so that a resumed campaign deals the rest as before."""
+        """Stored trials are counted too, so that a resumed campaign gives the rest to the same nodes."""
         self.nodes = nodes
         self.present = set(nodes)
         self.waiting = {trial.id: trial for trial in trials if not trial.stored}
-        self.running: dict[str, str] = {}  # a node's name for each trial's id, as in `_held`
-        self.barred: dict[str, set[str]] = defaultdict(set)  # for each kernel, the nodes that cannot boot it
+        self.running: dict[str, str] = {}  # It maps a trial's id to its node's name, as `_held` does.
+        self.barred: dict[str, set[str]] = defaultdict(set)  # The nodes that cannot boot each kernel.
         self._held: dict[str, str] = {}
         self._lock = threading.Lock()
 
@@ -53,7 +53,7 @@ class Scheduler:
                 self.waiting[trial.id] = trial
 
     def adopt(self, node: str, trial_id: str) -> bool:
-        """The node has started this trial already. False where its result is no longer wanted."""
+        """Take over a trial that the node has started. False means that its result is not wanted."""
         with self._lock:
             if trial_id in self.waiting:
                 self._held.setdefault(trial_id, node)

@@ -1,4 +1,4 @@
-"""What a node needs for one schedule on one kernel, and one trial's way through a node."""
+"""Boots a node into a stage's kernel, sends it a trial, and collects the record."""
 
 import json
 import logging
@@ -66,7 +66,7 @@ class LabStage(Stage):
         self.hardware = {"node": "lab", "clock": "wall", "hardware": hardware, "disk": OWN_DISK}
 
     def boot_key(self, on: Node) -> str | None:
-        """Kernels that differ only in their settings share a boot."""
+        """Return the key of this stage's boot. Kernels that differ only in their settings share one."""
         return digest(self.bundle.name, self.kernel.cmdline, on.survey["settings"])[:12]
 
     def boot(self, on: Node) -> None:

@@ -14,7 +14,6 @@ from memshift.errors import BadInput, CannotRun
 from memshift.images.cache import entry_path
 from memshift.images.commands import program
 from memshift.images.datasets import spare_bytes
-from memshift.images.image import image_key
 from memshift.images.kernels import packaged
 from memshift.images.kernels.contents import Contents
 from memshift.spec.kernel import Kernel
@@ -32,8 +31,8 @@ from memshift.targets.lab.hosted import HostedStage, build_for_guests, hyperviso
 from memshift.targets.lab.inventory import Host, read_inventory
 from memshift.targets.lab.scheduler import MAX_PASSES
 from memshift.targets.lab.stage import LabStage
-from memshift.targets.lab.workers import Shift
-from memshift.targets.local import IMAGE_COST, guest_memory, host_memory
+from memshift.targets.lab.workers import Dispatcher
+from memshift.targets.local import guest_memory, host_memory, image_costs
 from memshift.targets.options import CommonOptions
 
 log = logging.getLogger(__name__)
@@ -50,7 +49,7 @@ class Lab(Target):
 
     def __init__(self, options: CommonOptions) -> None:
         super().__init__(options)
-        self.deadline: float | None = None  # in epoch seconds. No trial starts that would end after it
+        self.deadline: float | None = None  # No trial starts that would end after this Unix time.
         self._warned_of_rounds = False
         self._fleet: Fleet | None = None
         self._software: dict[str, Software] = {}
@@ -81,7 +80,7 @@ class Lab(Target):
             yield
 
     def build(self, booking: Booking) -> None:
-        """All that needs no node."""
+        """Build all that needs no node."""
         bare = [schedule for schedule in booking.schedules if not schedule.needs_host]
         hosted = [(schedule, kernel) for schedule, kernel in booking.trials if schedule.needs_host]
         booted = [kernel for schedule, kernel in booking.trials if not schedule.needs_host]
@@ -124,27 +123,23 @@ class Lab(Target):
             raise BadInput(f"a node runs one trial at a time, so --jobs is at most {len(nodes)}")
         if jobs < len(nodes):
             nodes = [node for node in nodes if node.survey][:jobs]
-        shift = Shift(trials, nodes, cancel, self._fleet.admit, self._fits)
-        if not shift.scheduler.whole_rounds and not self._warned_of_rounds:
+        dispatcher = Dispatcher(trials, nodes, cancel, self._fleet.admit, self._fits)
+        if not dispatcher.scheduler.whole_rounds and not self._warned_of_rounds:
             self._warned_of_rounds = True
             log.warning("With fewer repeats than nodes, a policy and its controls may not meet the same ones")
-        return [shift.worker(node) for node in nodes]
+        return [dispatcher.worker(node) for node in nodes]
 
     def checks_here(self) -> list[Check]:
         """Check this machine, which builds all that the nodes are sent."""
         here = [check for check in host_checks() if check.name not in GUESTS_ONLY]
-        try:
-            here.append(Check("depmod", True, program("depmod")))
-        except CannotRun as problem:
-            here.append(Check("depmod", False, str(problem)))
-        return here
+        return [*here, Check.of("depmod", lambda: program("depmod"))]
 
     def trial_seconds(self, schedule: Schedule) -> float:
         copying = sum(tenant.data for tenant in schedule.tenants) / COPIED_PER_SECOND
         return START_SECONDS + copying + schedule.duration
 
     def expected_seconds(self, booking: Booking, nodes: int) -> float:
-        """How long that many fresh nodes are needed for, with deliveries and reboots."""
+        """Estimate how long that many fresh nodes are needed for, with deliveries and reboots."""
         if not booking.trials:
             return 0
         seconds = sum(self.trial_seconds(schedule) for schedule, _ in booking.trials)
@@ -154,8 +149,7 @@ class Lab(Target):
         return seconds * busiest + self._overhead(booking.schedules, booking.kernels)
 
     def estimate_builds(self, schedules: list[Schedule], kernels: list[Kernel]) -> Estimate:
-        images = {entry_path("images", image_key(schedule.workloads)) for schedule in schedules}
-        costs = [IMAGE_COST for image in images if not image.exists()]
+        costs = image_costs(schedules)
         costs += [COMPILED_COST for kernel in kernels if kernel.source.needs_compiling]
         fetched = {packaged.key(kernel) for kernel in kernels if not kernel.source.needs_compiling}
         costs += [PACKAGED_COST for key in fetched if not entry_path("debs", key).exists()]

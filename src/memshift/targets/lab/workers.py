@@ -24,8 +24,8 @@ IDLE_SECONDS, AWAY_SECONDS = 1, 30
 MAX_LOSSES = 2
 
 
-class Shift:
-    """One run of a campaign's trials on the lab's nodes."""
+class Dispatcher:
+    """Hands a campaign's trials to the lab's nodes."""
 
     def __init__(
         self,
@@ -42,8 +42,8 @@ class Shift:
         self.fits = fits
         self.scheduler = Scheduler(trials, [node.name for node in nodes])
         self.why_away: dict[str, str] = {}
-        self.losses: dict[str, list[str]] = defaultdict(list)  # for each trial, the nodes lost under it
-        self.unbootable: dict[tuple[str, str], Ending] = {}  # by node and kernel
+        self.losses: dict[str, list[str]] = defaultdict(list)  # These are the nodes lost under each trial.
+        self.unbootable: dict[tuple[str, str], Ending] = {}  # The keys are a node and a kernel.
         self.booted: set[tuple[str, str]] = set()
         self.warned: set[tuple[str, str]] = set()
         self._retired: set[str] = set()
@@ -51,11 +51,11 @@ class Shift:
         self.scheduler.present.clear()
 
     def worker(self, node: Node) -> Worker:
-        outside, node.stop = node.stop, self.cancel.is_set
+        earlier, node.stop = node.stop, self.cancel.is_set
         try:
             yield from self._take_trials(node)
         finally:
-            node.stop = outside
+            node.stop = earlier
 
     def _take_trials(self, node: Node) -> Worker:
         try:
@@ -64,7 +64,7 @@ class Shift:
             else:
                 self.leave(node, "it cannot be reached")
         finally:
-            # No trial is dealt before it is known which ones the nodes hold already.
+            # No trial is assigned before it is known which ones the nodes hold already.
             self._adopting.wait()
         while not self.scheduler.done and node.name not in self._retired:
             if self.cancel.is_set():
@@ -94,13 +94,13 @@ class Shift:
             self._retired.add(node.name)
 
     def _work(self, node: Node, trial: Assignment) -> Worker:
-        attempt = Attempt(self, node, trial)
-        yield trial, attempt
-        if attempt.ended and node.name in self.scheduler.present:
+        runner = NodeRunner(self, node, trial)
+        yield trial, runner
+        if runner.ended and node.name in self.scheduler.present:
             # Only now that it is stored. If this fails, the node is told again when it next joins.
             with suppress(Dropped, Refused):
                 node.try_call("discard", trial=trial.id)
-        self.scheduler.settle(trial, attempt.ended)
+        self.scheduler.settle(trial, runner.ended)
 
     def _rejoin(self, node: Node) -> None:
         try:
@@ -126,12 +126,12 @@ class Shift:
             log.info("%s is back", node.name)
 
 
-class Attempt(Runner):
-    """One trial on one node."""
+class NodeRunner(Runner):
+    """Runs one trial on one node."""
 
-    def __init__(self, shift: Shift, node: Node, trial: Assignment) -> None:
+    def __init__(self, dispatcher: Dispatcher, node: Node, trial: Assignment) -> None:
         assert isinstance(trial.stage, LabStage)
-        self.shift = shift
+        self.dispatcher = dispatcher
         self.node = node
         self.trial = trial
         self.stage = trial.stage
@@ -142,18 +142,18 @@ class Attempt(Runner):
 
     def facts(self) -> dict[str, Any]:
         machine = {name: self.node.survey[name] for name in ("system", "microcode")}
-        return self._facts | {"node_system": machine, "lost_on": self.shift.losses[self.trial.id]}
+        return self._facts | {"node_system": machine, "lost_on": self.dispatcher.losses[self.trial.id]}
 
     def run(self, spec: TrialSpec, raw: Path, cancel: threading.Event) -> Ending | None:
         try:
             ending = self._run(spec, raw)
         except Lost as error:
-            self.shift.leave(self.node, str(error))
+            self.dispatcher.leave(self.node, str(error))
             if not self._started:
                 raise Postponed from None
             ending = self._cut_off()
         except Refused as error:
-            self.shift.leave(self.node, str(error), for_good=True)
+            self.dispatcher.leave(self.node, str(error), for_good=True)
             raise Postponed from None
         raw.mkdir(exist_ok=True)
         self.ended = True
@@ -162,18 +162,18 @@ class Attempt(Runner):
     def _run(self, spec: TrialSpec, raw: Path) -> Ending | None:
         if self.trial.id in self.node.call("held"):
             log.info("%s: taking over a trial that it had begun", self.node.name)
-        elif refusal := self.shift.unbootable.get(self._pair):
+        elif refusal := self.dispatcher.unbootable.get(self._pair):
             self._facts["boot_failed"] = refusal.status == "failed"
             return refusal
         else:
             self._start(spec)
-        self.shift.booted.add(self._pair)  # perhaps by an earlier command
+        self.dispatcher.booted.add(self._pair)  # An earlier command may have booted it.
         self._started = True
         outcome = wait_for(self.node, self.trial.id)
         self._started = False
         if reason := outcome.get("lost"):
             log.warning("%s lost a trial, which will run again: %s", self.node.name, reason)
-            self.shift.losses[self.trial.id].append(self.node.name)
+            self.dispatcher.losses[self.trial.id].append(self.node.name)
             self.node.call("discard", trial=self.trial.id)
             raise Postponed
         collect(self.node, self.trial.id, raw)
@@ -181,13 +181,13 @@ class Attempt(Runner):
         warnings = list(self.stage.warnings(spec, outcome))
         self._facts |= outcome | {"cautions": warnings}
         for warning in warnings:
-            if (kind := (self.node.name, warning[:12])) not in self.shift.warned:
-                self.shift.warned.add(kind)
+            if (kind := (self.node.name, warning[:12])) not in self.dispatcher.warned:
+                self.dispatcher.warned.add(kind)
                 log.warning("%s: %s", self.node.name, warning)
         return self.stage.conclude(spec, raw, Ending(status, reason) if status else None)
 
     def _start(self, spec: TrialSpec) -> None:
-        while self.node.call("busy"):  # with a trial of an earlier command, which is kept for it
+        while self.node.call("busy"):  # An earlier command's trial is left to finish.
             self.node.pause(POLL_SECONDS)
         if self.node.call("status")["boot"] == self.stage.boot_key(self.node):
             self._require_time(0)
@@ -201,36 +201,36 @@ class Attempt(Runner):
             raise Refused(f"it is not clean even after a reboot: {'; '.join(problems)}")
 
     def _require_time(self, delay: float) -> None:
-        if not self.shift.fits(self.trial.schedule, delay):
+        if not self.dispatcher.fits(self.trial.schedule, delay):
             raise Refused("its time is nearly up")
 
     def _boot(self) -> None:
-        shift, kernel = self.shift, self.trial.kernel
+        dispatcher, kernel = self.dispatcher, self.trial.kernel
         try:
             self.stage.boot(self.node)
         except CannotBoot as error:
             log.warning("%s", error)
-            if self._pair in shift.booted:  # so it gets one more try
-                shift.booted.remove(self._pair)
+            if self._pair in dispatcher.booted:  # It has booted before, so it gets one more try.
+                dispatcher.booted.remove(self._pair)
             else:
                 self._bar(self.node, error.ending)
             raise Postponed from None
         except Lost:
-            if self.node.rebooting and all(booted != kernel for _, booted in shift.booted):
+            if self.node.rebooting and all(booted != kernel for _, booted in dispatcher.booted):
                 reason = (
                     f"the kernel {kernel} is tried no more, since {self.node.name} never came back from it"
                 )
-                for node in shift.nodes:
+                for node in dispatcher.nodes:
                     self._bar(node, Ending("failed", reason))
             raise
-        shift.booted.add(self._pair)
+        dispatcher.booted.add(self._pair)
 
     def _bar(self, node: Node, ending: Ending) -> None:
-        self.shift.unbootable[node.name, self.trial.kernel] = ending
-        self.shift.scheduler.barred[self.trial.kernel].add(node.name)
+        self.dispatcher.unbootable[node.name, self.trial.kernel] = ending
+        self.dispatcher.scheduler.barred[self.trial.kernel].add(node.name)
 
     def _cut_off(self) -> Ending:
-        losses = self.shift.losses[self.trial.id]
+        losses = self.dispatcher.losses[self.trial.id]
         losses.append(self.node.name)
         if len(set(losses)) < MAX_LOSSES:
             raise Postponed

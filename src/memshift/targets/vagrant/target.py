@@ -19,8 +19,7 @@ from memshift.spec import catalogue
 from memshift.spec.schedule import Schedule
 from memshift.targets.base import Booking, Check
 from memshift.targets.lab.checks import PROVISION, check_nodes
-from memshift.targets.lab.first_use import first_use_options
-from memshift.targets.lab.inventory import Host, read_inventory
+from memshift.targets.lab.inventory import Host, first_use_options, read_inventory
 from memshift.targets.lab.provision import provision
 from memshift.targets.lab.target import Lab
 from memshift.targets.vagrant import Options
@@ -44,7 +43,7 @@ class Vagrant(Lab):
 
     @contextmanager
     def session(self, booking: Booking) -> Iterator[None]:
-        self._machines()  # a missing Vagrant or provider shows before hours of building
+        self._machines()  # Report a missing Vagrant or provider before hours of building.
         with super().session(booking):
             yield
 
@@ -127,7 +126,7 @@ class Vagrant(Lab):
 
 
 def ssh_settings(config: str) -> dict[str, dict[str, str]]:
-    """Each host of `vagrant ssh-config`. As for ssh, a keyword's first value counts."""
+    """Parse the hosts of `vagrant ssh-config`. As in ssh, a keyword's first value counts."""
     hosts: dict[str, dict[str, str]] = {}
     current: dict[str, str] = {}
     for keyword, _, value in (line.strip().partition(" ") for line in config.splitlines()):
@@ -139,7 +138,7 @@ def ssh_settings(config: str) -> dict[str, dict[str, str]]:
 
 
 def _host(name: str, settings: dict[str, str], folder: Path) -> dict[str, Any]:
-    """Vagrant's own settings turn the check of host keys off."""
+    """Return a machine's inventory entry. Unlike Vagrant's own settings, it checks host keys."""
     options = {"HostKeyAlias": name, "IdentitiesOnly": "yes", "ProxyCommand": settings.get("ProxyCommand")}
     return {
         "ansible_host": settings["HostName"],

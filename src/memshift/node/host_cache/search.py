@@ -14,7 +14,7 @@ from statistics import fmean
 from memshift.node.cgroups import keyed
 from memshift.node.parsers.base import Interval
 from memshift.node.policies.base import Arena, Member
-from memshift.node.spec import Phase, Weights
+from memshift.node.spec import Phase, Slo, Weights
 
 # The part of a turn that passes before its reports count, while the cache's content shifts.
 SHIFTING = 1 / 3
@@ -28,17 +28,31 @@ def turns(phases: list[Phase]) -> list[Phase]:
     return list(takewhile(lambda phase: not phase.scored, phases))[1:-1]
 
 
-def partitions(users: int, most: int) -> list[tuple[int, ...]]:
-    """All ways to deal out equal parts, with one each at least, for the most parts that give few enough."""
+def check_search(phases: list[Phase], slos: dict[str, Slo | None]) -> None:
+    """Raise `ValueError` unless a search can run on these phases, for tenants with these objectives."""
+    if len(turns(phases)) < 2:
+        raise ValueError("a search needs at least four unscored phases at the start")
+    if any(phase.cache for phase in phases[1:]):
+        raise ValueError("a search needs a cache that no phase changes")
+    for name, given in phases[0].cache.tenants.items() if phases[0].cache else ():
+        if not (given.memory and given.ssd):
+            raise ValueError(f"a search weighs {name!r} at both levels, so neither weight may be 0")
+    for name, slo in slos.items():
+        if not (slo and slo.throughput):
+            raise ValueError(f"a search needs a target for {name!r}: slo: {{throughput: ...}}")
+
+
+def partitions(users: int, limit: int) -> list[tuple[int, ...]]:
+    """Return all ways to share out equal parts, as finely as gives no more than `limit` ways."""
     parts = users
-    while users > 1 and math.comb(parts, users - 1) <= most:
+    while users > 1 and math.comb(parts, users - 1) <= limit:
         parts += 1
     cuts = combinations(range(1, parts), users - 1)
     return [tuple(end - start for start, end in pairwise((0, *cut, parts))) for cut in cuts]
 
 
 def merit(attained: list[float]) -> tuple[int, float]:
-    """As in the thesis: first the targets that are met, and then the throughput."""
+    """Rank a partition as the thesis does: by the targets that it meets, and then by throughput."""
     return sum(share >= 1 for share in attained), sum(attained)
 
 
@@ -46,8 +60,10 @@ class PartitionSearch:
     def __init__(self, arena: Arena, phases: list[Phase]) -> None:
         self.arena = arena
         self.turns = turns(phases)
-        self.tried: dict[str, dict[str, int]] = {}  # by turn
-        self.rates: dict[tuple[str, str], list[float]] = defaultdict(list)  # by turn and tenant
+        self.tried: dict[str, dict[str, int]] = {}  # The keys are the turns' names.
+        self.rates: dict[tuple[str, str], list[float]] = defaultdict(
+            list
+        )  # The keys are a turn and a tenant.
 
     def weights_for(self, phase: Phase) -> dict[str, Weights]:
         if phase == self.turns[0]:
@@ -71,8 +87,8 @@ class PartitionSearch:
             name: keyed(tenant.cgroup.read("memory.stat"))["workingset_refault_file"]
             for name, tenant in self.arena.tenants.items()
         }
-        least = min(MIN_USE * sum(refaults.values()), max(refaults.values()))
-        return [name for name, count in refaults.items() if count >= least]
+        threshold = min(MIN_USE * sum(refaults.values()), max(refaults.values()))
+        return [name for name, count in refaults.items() if count >= threshold]
 
     def _weights(self, parts: dict[str, int]) -> dict[str, Weights]:
         unit = TOTAL_WEIGHT // sum(parts.values())

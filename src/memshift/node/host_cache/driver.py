@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from memshift.errors import CannotRun
-from memshift.node.host_cache import HostCache, Settings, StoreDied
-from memshift.node.policies.doubledecker import FAULT, NAME, DoubleDecker, promotion_gap
+from memshift.node.host_cache import FAULT, HostCache, Settings, StoreDied
+from memshift.node.policies.doubledecker import NAME, DoubleDecker, promotion_gap
 from memshift.node.record import Record
-from memshift.node.sampler import LATEST
+from memshift.node.sampler import MAX_DELAY
 from memshift.node.spec import Cache, TrialSpec
 
 
@@ -42,7 +42,7 @@ class CacheDriver(ExitStack):
         counters = self.store.counters()
         # A guest that has gone has had its pages dropped, so its counters are no longer the trial's.
         whole = counters and all(counters["vms"][vm]["connected"] for vm in self.names)
-        if counters and whole and self.record.clock.now() - second <= LATEST:
+        if counters and whole and self.record.clock.now() - second <= MAX_DELAY:
             self.record.log("cache", {"second": second} | counters)
         if second and second in self.steps:
             with _explained(), suppress(StoreDied):  # Its faults report that.

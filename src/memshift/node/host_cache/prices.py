@@ -1,4 +1,4 @@
-"""What a read of one page costs, by what serves it. Their order decides what a cache is worth."""
+"""Measures what reading one page costs from each level, since that decides what a cache is worth."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from statistics import median_high
 
 from memshift.node import cache_client
 from memshift.node.cgroups import Cgroup
@@ -19,7 +20,7 @@ from memshift.node.spec import Pool
 
 PRICES = ("page_cache_hit_us", "memory_hit_us", "ssd_hit_us", "disk_read_us")
 PAGE = mmap.PAGESIZE
-PAGES = 64  # one batch of the store's writes; several guests' probes fit the smallest level at once
+PAGES = 64  # This is one batch of the store's writes. Several guests' probes fit the smallest level at once.
 PASSES = 5
 # A cap lets a burst through at first, and then works in slices of up to 100 ms.
 BURST_SECONDS, DISK_SECONDS = 0.1, 0.5
@@ -27,7 +28,7 @@ BURST_SECONDS, DISK_SECONDS = 0.1, 0.5
 
 class CachePrices(Probes):
     def measure(self, pool: Pool, device: str) -> dict[str, float | None]:
-        """In microseconds. None for a level that this machine has no part of."""
+        """Return each level's cost in microseconds, or None for a level that this machine does not use."""
         with self._scratch() as group, (self.folder / "probe-prices").open("w+b", buffering=0) as file:
             file.write(os.urandom(PAGES * PAGE))
             os.fsync(file.fileno())
@@ -55,7 +56,7 @@ def _answer(shared: mmap.mmap, work: Callable[[], float]) -> None:
 
 
 class _Reader:
-    """Its methods give the seconds for a page, as the median of some passes."""
+    """Each method returns the seconds that reading a page takes, as the median of several passes."""
 
     def __init__(self, file: int, group: Cgroup) -> None:
         self.file = file
@@ -63,7 +64,7 @@ class _Reader:
 
     def from_page_cache(self) -> float:
         self._pass()
-        return _median([self._pass() for _ in range(PASSES)])
+        return median_high([self._pass() for _ in range(PASSES)])
 
     def from_host(self) -> float:
         self._forget()
@@ -75,7 +76,7 @@ class _Reader:
             price = self._pass()
             if cache_client.counters()["hits"] - hits >= 0.95 * PAGES:
                 prices.append(price)
-        return _median(prices) if prices else 0.0
+        return median_high(prices) if prices else 0.0
 
     def from_disk(self) -> float:
         self._read_from_disk(BURST_SECONDS)
@@ -100,10 +101,6 @@ class _Reader:
         os.posix_fadvise(self.file, 0, 0, os.POSIX_FADV_DONTNEED)
 
     def _evict(self) -> None:
-        """Only reclaim hands a page to the host."""
-        with suppress(BlockingIOError):  # it freed less than it was asked to
+        """Reclaim the file's pages, since only reclaim hands a page to the host."""
+        with suppress(BlockingIOError):  # It freed less than it was asked to.
             self.group.write("memory.reclaim", f"{2 * PAGES * PAGE} swappiness=0")
-
-
-def _median(values: list[float]) -> float:
-    return sorted(values)[len(values) // 2]

@@ -20,29 +20,30 @@ from memshift.node.spec import LEVELS
 PAGE = 4096
 MODES = ("hybrid", "exclusive")
 MAX_WEIGHT = 10_000
-PATIENCE = 60.0  # seconds for an answer, after which the store counts as hung
+FAULT = "cache fault"  # Events of this kind report what went wrong with the cache.
+ANSWER_DEADLINE = 60.0  # After this many seconds without an answer, the store counts as hung.
 
 Counters = dict[str, Any]
 
 
 class StoreDied(Failed):
-    """The guests go on, with misses."""
+    """The store has ended. The guests go on, and every lookup misses."""
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Sizes are bytes, and count in whole pages."""
+    """The store's settings. Sizes are in bytes, and are rounded down to whole pages."""
 
     memory: int = 0
     ssd: int = 0
     mode: str = "hybrid"
-    upper: float = 63 / 64  # the part of each level that may fill
-    promotion_gap: int = 64 << 20  # promotion refills memory up to its size less this
-    batch: int = 1  # pages that leave a level when it passes `upper`
-    ssd_latency: float = 0.0  # the least seconds that a get from the SSD takes
+    upper: float = 63 / 64  # The part of each level that may fill.
+    promotion_gap: int = 64 << 20  # Promotion leaves this much of the memory level free.
+    batch: int = 1  # This many pages leave a level when it passes `upper`.
+    ssd_latency: float = 0.0  # A get from the SSD takes at least this many seconds.
 
     def __post_init__(self) -> None:
-        """The store checks the upper bounds."""
+        """Check the settings, apart from the upper bounds, which the store checks."""
         if self.mode not in MODES:
             raise ValueError(f"the mode must be {' or '.join(MODES)}, not {self.mode!r}")
         for name in ("memory", "ssd", "promotion_gap", "batch"):
@@ -62,7 +63,7 @@ class Settings:
 
 
 def check_owner(name: str, *weights: int) -> None:
-    """VMs and containers are named and weighed alike."""
+    """Check the name and the weights of a VM or a container."""
     if not re.fullmatch(r"[A-Za-z0-9_.-]{1,31}", name):
         raise ValueError(f"{name!r} must be 1 to 31 letters, digits, '_', '.' or '-'")
     for weight in weights:
@@ -103,7 +104,7 @@ class HostCache:
         self.close()
 
     def add_vm(self, name: str, memory_weight: int = 1, ssd_weight: int = 1) -> list[str]:
-        """Returns the arguments that connect one QEMU at a time as this VM."""
+        """Add a VM, and return the arguments that connect one QEMU at a time as that VM."""
         if name in self._vms:
             raise ValueError(f"there is a VM {name!r} already")
         self._weigh(name, memory_weight, ssd_weight)
@@ -121,14 +122,14 @@ class HostCache:
         self._weigh(name, memory_weight, ssd_weight)
 
     def change(self, **fields: Any) -> None:
-        """Takes fields of `Settings`. Pages then move in the background."""
+        """Change these fields of `Settings`. Pages then move in the background."""
         with self._lock:
             settings = replace(self.settings, **fields)
             self._ask(settings.command())
             self.settings = settings
 
-    def settle(self, deadline: float = PATIENCE) -> Counters:
-        """Waits until no page has to move, and returns the counters of that moment."""
+    def settle(self, deadline: float = ANSWER_DEADLINE) -> Counters:
+        """Wait until no page has to move, and return the counters of that moment."""
         end = time.monotonic() + deadline
         while (counters := self._read_counters())["moving"]:
             if time.monotonic() > end:
@@ -137,14 +138,14 @@ class HostCache:
         return counters
 
     def counters(self) -> Counters | None:
-        """In pages, for the whole cache, its `vms` and their `containers`. None once the store is dead."""
+        """Return the page counts of the cache, its `vms` and their `containers`, or None if it has died."""
         try:
             return self._read_counters()
         except StoreDied:
             return None
 
     def faults(self) -> list[str]:
-        """Whatever has cost the guests hits that they should have had."""
+        """Describe whatever has cost the guests hits that they should have had."""
         self.counters()
         return _faults(self._last) + ([self._death] if self._death else [])
 
@@ -153,11 +154,11 @@ class HostCache:
         self._process.wait()
 
     def close(self) -> None:
-        self.faults()  # so that they can still be asked for
+        self.faults()  # Read them now, so that they can still be asked for.
         with self._lock:
             if self._process.stdin and not self._process.stdin.closed:
                 with suppress(subprocess.TimeoutExpired):
-                    self._process.communicate(timeout=PATIENCE)
+                    self._process.communicate(timeout=ANSWER_DEADLINE)
                 self.kill()
                 if self._process.returncode:
                     self._note_death()
@@ -188,8 +189,8 @@ class HostCache:
             with suppress(BrokenPipeError):
                 requests.write(f"{command}\n".encode())
                 requests.flush()
-            if not select.select([answers], [], [], PATIENCE)[0]:
-                self._death = f"the cache's store was silent for {PATIENCE:g} s, and was ended"
+            if not select.select([answers], [], [], ANSWER_DEADLINE)[0]:
+                self._death = f"the cache's store was silent for {ANSWER_DEADLINE:g} s, and was ended"
                 self.kill()
             line = answers.readline()
             if not line.endswith(b"\n"):
@@ -203,8 +204,8 @@ class HostCache:
         if not self._death:
             status = self._process.wait()
             cause = f"of signal {-status}" if status < 0 else f"with status {status}"
-            last_words = self._log.read_text(errors="replace").strip()[:2000]
-            self._death = f"the cache's store died {cause}" + (f": {last_words}" if last_words else "")
+            tail = self._log.read_text(errors="replace").strip()[:2000]
+            self._death = f"the cache's store died {cause}" + (f": {tail}" if tail else "")
         return self._death
 
 
