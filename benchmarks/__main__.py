@@ -11,7 +11,7 @@ from benchmarks import analysis, commands, logs, sampler, targets, trials
 from benchmarks.figures import HEADER, Bench, Figure
 from benchmarks.stored import current_commit, store
 from memshift.errors import MemshiftError
-from memshift.targets.guest.qemu import cpu_model
+from memshift.node.host import cpuinfo
 
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "help": commands.help_and_list,
@@ -46,7 +46,7 @@ def main() -> int:
     if unknown := [name for name in names if name not in BENCHMARKS]:
         parser.error(f"there is no benchmark {unknown[0]!r}; choose from {', '.join(BENCHMARKS)}")
 
-    machine, commit = f"{len(os.sched_getaffinity(0))} cores of {cpu_model()}", current_commit()
+    machine, commit = f"{len(os.sched_getaffinity(0))} cores of {cpuinfo('model name')}", current_commit()
     print(f"{machine}, at commit {commit}\n{HEADER}", flush=True)
     missed = unmeasured = False
     with tempfile.TemporaryDirectory(prefix="memshift-bench-") as folder:

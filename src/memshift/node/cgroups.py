@@ -180,7 +180,7 @@ class Cgroup:
         return {f"pressure_{line.split()[0]}_s": int(line.rpartition("=")[2]) / 1e6 for line in lines}
 
     def recent_stall(self) -> float:
-        """Return the share of the last 10 s or 60 s, whichever is larger, in which a task waited for memory."""
+        """Return the share of the last 10 s or 60 s, whichever is larger, that was stalled on memory."""
         try:
             some = self.read("memory.pressure").split()
         except (Unsupported, OSError):

@@ -53,7 +53,7 @@ class PolicyProcess:
         threading.Thread(target=self._deliver, daemon=True).start()
 
     def answers_for_deaths(self) -> bool:
-        """Say whether a tenant's death now counts against the policy. Under `ample`, it is a broken workload."""
+        """Say whether a tenant's death counts against the policy. Under `ample`, the workload is broken."""
         if any(policy.ample_memory for policy in self._policies):
             return False
         return self._arena.record.clock.zero is not None or any(policy.users_own for policy in self._policies)

@@ -23,7 +23,7 @@ class Probes:
         self.folder = folder
 
     def for_knobs(self, knobs: set[str]) -> dict[str, str]:
-        """Probe these knobs. One without a probe is only read back, and its policy checks a kernel counter."""
+        """Probe these knobs. One without a probe is read back, and its policy checks a kernel counter."""
         probes = dict.fromkeys(("memory.low", "memory.min"), self.protection)
         probes |= dict.fromkeys(("memory.high", "memory.max"), self.limit)
         probes["memory.reclaim"] = self.reclaim
@@ -67,7 +67,7 @@ class Probes:
         return seen
 
     def capped_swap(self, device: str) -> str:
-        """Check that swap obeys the disk cap. Before Linux 6.3, swap on an NVDIMM bypasses the block layer."""
+        """Check that swap obeys the disk cap. Before Linux 6.3, an NVDIMM's swap bypasses it."""
         with self._scratch() as group:
             group.set_limit(4 * MIB)
             if group.file("memory.zswap.max").exists():  # Otherwise its pages would never reach the disk.

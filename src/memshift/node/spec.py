@@ -49,7 +49,7 @@ class Cache:
 
     @property
     def cost(self) -> int:
-        """Return the host's memory that it takes: its first level, and an index of 128 bytes for each page."""
+        """Return the host memory that it takes: its first level, and an index of 128 bytes a page."""
         return self.memory + (self.memory + self.ssd) // 32
 
 
@@ -226,7 +226,7 @@ class TrialSpec:
 
     @property
     def sample_times(self) -> list[int]:
-        """Return the seconds to sample at. They include every phase boundary, so each phase has its own counts."""
+        """Return the seconds to sample at. Every phase boundary is one, so each phase has its own counts."""
         within = (range(phase.start, phase.end, self.sample_period) for phase in self.phases)
         return [*(second for seconds in within for second in seconds), self.duration]
 

@@ -49,7 +49,7 @@ class Transcript:
 
     @property
     def origin(self) -> float:
-        """Return when the tool's own second 0 was. If it does not say, infer that from its promptest report."""
+        """Return when the tool's own second 0 was. If it does not say, its promptest report shows it."""
         if self.given_origin is not None:
             return self.given_origin
         if self.parser.origin is not None:

@@ -191,7 +191,7 @@ class Trial:
 
     @property
     def _harness_grows(self) -> bool:
-        """Say whether the ballast must give way each second, to programs that come and go outside the pool."""
+        """Say whether the ballast must give way each second to programs outside the pool."""
         tenants = self.machine.tenants
         outside = any(each.job or each.program.held or not each.program.inside for each in tenants)
         return outside and self.machine.pool.pressure == "machine"

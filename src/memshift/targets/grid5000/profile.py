@@ -101,7 +101,7 @@ class Profile(Model):
         return text
 
     def jump(self, account: Account) -> str | None:
-        """Return the jump host to the nodes, if any. Those of another API are not behind Grid'5000's gateway."""
+        """Return the jump host to the nodes, if any. Another API's are not behind Grid'5000's gateway."""
         if self.gateway:
             return None if self.gateway == "none" else self.gateway
         inside = socket.gethostname().endswith(DOMAIN)
