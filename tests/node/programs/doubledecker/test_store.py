@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from memshift.build.host_cache import SOURCE, build_store
-from memshift.node import cache_client
+from memshift.build.host_cache import build_store
+from memshift.node import cache_client, programs
 from memshift.node.cgroups import keyed
 from memshift.node.host_cache import HostCache, Settings, StoreDied
 from memshift.node.outcomes import Unsupported
@@ -55,7 +55,10 @@ def survivors(guest, count, salt=0):
 
 def test_the_kernel_and_the_store_hold_the_same_protocol():
     patch = load_kernel("doubledecker-6.12").patches[-1].read_text()
-    added = "".join(f"+{line}" for line in (SOURCE / "protocol.h").read_text().splitlines(keepends=True))
+    added = "".join(
+        f"+{line}"
+        for line in (programs.FOLDER / "doubledecker/protocol.h").read_text().splitlines(keepends=True)
+    )
 
     assert added in patch
 
