@@ -24,7 +24,6 @@ from memshift.report import reading, score_plot, tables
 from memshift.report.markup import Table
 from memshift.report.study import open_study
 from memshift.report.text import UNKNOWN, estimate
-from memshift.report.warnings import warnings
 
 STORED = "results/reference"
 DEMO = "demo/phases.csv"
@@ -102,7 +101,7 @@ def demo(file: Path) -> list[str]:
         _paragraph(terms),
         Table([title.capitalize() for title in table.header], rows).markdown(),
         f"![Isolation against consolidation, with a dot for each trial of the demo]({PLOT})",
-        _paragraph(" ".join([reading.verdict(group), *warnings(group)])),
+        _paragraph(" ".join([reading.verdict(group), *group.warnings])),
     ]
 
 

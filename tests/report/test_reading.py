@@ -2,12 +2,12 @@ import re
 
 import pytest
 
+from memshift.analysis.comparison import Side, compare
 from memshift.errors import BadInput
 from memshift.report import reading, tables
 from memshift.report.document import as_document
 from memshift.report.study import from_results
 from memshift.report.text import estimate
-from memshift.report.warnings import warnings
 
 
 def group(results):
@@ -73,24 +73,32 @@ def test_findings_name_the_victim(campaign):
 def test_a_policy_that_crashed_cannot_win(campaign):
     crashed = group(lose(campaign(repeats=4), "policy == 'low' and repeat == 1", "crashed"))
     assert "low" not in reading.verdict(crashed)
-    assert warnings(crashed) == ["low: 1 trial crashed, so it is not ranked (crashed: the cause)."]
+    assert crashed.warnings == ["low: 1 of 4 trials crashed (the cause), so it is not ranked."]
 
 
 @pytest.mark.parametrize(
     ("column", "value", "words"),
     [
         ("actions", 0, "low never acted in 3 of 3 trials"),
-        ("cpu_busy", 0.95, "95% busy in 3 trials of low"),
-        ("host_wait", 0.5, "3 trials of low waited over 10% of the time"),
-        ("cache_faults", "It broke.", "3 trials of low had a fault in the host cache"),
-        ("missed_samples", 2, "missed 6 samples"),
+        ("cpu_busy", 0.95, "3 of 12 trials (low) kept the CPUs up to 95% busy"),
+        ("host_wait", 0.5, "3 of 12 trials (low) waited over 10% of the time"),
+        ("cache_faults", "It broke.", "3 of 12 trials (low) had a fault in the host cache"),
+        ("missed_samples", 2, "missed samples, 6 in all"),
+        (
+            "policy_cautions",
+            "It lagged.\nIt {stalled}.",
+            "about the policy, such as: It lagged. It {stalled}.",
+        ),
     ],
 )
-def test_doubtful_trials_are_named(campaign, column, value, words):
+def test_the_report_and_a_comparison_give_the_same_warning(campaign, column, value, words):
     results = campaign()
     results.trials.loc[results.trials["policy"] == "low", column] = value
-    (warning,) = warnings(group(results))
+    (warning,) = group(results).warnings
     assert words in warning
+    clean = campaign()
+    sides = (Side("", each.phases, each.trials) for each in (clean, results))
+    assert compare(*sides).warnings == [f"New side, wake-up: {warning}"]
 
 
 def test_an_interrupted_campaign_says_so(campaign):

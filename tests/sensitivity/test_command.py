@@ -146,7 +146,7 @@ def test_a_policy_that_crashes_is_not_scored_on_its_survivors(node):
 
 def test_a_tenant_that_its_partition_starves_is_named(node):
     node.rates = node.rates | {"memory.max": 2}
-    assert "Isolation cannot be judged" in sensitivity("mine.yml --vary phases --out out")
+    assert "so isolation cannot be judged there" in sensitivity("mine.yml --vary phases --out out")
 
 
 def test_one_repeat_settles_nothing(node):

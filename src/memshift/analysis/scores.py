@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from memshift.analysis import intervals, marks, warnings
+from memshift.analysis.basis import basis
 from memshift.analysis.contest import GROUP, TRIAL, Contest, place, require_controls, split
 from memshift.analysis.isolation import STARVED, service
 from memshift.analysis.objectives import objective_of
@@ -113,36 +114,20 @@ def _score_group(
     objective = None if contest is None or absent else objective_of(contest)
     scored = dict(_policy_scores(objective)) if objective else {}
     unscored = f"no trial of the control {' or '.join(absent)}" if absent else "none of its trials"
+    counts = {
+        name: sum(known.get(key, 0) for key in ("trials", *marks.LOST)) for name, known in facts.items()
+    }
     rows = []
     for policy, known in facts.items():
         row: dict[str, Any] = {**_UNKNOWN, "schedule": schedule, "kernel": kernel, "policy": policy, **known}
         row |= scored.get(policy, {"null_reason": f"{unscored} ran to its end"})
         # Where no status is stated, a missing trial may be one that the policy did not survive.
         unexplained = records is None and row["trials"] < facts["ample"]["trials"]
-        row["cautions"] = (*row["cautions"], *_missing_repeats(policy, facts, unexplained))
-        unlike = objective is not None and policy in scored and _is_unlike(objective, policy)
-        survivor = row["crashed"] > 0 or any(map(FAILED_BY_A_DEATH.match, row["reasons"]))
-        rows.append(row | {"ranked": policy in scored and not survivor and not unexplained and not unlike})
+        row["cautions"] += tuple(warnings.missing_repeats(policy, counts, unexplained))
+        if unexplained or row["crashed"] > 0 or any(map(FAILED_BY_A_DEATH.match, row["reasons"])):
+            row["ranked"] = False
+        rows.append(row)
     return sorted(rows, key=_standing)
-
-
-def _is_unlike(objective: Objective, policy: str) -> bool:
-    """Whether its scores answer an easier or another question than its rivals' do."""
-    untimed = bool(warnings.untimed_cells(objective, policy))
-    return untimed or warnings.has_other_loads(objective.contest, policy)
-
-
-def _missing_repeats(policy: str, facts: dict[str, dict[str, Any]], unexplained: bool) -> Iterator[str]:
-    def count(name: str) -> int:
-        return sum(facts[name].get(key, 0) for key in ("trials", *marks.LOST))
-
-    fullest = max(CONTROLS, key=count)
-    if count(policy) < count(fullest):
-        missing = f"{policy} has repeats missing: {count(policy)} against the {count(fullest)} of {fullest}."
-        advice = (
-            " It is not ranked, since they may have crashed. A column `status` says how each trial ended."
-        )
-        yield missing + advice if unexplained else missing
 
 
 def _standing(row: dict[str, Any]) -> tuple[Any, ...]:
@@ -233,7 +218,7 @@ def _policy_scores(objective: Objective) -> Iterator[tuple[str, dict[str, Any]]]
         "noise_floor": objective.noise_floor(),
         "null_reason": objective.why_no_consolidation() or objective.why_no_isolation(),
         "weak_cells": tuple(weak),
-        "basis": tuple(warnings.basis(objective)),
+        "basis": tuple(basis(objective)),
     }
     common = list(warnings.about_contest(objective))
     for policy, rows in contest.policies.items():
@@ -243,7 +228,9 @@ def _policy_scores(objective: Objective) -> Iterator[tuple[str, dict[str, Any]]]
         collapses = int(collapsed(own["isolation"]).sum())
         worst = own.iloc[int(own["isolation"].fillna(np.inf).argmin())]
         shares = objective.cells.shares[rows][:, unjudged].mean(axis=0)
+        unranked = list(warnings.why_unranked(objective, policy))
         row: dict[str, Any] = shared | {
+            "ranked": not unranked,
             "service": own["service"].mean(),
             "collapses": collapses,
             "collapse_bound": rate_bound(collapses, len(own)),
@@ -251,7 +238,12 @@ def _policy_scores(objective: Objective) -> Iterator[tuple[str, dict[str, Any]]]
             **{part: round(own[part].mean(skipna=part == "isolation_latency"), 12) for part in PARTS},
             **{key: worst[key] for key in WORST},
             "weak_shares": dict(zip(weak, shares.tolist(), strict=True)),
-            "cautions": (*common, *warnings.about_policy(objective, policy), *objective.warnings(policy)),
+            "cautions": (
+                *common,
+                *warnings.about_policy(objective, policy),
+                *unranked,
+                *objective.warnings(policy),
+            ),
             "metrics": {
                 metric.key: dict(zip(("mean", "low", "high"), ends.clip(min=0).tolist(), strict=True))
                 for metric, ends in zip(objective.metrics, metrics[policy], strict=True)

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from memshift.analysis.warnings import MAX_WAIT
 from memshift.derive import raw as raw_files
 from memshift.files import write_whole
 from memshift.node.host_cache import FAULT
@@ -15,8 +16,6 @@ from memshift.records import Row
 HOST = "host"
 # The trial takes the worst of its guests' statuses. A crash is a result, whatever else failed.
 WORST_FIRST = ("crashed", "unsupported", "failed", "ok")
-# The share of the time that a guest may wait for one of the host's CPUs before the trial says so.
-MAX_WAIT = 0.1
 
 
 def join(raw: Path, spec: TrialSpec) -> None:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from memshift.analysis.ranking import standings
 from memshift.analysis.scores import SCORES
+from memshift.analysis.warnings import UNRANKED, merged
 from memshift.campaign.kernel_support import unsupported_trials
 from memshift.campaign.plan import Plan, Planner, refuse_scaled
 from memshift.campaign.preflight import Request
@@ -18,7 +19,6 @@ from memshift.outputs import Output, begins_with
 from memshift.report import reading, text
 from memshift.report.markup import Table, escape_markdown, markdown_list, markdown_page
 from memshift.report.study import Group, from_results
-from memshift.report.warnings import warnings
 from memshift.results.campaign import Results
 from memshift.spec import catalogue
 from memshift.spec.catalogue import Kind
@@ -127,11 +127,11 @@ def write(folder: Path, out: Path) -> str:
             shown = Table(HEADER, [_row(row) for row in table.to_dict("records")], labels=2)
             blocks.append(shown.markdown())
             latexes.append(shown.latex(f"Objective: {objective}. {caption}"))
-        remarks = [
-            *dict.fromkeys(_remarks(present, groups)),
+        notes = [
+            *dict.fromkeys(_notes(present, groups)),
             *(f"{name} has no rank: {why}" for name, why in absent.items()),
         ]
-        blocks.append(markdown_list(map(text.printable, remarks)))
+        blocks.append(markdown_list(map(text.printable, notes)))
     page = markdown_page(blocks)
     ranks = csv_text(pd.concat(tables) if tables else pd.DataFrame(columns=["rank", "policy"]))
     OUTPUT.write(
@@ -154,7 +154,7 @@ def _absentees(scores: pd.DataFrame, contest: dict[str, Any]) -> Iterator[tuple[
             reasons = [
                 contest["inapplicable"].get(policy),
                 *(why for each in broken["reasons"] for why in each),
-                *(why for each in broken["cautions"] for why in each if "not ranked" in why),
+                *(why for each in broken["cautions"] for why in each if UNRANKED in why),
             ]
             yield (
                 policy,
@@ -162,17 +162,13 @@ def _absentees(scores: pd.DataFrame, contest: dict[str, Any]) -> Iterator[tuple[
             )
 
 
-def _remarks(scores: pd.DataFrame, groups: list[Group]) -> Iterator[str]:
+def _notes(scores: pd.DataFrame, groups: list[Group]) -> Iterator[str]:
     """Of the policies in `scores`, once each however many schedules it concerns."""
     for schedule, why in scores.loc[scores["consolidation"].isna(), ["schedule", "null_reason"]].to_numpy():
         yield f"Consolidation leaves out {schedule}, because {why}."
-    schedules: dict[str, list[str]] = {}
-    for group in groups:
-        own = _of(group, scores["policy"])
-        yield from reading.scalings(own)
-        for warning in warnings(own):
-            schedules.setdefault(warning, []).append(group.schedule)
-    yield from (f"On {', '.join(names)}: {warning}" for warning, names in schedules.items())
+    groups = [_of(group, scores["policy"]) for group in groups]
+    yield from (sentence for group in groups for sentence in reading.scalings(group))
+    yield from (f"On {each}" for each in merged((g.schedule, text) for g in groups for text in g.warnings))
 
 
 def _of(group: Group, policies: pd.Series) -> Group:

@@ -9,10 +9,10 @@ import pandas as pd
 
 from memshift.analysis import measures, tidy
 from memshift.analysis.statistics import FEWEST_TRIALS, Floats, Ratio
+from memshift.analysis.warnings import about_trials
 from memshift.papers.definition import Claim, Paper
 from memshift.papers.evidence import Evidence, Published, Reproduction
 from memshift.papers.parts import Cell, Part, parts
-from memshift.report.warnings import summaries
 
 VERDICTS = ("reproduced", "not reproduced", "inconclusive", "not run")
 REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE, NOT_RUN = VERDICTS
@@ -154,13 +154,16 @@ def _judge(paper: Paper, name: str, stored: Reproduction, numbers: Published) ->
         why = stored.setups.get(claim.experiment, {}).get("notes", [])
         return Judgement(full_name, claim, verdict, reason, findings, warnings=why)
     rows = pd.concat(used.values()).drop_duplicates("trial")
-    cautions = [*_cautions(rows), *_gaps(used, stored)]
+    # A claim's warnings are joined into one sentence.
+    warnings = [*(each.rstrip(".") for each in about_trials(rows)), *_gaps(used, stored)]
+    if killed := (rows["oom_kills"] > 0).sum():
+        warnings.append(f"{killed} of {len(rows)} trials had an OOM kill")
     if claim.quick_caution and stored.record["profile"] == "quick":
-        cautions.append(claim.quick_caution)
+        warnings.append(claim.quick_caution)
     if thinned := sum(finding.verdict == THINNED for finding in findings):
-        cautions.append(f"this profile leaves out {thinned} of its {len(findings)} parts")
+        warnings.append(f"this profile leaves out {thinned} of its {len(findings)} parts")
     acted = list(_acted(rows, stored.decided_early))
-    return Judgement(full_name, claim, verdict, reason, findings, needed, acted, cautions)
+    return Judgement(full_name, claim, verdict, reason, findings, needed, acted, warnings)
 
 
 def _unless_crashed(finding: Finding, trials: pd.DataFrame) -> Finding:
@@ -198,17 +201,6 @@ def _acted(trials: pd.DataFrame, decided_early: set[str]) -> Iterator[str]:
         early = own["trial"].isin(decided_early).sum()
         but = f", but in {early} it decided only before the scored phases" if early else ""
         yield f"{policy} in {(own['actions'] > 0).sum()} of {len(own)} trials{but}"
-
-
-def _cautions(trials: pd.DataFrame) -> Iterator[str]:
-    for policy, own in trials.groupby("policy", sort=False):
-        if own["actions"].notna().any() and not own["actions"].sum():
-            yield f"{policy} never acted"
-        for status, count in own.loc[own["status"] != "ok", "status"].value_counts().items():
-            yield f"{policy}: {count} of {len(own)} trials {status}, and so left out"
-    if killed := (trials["oom_kills"] > 0).sum():
-        yield f"{killed} of {len(trials)} trials had an OOM kill"
-    yield from summaries(trials)
 
 
 def _gaps(used: dict[Cell, pd.DataFrame], stored: Reproduction) -> Iterator[str]:

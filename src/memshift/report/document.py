@@ -8,14 +8,13 @@ from memshift.analysis.marks import LOST
 from memshift.analysis.scores import SCORES
 from memshift.report.study import Study
 from memshift.report.text import Row, for_json
-from memshift.report.warnings import warnings
 
 PARTS = {"mean": "", "low": "_low", "high": "_high", "worst": "_worst"}
 COUNTS = ("collapses", "oom_kills", *LOST)
 
 
 def as_document(study: Study) -> dict[str, Any]:
-    found = [f"{group.title}: {warning}" for group in study.groups for warning in warnings(group)]
+    found = [f"{group.title}: {warning}" for group in study.groups for warning in group.warnings]
     return {
         "scores": [_entry(row) for row in study.scores.to_dict("records")],
         "complete": not study.unfinished,

@@ -12,7 +12,6 @@ from memshift.report.markup import html_page
 from memshift.report.study import Group, Study, from_results
 from memshift.report.sweep_plot import curves
 from memshift.report.timelines import SAMPLED, timelines
-from memshift.report.warnings import warnings
 from memshift.results.campaign import Results
 from memshift.results.derived import REPORT
 
@@ -36,7 +35,7 @@ def render(study: Study) -> str:
         results = study.results
         return timelines(group, _samples(results, group), results.decisions) if results else ()
 
-    text = {"reading": reading, "tables": tables, "warnings": warnings, "collapse": COLLAPSE}
+    text = {"reading": reading, "tables": tables, "collapse": COLLAPSE}
     return html_page("page.html", study=study, plot=score_plot.draw, curves=curves, timelines=strips, **text)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from memshift.analysis import marks
+from memshift.analysis import marks, warnings
 from memshift.analysis.contest import GROUP
 from memshift.analysis.objectives import objective_named
 from memshift.analysis.objectives.base import Objective
@@ -42,6 +42,10 @@ class Group:
     def objective(self) -> type[Objective]:
         return objective_named(str(self.scores["objective"].max()))
 
+    @property
+    def warnings(self) -> list[str]:
+        return warnings.about_scores(self.scores, self.trials, self.spec)
+
     def policy(self, name: str) -> PolicyEntry:
         return self.index.policies.get(name, PolicyEntry())
 
@@ -68,11 +72,16 @@ def open_study(source: Path, slack_ms: float | None = None, update: bool = False
         scores = score(phases)
     except BadInput as error:
         raise BadInput(_for_terminal(f"{source}: {error}")) from error
-    return Study(source, scores, _groups(scores, marks.scored_rows(phases), pd.DataFrame(), Index(trials=[])))
+    return Study(
+        source,
+        scores,
+        _groups(scores, marks.scored_rows(phases), marks.listed_trials(phases), Index(trials=[])),
+    )
 
 
 def from_results(results: Results, slack_ms: float | None = None) -> Study:
-    unfinished, phases = _unfinished(results), with_slack(results.phases, slack_ms)
+    unfinished = "".join(warnings.about_campaign(results.index, results.trials))
+    phases = with_slack(results.phases, slack_ms)
     try:
         scores = score(phases, results.trials)
     except BadInput as error:
@@ -83,19 +92,6 @@ def from_results(results: Results, slack_ms: float | None = None) -> Study:
 
 def _for_terminal(message: str) -> str:
     return "\n".join(map(printable, message.rstrip().split("\n")))
-
-
-def _unfinished(results: Results) -> str:
-    planned = results.index.trials
-    stored = set(results.trials.get("trial", ()))
-    waiting = [entry for entry in planned if entry.trial not in stored]
-    if not waiting:
-        return ""
-    policies = ", ".join(sorted({entry.policy for entry in waiting}))
-    return (
-        f"The campaign is incomplete: {len(planned) - len(waiting)} of {len(planned)} planned trials have "
-        f"finished, and some of {policies} are missing. The same command resumes it."
-    )
 
 
 def _groups(scores: pd.DataFrame, phases: pd.DataFrame, trials: pd.DataFrame, index: Index) -> list[Group]:

@@ -11,7 +11,6 @@ from memshift.analysis.objectives.base import COLLAPSE
 from memshift.report import markup, reading, tables
 from memshift.report.study import Group, Study, from_results
 from memshift.report.text import printable
-from memshift.report.warnings import warnings
 from memshift.results.campaign import Results
 
 KEY = (
@@ -49,7 +48,7 @@ def _print_group(group: Group, console: Console) -> None:
     console.print()
     if notes := [*reading.basis(group), *reading.scalings(group)]:
         console.print(paragraph(" ".join(notes), console, "dim"))
-    if found := warnings(group):
+    if found := group.warnings:
         console.print(bullets("Warning:", found, console, "yellow"))
     console.print()
 

@@ -1,12 +1,12 @@
 """Shows a study in the terminal, and writes its table and its plot."""
 
-from collections import defaultdict
 from pathlib import Path
 
 import pandas as pd
 from rich.console import Console
 
 from memshift.analysis.scores import SCORES
+from memshift.analysis.warnings import merged
 from memshift.outputs import Output
 from memshift.report.drawing import encode, house_style
 from memshift.report.markup import Table
@@ -86,10 +86,10 @@ def show(table: pd.DataFrame, findings: list[Finding], console: Console | None =
     sections["Warnings"] = [
         (row["variant"], text) for row in table.to_dict("records") for text in row["cautions"]
     ]
-    for heading, remarks in sections.items():
-        if remarks:
+    for heading, items in sections.items():
+        if items:
             console.print(paragraph(f"{heading}:", console, "bold"))
-            console.print(bullets("-", _merged(remarks), console))
+            console.print(bullets("-", merged(items), console))
     console.print(paragraph(KEY, console, "dim"))
 
 
@@ -112,11 +112,3 @@ def _summary(table: pd.DataFrame) -> str:
     )
     others = len(verdicts) - held - changed
     return f"{text} It is not known under {others}." if others else text
-
-
-def _merged(remarks: list[tuple[str, str]]) -> list[str]:
-    """Say each sentence once, after all the variants that it applies to."""
-    variants: defaultdict[str, list[str]] = defaultdict(list)
-    for variant, text in dict.fromkeys(remarks):
-        variants[text].append(variant)
-    return [f"{', '.join(names)}: {text}" for text, names in variants.items()]

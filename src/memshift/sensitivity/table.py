@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from memshift.analysis.scores import SCORES, score
+from memshift.analysis.warnings import about_scores
 from memshift.results.campaign import Results
 from memshift.sensitivity.design import Design, Variant
+from memshift.spec.controls import CONTROLS
 
 FIGURES = [name + end for name in SCORES for end in ("", "_low", "_high")]
 COLUMNS = ["variant", "policy", "schedule", "kernel", "target", "lru", "trials", "crashed", "collapses"]
@@ -32,15 +34,14 @@ def _rows(variant: Variant, results: Results, contestants: list[str]) -> list[di
     phases, trials = (_select(table, variant.labels) for table in (results.phases, results.trials))
     scores = score(phases, trials).set_index("policy", drop=False)
     lru = ", ".join(sorted(set(trials["lru"].dropna())))
-    warnings = results.index.schedules[variant.labels["schedule"]].get("size_warnings", ())
+    schedule = results.index.schedules[variant.labels["schedule"]]
     rows = []
     for policy in contestants:
         row = {str(key): value for key, value in scores.loc[[policy]].to_dict("records")[0].items()}
         row |= {"variant": variant.name, "target": variant.target, "lru": lru}
         row["reason"] = "; ".join(row["reasons"]) or row["null_reason"]
-        row["cautions"] = (*warnings, *row["cautions"])
-        if cells := "; ".join(row["weak_cells"]):
-            row["cautions"] += (f"Isolation cannot be judged where partition starves or kills: {cells}.",)
+        own = trials[trials["policy"].isin([policy, *CONTROLS])]
+        row["cautions"] = tuple(about_scores(scores.loc[[policy]], own, schedule))
         if not row["ranked"]:
             # A policy would look better than it is, if only the trials that it survived were scored.
             row |= dict.fromkeys([*FIGURES, "collapses"], np.nan)

@@ -6,11 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from memshift.analysis import marks
+from memshift.analysis import warnings
 from memshift.analysis.comparison import comparability
 from memshift.analysis.comparison.metrics import LOSSES, Key
 from memshift.analysis.comparison.rows import RULED_OUT_DROP, Change, judge
 from memshift.analysis.comparison.side import Group, Side
+from memshift.analysis.contest import GROUP
 from memshift.analysis.warnings import some
 from memshift.errors import BadInput
 
@@ -65,9 +66,9 @@ def compare(
     force: bool = False,
     share: float = 1,
 ) -> Comparison:
-    """Each side is a `Side` or a bare phase table. `force` goes on where they are unlike.
+    """Compare two sides, each a `Side` or a phase table. `force` goes on where more than kernels differ.
 
-    A caller that looks at growing data several times gives each look a `share` of the errors, 1 in all.
+    A caller with several interim analyses gives each a `share` of the error rate. The shares add up to 1.
     """
     base = base if isinstance(base, Side) else Side.of_table("base", base)
     new = new if isinstance(new, Side) else Side.of_table("new", new)
@@ -91,14 +92,13 @@ def compare(
     for side, other, which in ((base, new, "base"), (new, base, "new")):
         if alone := sorted(side.groups.keys() - other.groups.keys()):
             differences.append(f"only the {which} side has {some([_called(group) for group in alone])}")
-    warnings = ["The sides are unlike, so a change need not be the kernel's."] * bool(unlike)
-    warnings += [*_doubts(base, "base"), *_doubts(new, "new"), *_shared_doubts(base, new)]
-    return Comparison(base.name, new.name, changes, unlike + differences, _gaps(base, new, changes), warnings)
+    found = [*_about_side(base, "base"), *_about_side(new, "new"), *_about_both(base, new, bool(unlike))]
+    return Comparison(base.name, new.name, changes, unlike + differences, _gaps(base, new, changes), found)
 
 
 def _called(group: Group) -> str:
     schedule, kernel, policy = group
-    return policy + f" in {schedule}" * bool(schedule) + f" on {kernel}" * bool(kernel)
+    return " on ".join(filter(None, (f"{policy} in {schedule}" if schedule else policy, kernel)))
 
 
 def _gaps(base: Side, new: Side, changes: list[Change]) -> list[str]:
@@ -116,39 +116,26 @@ def _gaps(base: Side, new: Side, changes: list[Change]) -> list[str]:
 
 
 def _short_of_repeats(side: Side) -> list[Group]:
-    """In a table without statuses, the policies that have fewer trials than ample."""
+    """Return the policies that have fewer trials than ample, in a table without statuses."""
     counts = {} if len(side.trials) else side.groups
     return [group for group, count in counts.items() if count < counts.get((*group[:2], "ample"), 0)]
 
 
-def _doubts(side: Side, which: str) -> Iterator[str]:
-    for group, own in side.statuses.items():
-        for status, lost in own[own["status"] != "ok"].groupby("status"):
-            reasons = lost["reason"].dropna() if "reason" in lost else ()
-            yield (
-                f"{which.capitalize()} side, {_called(group)}: {len(lost)} of {len(own)} trials {status}"
-                + "".join(f" ({reason})" for reason in list(reasons)[:1])
-                + "."
-            )
-    if waiting := len(side.index.trials) - len(side.records):
-        yield f"The {which} campaign is incomplete: {waiting} of its trials have not run."
-    for group in _short_of_repeats(side):
-        yield f"{which.capitalize()} side, {_called(group)}: repeats are missing, and may have crashed."
-    for contest in side.contests.values():
-        if "seed" in contest.table:
-            seeds = contest.table.drop_duplicates(["policy", "repeat"])[["policy", "seed"]].dropna()
-            if seeds.duplicated().any():
-                yield f"Some {which} trials share a seed. If they are copies, the intervals are too narrow."
-                break
-    if (marks.words(side.phases, "percentiles_from") == "seconds").any():
-        yield f"On the {which} side, a tool gives no histogram, so its p99 is the mean of each second's p99."
-    for column in side.phases.columns.intersection(["read_bytes", "write_bytes"]):
-        written = side.phases[column].dropna()
-        if pd.to_numeric(written[written != ""], errors="coerce").isna().any():
-            yield f"Not all of {column} on the {which} side is a plain number; such trials have no disk I/O."
+def _about_side(side: Side, which: str) -> Iterator[str]:
+    found = [*warnings.about_campaign(side.index, side.trials), *warnings.about_phases(side.phases)]
+    found += [
+        f"{_called(each)} has repeats missing, which may have crashed." for each in _short_of_repeats(side)
+    ]
+    for place, trials in side.trials.groupby(GROUP) if len(side.trials) else ():
+        where = ", ".join(filter(None, (f"{which.capitalize()} side", *map(str, place))))
+        yield from (f"{where}: {warning}" for warning in warnings.about_trials(trials))
+    yield from (f"{which.capitalize()} side: {warning}" for warning in found)
 
 
-def _shared_doubts(base: Side, new: Side) -> Iterator[str]:
+def _about_both(base: Side, new: Side, unlike: bool) -> Iterator[str]:
+    """Yield what limits this comparison, though neither side has a fault of its own."""
+    if unlike:
+        yield "The sides are unlike, so a change need not be the kernel's."
     shared = base.contests.keys() & new.contests.keys()
     scored = {group[:2] for group in base.scores.keys() & new.scores.keys()}
     if shared - scored:
