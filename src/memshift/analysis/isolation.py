@@ -84,9 +84,8 @@ class Cells:
         goodput, latency, slack = self.goodput[of], self.latency[of], self.slack[of]
         usual_goodput, usual_latency = _mean_of_known(control)
         share = self.shares[of]
-        served = np.where(
-            self.unjudged & (share < STARVED), share, relative(goodput, usual_goodput, MAX_HEADROOM)
-        )
+        starved = self.unjudged & (share < STARVED)
+        served = np.where(starved, share, relative(goodput, usual_goodput, MAX_HEADROOM))
         allowed, taken = usual_latency + slack, latency + slack
         prompt = relative(allowed, taken, MAX_HEADROOM)
         return np.stack([served, np.where(self.timed & ~np.isnan(allowed + taken), prompt, np.nan)])

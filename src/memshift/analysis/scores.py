@@ -75,9 +75,8 @@ def score(phases: pd.DataFrame, trials: pd.DataFrame | None = None) -> pd.DataFr
     """
     contests = split(phases)
     trials = marks.listed_trials(phases) if trials is None else trials
-    records = {}
-    if not trials.empty:
-        records = {(str(schedule), str(kernel)): own for (schedule, kernel), own in trials.groupby(GROUP)}
+    groups = () if trials.empty else trials.groupby(GROUP)
+    records = {(str(schedule), str(kernel)): own for (schedule, kernel), own in groups}
     if not contests and not records:
         raise BadInput("there is no trial to score")
     rows = []
@@ -88,21 +87,15 @@ def score(phases: pd.DataFrame, trials: pd.DataFrame | None = None) -> pd.DataFr
 
 def score_trials(phases: pd.DataFrame) -> pd.DataFrame:
     """Return a row for each trial, in those groups that have both controls."""
-    contests = (contest for contest in split(phases).values() if not _absent_controls(contest))
+    contests = (contest for contest in split(phases).values() if {*CONTROLS} <= {*contest.policies})
     scored = [_trial_scores(objective_of(contest)) for contest in contests]
     return pd.concat(scored, ignore_index=True) if scored else pd.DataFrame(columns=TRIAL_COLUMNS)
-
-
-def _absent_controls(contest: Contest | None) -> list[str]:
-    return [control for control in CONTROLS if contest is None or control not in contest.policies]
 
 
 def _score_group(
     schedule: str, kernel: str, contest: Contest | None, records: pd.DataFrame | None
 ) -> list[dict[str, Any]]:
-    facts: dict[str, dict[str, Any]] = {}
-    if contest is not None:
-        facts = {policy: _measured(contest, policy) for policy in contest.policies}
+    facts = {policy: _measured(contest, policy) for policy in contest.policies} if contest else {}
     if records is not None:
         _require_phases(place(schedule, kernel), contest, records)
         for policy, own in records.groupby("policy"):
@@ -110,7 +103,7 @@ def _score_group(
     require_controls(place(schedule, kernel), list(facts))
 
     # A control that ran and broke is a finding to show, unlike one that was never run.
-    absent = _absent_controls(contest)
+    absent = [control for control in CONTROLS if contest is None or control not in contest.policies]
     objective = None if contest is None or absent else objective_of(contest)
     scored = dict(_policy_scores(objective)) if objective else {}
     unscored = f"no trial of the control {' or '.join(absent)}" if absent else "none of its trials"
@@ -163,9 +156,8 @@ def _measured(contest: Contest, policy: str) -> dict[str, Any]:
 def _recorded(own: pd.DataFrame) -> dict[str, Any]:
     facts: dict[str, Any] = {status: int((own["status"] == status).sum()) for status in marks.LOST}
     broken = own[own["status"] != "ok"].reindex(columns=["status", "reason"]).astype(object).fillna("")
-    facts["reasons"] = tuple(
-        sorted({f"{status}: {why or 'no reason recorded'}" for status, why in broken.to_numpy()})
-    )
+    reasons = {f"{status}: {why or 'no reason recorded'}" for status, why in broken.to_numpy()}
+    facts["reasons"] = tuple(sorted(reasons))
     # A trial's own count also covers its unscored phases.
     if not np.isnan(kills := _total(own, "oom_kills")):
         facts["oom_kills"] = kills
@@ -228,6 +220,7 @@ def _policy_scores(objective: Objective) -> Iterator[tuple[str, dict[str, Any]]]
         collapses = int(collapsed(own["isolation"]).sum())
         worst = own.iloc[int(own["isolation"].fillna(np.inf).argmin())]
         shares = objective.cells.shares[rows][:, unjudged].mean(axis=0)
+        own_warnings = *warnings.about_policy(objective, policy), *objective.warnings(policy)
         unranked = list(warnings.why_unranked(objective, policy))
         row: dict[str, Any] = shared | {
             "ranked": not unranked,
@@ -238,12 +231,7 @@ def _policy_scores(objective: Objective) -> Iterator[tuple[str, dict[str, Any]]]
             **{part: round(own[part].mean(skipna=part == "isolation_latency"), 12) for part in PARTS},
             **{key: worst[key] for key in WORST},
             "weak_shares": dict(zip(weak, shares.tolist(), strict=True)),
-            "cautions": (
-                *common,
-                *warnings.about_policy(objective, policy),
-                *unranked,
-                *objective.warnings(policy),
-            ),
+            "cautions": (*common, *unranked, *own_warnings),
             "metrics": {
                 metric.key: dict(zip(("mean", "low", "high"), ends.clip(min=0).tolist(), strict=True))
                 for metric, ends in zip(objective.metrics, metrics[policy], strict=True)

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from typing import NamedTuple
 
 from memshift.spec import units
 from memshift.spec.sweep import SETTING, Part
 
 
-@dataclass(frozen=True)
-class Sweep:
+class Sweep(NamedTuple):
     name: str  # with a * in place of the value
     parameter: str
     policies: dict[str, str]  # by value, in rising order where the values are quantities
@@ -39,8 +39,6 @@ def _name(parts: list[Part]) -> str:
 
 def _rank(value: str) -> tuple[float, str]:
     for read in (units.number, units.fraction, units.duration, units.size):
-        try:
+        with suppress(ValueError):
             return read(value), value
-        except ValueError:
-            continue
     return float("inf"), value

@@ -196,9 +196,10 @@ def about_scores(scores: pd.DataFrame, trials: pd.DataFrame, schedule: Mapping[s
 def about_campaign(index: Index, trials: pd.DataFrame) -> Iterator[str]:
     stored, planned = set(trials.get("trial", ())), len(index.trials)
     if waiting := [entry.policy for entry in index.trials if entry.trial not in stored]:
+        policies = ", ".join(sorted(set(waiting)))
         yield (
             f"The campaign is incomplete: {planned - len(waiting)} of {planned} planned trials have "
-            f"finished, and some of {', '.join(sorted(set(waiting)))} are missing. The same command resumes it."
+            f"finished, and some of {policies} are missing. The same command resumes it."
         )
 
 

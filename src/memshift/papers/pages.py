@@ -1,7 +1,6 @@
 """The verdicts and the set-up, as tables and as a page."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,8 +15,11 @@ VALUES = ["test", "case", "published", "estimate", "low", "high", "trials"]
 
 
 def counts(judgements: list[Judgement]) -> str:
-    found = Counter(judgement.verdict for judgement in judgements)
-    return ", ".join(f"{found[verdict]} {verdict}" for verdict in VERDICTS)
+    return ", ".join(f"{_count(judgements, verdict)} {verdict}" for verdict in VERDICTS)
+
+
+def _count(judgements: list[Judgement], verdict: str) -> str:
+    return str(sum(judgement.verdict == verdict for judgement in judgements))
 
 
 def needed(trials: float) -> str:
@@ -73,11 +75,12 @@ def claims_page(
     papers: dict[Paper, list[Judgement]], records: dict[Paper, dict[str, Any]], profile: str
 ) -> str:
     everything = [judgement for judgements in papers.values() for judgement in judgements]
+    overview = [[paper.name, *(_count(own, each) for each in VERDICTS)] for paper, own in papers.items()]
     blocks = [
         "# The papers' claims",
         f"Written by memshift from the trials of the profile `{profile}`. Of {len(everything)} claims: "
         f"{counts(everything)}. Intervals are 95%. *Paper* is the same formula on the published numbers.",
-        _overview(papers),
+        Table(["Paper", *map(str.capitalize, VERDICTS)], overview).markdown(),
     ]
     for paper, judgements in papers.items():
         blocks += [f"## {paper.name}", f"{escape_markdown(paper.full.cite)} {counts(judgements)}."]
@@ -85,14 +88,6 @@ def claims_page(
         if records[paper]:
             blocks += [f"### How {paper.name} was run", setup_page(paper, records[paper])]
     return markdown_page(blocks)
-
-
-def _overview(papers: dict[Paper, list[Judgement]]) -> str:
-    rows = []
-    for paper, judgements in papers.items():
-        found = Counter(judgement.verdict for judgement in judgements)
-        rows.append([paper.name, *(str(found[verdict]) for verdict in VERDICTS)])
-    return Table(["Paper", *map(str.capitalize, VERDICTS)], rows).markdown()
 
 
 def _claim(judgement: Judgement) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import pandas as pd
@@ -48,7 +49,7 @@ class Judgement:
 
 
 class NoValue(Exception):
-    pass
+    """The evidence has no value for a cell."""
 
 
 def cell_values(evidence: Evidence, cell: Cell) -> pd.Series:
@@ -206,9 +207,6 @@ def _acted(trials: pd.DataFrame, decided_early: set[str]) -> Iterator[str]:
 def _gaps(used: dict[Cell, pd.DataFrame], stored: Reproduction) -> Iterator[str]:
     for cell, trials in used.items():
         ended = int((trials["status"] == "ok").sum())
-        try:
-            known = cell_values(stored, cell).count()
-        except NoValue:
-            continue
-        if known < ended:
-            yield f"{ended - known} of {ended} trials give no value for {cell}, and are left out"
+        with suppress(NoValue):
+            if (missing := ended - cell_values(stored, cell).count()) > 0:
+                yield f"{missing} of {ended} trials give no value for {cell}, and are left out"

@@ -45,9 +45,8 @@ def setting(group: Group) -> dict[str, str]:
         "Clock": " and ".join(CLOCKS.get(clock, clock) for clock in clocks),
     }
     if machines := group.spec.get("machines"):
-        lines["Machines"] = ", ".join(
-            f"{name} with {size(part['memory'])}" for name, part in machines.items()
-        )
+        sizes = (f"{name} with {size(machine['memory'])}" for name, machine in machines.items())
+        lines["Machines"] = ", ".join(sizes)
     known = {name: group.trials[key].median() for name, key in PRICES.items() if key in group.trials}
     if prices := [f"{name} {price:.0f} µs" for name, price in known.items() if price > 0]:
         lines["Read of a page"] = ", ".join(prices)

@@ -81,9 +81,8 @@ def _panel(axes: Axes, group: Group, styles: dict[str, dict[str, Any]]) -> None:
         guides.insert(0, Line2D([], [], color=GREY, marker="+", markersize=12, ls="", label="95% intervals"))
     handles = [*(dots[policy] for policy in scores["policy"]), *guides]
     handles += [line for line in axes.lines if line.get_label() == SPOKE][:1]
-    axes.legend(
-        handles=handles, loc="upper left", bbox_to_anchor=(1.01, 1), fontsize=min(9, 180 / len(handles))
-    )
+    points = min(9, 180 / len(handles))
+    axes.legend(handles=handles, loc="upper left", bbox_to_anchor=(1.01, 1), fontsize=points)
 
 
 def _padded(low: float, high: float) -> tuple[float, float]:

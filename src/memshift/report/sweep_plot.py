@@ -32,9 +32,8 @@ def figure(group: Group, sweep: Sweep, rows: pd.DataFrame) -> Figure:
     drawing = Figure(figsize=(11, 3.4), layout="constrained")
     trade_off, *singles = drawing.subplots(1, 3, width_ratios=(1.5, 1, 1))
     _trade_off(trade_off, rows)
-    trials = group.trial_scores.assign(
-        at=group.trial_scores["policy"].map({policy: at for at, policy in enumerate(sweep.policies.values())})
-    ).dropna(subset="at")
+    order = {policy: at for at, policy in enumerate(sweep.policies.values())}
+    trials = group.trial_scores.assign(at=group.trial_scores["policy"].map(order)).dropna(subset="at")
     for axes, score in zip(singles, ("isolation", "consolidation"), strict=True):
         places, every = range(len(rows)), -(-len(rows) // MAX_LABELS)
         axes.plot(places, rows[score], **LINE)

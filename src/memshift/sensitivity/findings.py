@@ -12,7 +12,7 @@ from memshift.analysis.statistics import FEWEST_TRIALS, Estimate
 from memshift.report.text import Row, number, plural
 from memshift.sensitivity.design import BASELINE
 
-# A score that moves by more than this tells another story.
+# A score that moves by more than this changes the conclusion.
 TOLERANCE = 0.1
 # Trials in virtual time can agree so closely that any difference is beyond noise.
 MIN_LEAD = 0.02
@@ -29,7 +29,7 @@ class Finding:
 
 
 def compare(table: pd.DataFrame) -> list[Finding]:
-    """Return all that does not hold, from the table of `read_scores`."""
+    """Return each conclusion that does not hold, from the table of `read_scores`."""
     variants: dict[str, dict[str, Row]] = {}
     for row in table.to_dict("records"):
         variants.setdefault(row["variant"], {})[row["policy"]] = row
@@ -108,7 +108,7 @@ def _of_pair(before: list[Row], after: list[Row]) -> Iterator[tuple[str, str]]:
     for score in SCORES:
         old, new = (Estimate.of(one, score) - Estimate.of(other, score) for one, other in (before, after))
         was, now = old.sign(MIN_LEAD), new.sign(MIN_LEAD)
-        # A lead that only sinks into wider intervals has not changed, so the gap itself must have moved.
+        # A lead that wider intervals hide has not changed, so the gap itself must have moved.
         if was != now and (was == -now or (new - old).sign(MIN_LEAD)):
             here, there = standing(after, now, score, "is"), standing(before, was, score, "was")
             yield CHANGES, f"On {score}, {here}. In the baseline, {there}."

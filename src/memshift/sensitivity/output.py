@@ -51,13 +51,11 @@ def conclude(design: Design, out: Path) -> bool:
 
 def with_findings(table: pd.DataFrame, findings: list[Finding]) -> pd.DataFrame:
     pairs = list(zip(table["variant"], table["policy"], strict=True))
-    return table.assign(
-        verdict=[verdict(findings, *pair) for pair in pairs],
-        findings=[
-            " ".join(dict.fromkeys(f.text for f in findings if f.variant == name and policy in f.policies))
-            for name, policy in pairs
-        ],
+    texts = (
+        (f.text for f in findings if f.variant == name and policy in f.policies) for name, policy in pairs
     )
+    joined = [" ".join(dict.fromkeys(each)) for each in texts]
+    return table.assign(verdict=[verdict(findings, *pair) for pair in pairs], findings=joined)
 
 
 def write(table: pd.DataFrame, out: Path) -> None:
@@ -107,8 +105,7 @@ def _summary(table: pd.DataFrame) -> str:
     verdicts = table[table["variant"] != BASELINE].groupby("variant", sort=False)["verdict"].agg(set)
     changed = sum(CHANGES in found for found in verdicts)
     held = sum(found == {HOLDS} for found in verdicts)
-    text = (
-        f"Of {plural(len(verdicts), 'variant')}, the result holds under {held} and changes under {changed}."
-    )
+    variants = plural(len(verdicts), "variant")
+    text = f"Of {variants}, the result holds under {held} and changes under {changed}."
     others = len(verdicts) - held - changed
     return f"{text} It is not known under {others}." if others else text

@@ -15,7 +15,7 @@ class Metric:
     better: Literal[1, -1]
     threshold: float
     floor: float = 0
-    """A relative change is a share of at least this, so that a few stray blocks are no doubling."""
+    """A relative change is a share of at least this, so that a few stray blocks do not count as a doubling."""
 
     @property
     def relative(self) -> bool:
@@ -35,7 +35,7 @@ METRICS = {
     "unsupported": Metric("rate", -1, 0.10),
 }
 NEED_CONTROLS = ("isolation", "consolidation", "collapses")
-# A trial with one of these has no other figure.
+# A trial with one of these has no other value.
 LOSSES = {"crashes": "crashed", "unsupported": "unsupported"}
 # A tenant that does more work may rightly take more of these.
 COSTS = ("disk_bytes", "footprint_bytes")
@@ -50,7 +50,7 @@ class Key(NamedTuple):
     tenant: str
     metric: str
     phase: str = ""
-    """Only a percentile has one, since those of several phases cannot be averaged into a percentile."""
+    """Only a percentile has a phase, since the percentiles of several phases cannot be averaged."""
 
     @property
     def group(self) -> tuple[str, str, str]:
@@ -59,7 +59,7 @@ class Key(NamedTuple):
 
 
 def read_thresholds(written: Mapping[str, str]) -> dict[str, float]:
-    """`5%` for a relative change or a rate, and `0.05` for a score."""
+    """Read `5%` for a relative change or a rate, and `0.05` for a score."""
     thresholds = {}
     for name, value in written.items():
         if name not in METRICS:

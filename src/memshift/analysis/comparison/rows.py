@@ -102,21 +102,11 @@ def _change(key: Key, difference: Difference, threshold: float, error: float, sh
         verdict = "improved" if gain > 0 else "regressed"
     else:
         verdict = "unchanged" if round(ruled_out, 12) < tolerated else "inconclusive"
-    return Change(
-        key,
-        difference.base.mean,
-        difference.new.mean,
-        difference.base.trials,
-        difference.new.trials,
-        difference.change,
-        low,
-        high,
-        threshold,
-        detectable=float(np.maximum(difference.detectable(error), threshold)),
-        ruled_out=float(np.maximum(ruled_out, 0)),
-        verdict=verdict,
-        note="" if difference.enough else f"an interval takes {FEWEST_TRIALS} trials a side",
-    )
+    base, new = difference.base, difference.new
+    measured = base.mean, new.mean, base.trials, new.trials, difference.change, low, high
+    limits = float(np.maximum(difference.detectable(error), threshold)), float(np.maximum(ruled_out, 0))
+    note = "" if difference.enough else f"an interval takes {FEWEST_TRIALS} trials a side"
+    return Change(key, *measured, threshold, *limits, verdict, note)
 
 
 def _outright(change: Change) -> Change:
@@ -127,8 +117,8 @@ def _outright(change: Change) -> Change:
     if change.key.metric == "crashes" and change.new_trials < FEWEST_TRIALS:
         return change
     verdict, side = ("regressed", "new") if change.change > 0 else ("improved", "base")
-    note = f"every trial on the {side} side was {LOSSES[change.key.metric]}".replace("was crashed", "crashed")
-    return replace(change, verdict=verdict, note=note)
+    ending = "crashed" if change.key.metric == "crashes" else "was unsupported"
+    return replace(change, verdict=verdict, note=f"every trial on the {side} side {ending}")
 
 
 def _excuse_costs(change: Change, changes: Mapping[Key, Change]) -> Change:
@@ -156,16 +146,13 @@ def _withhold_coincidences(changes: list[Change]) -> list[Change]:
         found = {c.key.group for c in changes if c.verdict == verdict and c.key.metric == "goodput"}
         return len(found) > 1 and chance_of_at_least(len(found), sum(chances.values())) < COINCIDENCE / 10
 
-    withheld = [verdict for verdict in FINDINGS if not widespread(verdict)]
+    def may_be_chance(change: Change) -> bool:
+        likely = _chance_of_a_clean_split(change) * len(chances) > COINCIDENCE
+        return likely and change.verdict in isolated and change.key.metric not in LOSSES
+
+    isolated = [verdict for verdict in FINDINGS if not widespread(verdict)]
     note = "so few trials of so many policies can split like this by chance: run more"
-    return [
-        replace(change, verdict="inconclusive", note=note)
-        if change.verdict in withheld
-        and change.key.metric not in LOSSES
-        and _chance_of_a_clean_split(change) * len(chances) > COINCIDENCE
-        else change
-        for change in changes
-    ]
+    return [replace(c, verdict="inconclusive", note=note) if may_be_chance(c) else c for c in changes]
 
 
 def _chance_of_a_clean_split(change: Change) -> float:

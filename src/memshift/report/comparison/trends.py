@@ -65,7 +65,7 @@ def check_trends(folder: Path) -> None:
 
 
 def write_trends(folder: Path, name: str, about: str, nights: Nights, baselines: list[int]) -> None:
-    rows = [night | figure | {"night": night["number"]} for night in nights for figure in night["figures"]]
+    rows = [night | value | {"night": night["number"]} for night in nights for value in night["figures"]]
     table = pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[-3:], float))
     plots = {str(schedule): _plot(own, nights, baselines) for schedule, own in table.groupby("schedule")}
     content = {"name": name, "about": about, "nights": nights, "baselines": baselines, "plots": plots}

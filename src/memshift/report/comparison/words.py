@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import groupby
 
 from memshift.analysis.comparison import Change, Comparison, Key
 from memshift.analysis.comparison.metrics import METRICS
@@ -129,10 +130,7 @@ def sections(comparison: Comparison) -> dict[str, list[str]]:
 
 
 def by_place(changes: list[Change]) -> dict[str, list[Change]]:
-    places: dict[str, list[Change]] = {}
-    for change in changes:
-        places.setdefault(place(change.key), []).append(change)
-    return places
+    return {where: list(own) for where, own in groupby(changes, lambda change: place(change.key))}
 
 
 def notable(comparison: Comparison) -> list[Change]:

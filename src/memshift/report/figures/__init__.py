@@ -7,8 +7,8 @@ import pandas as pd
 from memshift.files import csv_text
 from memshift.outputs import Content, Output
 from memshift.report.drawing import FORMS
-from memshift.report.figures import charts, tables
-from memshift.report.figures.layout import OURS, PUBLISHED, Layout
+from memshift.report.figures import charts
+from memshift.report.figures.layout import OURS, PUBLISHED, Layout, method, pivot
 from memshift.report.markup import escape_markdown, markdown_page
 from memshift.spec.figure import FigureEntry
 
@@ -36,8 +36,7 @@ def _forms(layout: Layout, note: str) -> dict[str, Content]:
     forms: dict[str, Content] = {} if figure.kind == "table" else dict(charts.render(layout))
     forms["csv"] = csv_text(layout.values if figure.kind == "dots" else layout.summary)
     if figure.x != "t":
-        table = tables.pivot(layout)
-        caption = " ".join(filter(None, (figure.caption, tables.method(layout, note))))
+        table, caption = pivot(layout), " ".join(filter(None, (figure.caption, method(layout, note))))
         forms["md"] = markdown_page([escape_markdown(caption), table.markdown()])
         forms["tex"] = table.latex(caption)
     return forms

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from memshift.report import drawing
 from memshift.report.figures import marks
-from memshift.report.figures.layout import OURS, PUBLISHED, Key, Layout, matching
+from memshift.report.figures.layout import OURS, PUBLISHED, Key, Layout
 
 INCHES = {"column": 3.33, "page": 7.0}
 PANEL_INCHES, ROW_INCHES, CHARACTERS_PER_INCH = 1.25, 0.13, 18
@@ -57,10 +57,10 @@ def _page(layout: Layout) -> Figure:
     characters = int(INCHES[figure.width] / columns * CHARACTERS_PER_INCH)
     drawn: dict[Key, Axes] = {}
     for axes, key in zip(grid, panels, strict=False):
-        if not matching(layout.summary, names, key)["mean"].notna().any() and key[-1] == PUBLISHED:
+        panel = marks.Panel(layout, names, key)
+        if key[-1] == PUBLISHED and panel.summary["mean"].isna().all():
             continue
         drawn[key] = axes
-        panel = marks.Panel(layout, matching(layout.summary, names, key), matching(layout.values, names, key))
         marks.KINDS[figure.kind](axes, panel, characters)
         untitled = ("measure", "source") if sources == [OURS] else ("measure",)
         titled = [at for at, name in enumerate(names) if name not in untitled]

@@ -2,38 +2,29 @@
 
 import textwrap
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.ticker import EngFormatter
 
 from memshift.report.drawing import COLOURS, DASHES, GREY, INK, MARKERS
-from memshift.report.figures.layout import Layout, matching
+from memshift.report.figures.layout import Key, Layout, matching
 
 PALETTE = (*COLOURS, "#000000", "#999999", "#882255", "#DDCC77")
 LOW_TO_HIGH = LinearSegmentedColormap.from_list("low to high", ["#B2182B", "#F0E442", "#009E73"])
 
 
-@dataclass(frozen=True)
 class Panel:
-    layout: Layout
-    summary: pd.DataFrame
-    values: pd.DataFrame
+    """The part of a figure's values whose dimensions `names` have the levels `key`."""
 
-    @property
-    def x(self) -> str:
-        return self.layout.figure.x
-
-    @property
-    def levels(self) -> list[object]:
-        return [level for (level,) in self.layout.keys([self.x])]
-
-    @property
-    def level_labels(self) -> list[str]:
-        return [self.layout.label(self.x, level) for level in self.levels]
+    def __init__(self, layout: Layout, names: list[str], key: Key) -> None:
+        self.layout, self.x = layout, layout.figure.x
+        self.summary, self.values = matching(layout.summary, names, key), matching(layout.values, names, key)
+        self.levels = [level for (level,) in layout.keys([self.x])]
+        self.level_labels = [layout.label(self.x, level) for level in self.levels]
+        self.numbers = pd.to_numeric(pd.Series(self.levels), errors="coerce")
 
     def series(self) -> Iterator[tuple[int, str, pd.DataFrame]]:
         """Yield each series with its place, so that it has the same colour in every panel."""
@@ -77,9 +68,8 @@ def _categories(axes: Axes, panel: Panel, characters: int) -> None:
 
 
 def lines(axes: Axes, panel: Panel, characters: int) -> None:
-    numbers = pd.to_numeric(pd.Series(panel.levels), errors="coerce")
-    numeric = numbers.notna().all()
-    places = dict(zip(panel.levels, numbers if numeric else range(len(numbers)), strict=True))
+    numeric = panel.numbers.notna().all()
+    places = dict(zip(panel.levels, panel.numbers if numeric else range(len(panel.levels)), strict=True))
     for index, label, rows in panel.series():
         rows = rows.assign(place=rows[panel.x].map(places)).sort_values("place")
         marker = "" if panel.x == "t" and len(rows) > 3 else MARKERS[index % len(MARKERS)]
@@ -143,12 +133,9 @@ def strips(axes: Axes, panel: Panel, characters: int) -> None:
     """Draw a row for each series, from red at 0 through yellow to green at the figure's highest value."""
     found = list(panel.series())
     cells = [rows.set_index(panel.x)["mean"].reindex(panel.levels).to_numpy() for _, _, rows in found]
-    numbers = pd.to_numeric(pd.Series(panel.levels), errors="coerce")
-    places = numbers if panel.x == "t" else pd.Series(range(len(numbers)))
-    highest = panel.layout.summary["mean"].max()
-    mesh = axes.pcolormesh(
-        places, range(len(found)), cells, cmap=LOW_TO_HIGH, vmin=0, vmax=highest, shading="nearest"
-    )
+    places = panel.numbers if panel.x == "t" else range(len(panel.levels))
+    scale = Normalize(0, panel.layout.summary["mean"].max())
+    mesh = axes.pcolormesh(places, range(len(found)), cells, cmap=LOW_TO_HIGH, norm=scale, shading="nearest")
     axes.set_yticks(range(len(found)), [label for _, label, _ in found])
     axes.set(ylim=(len(found) - 0.5, -0.5), xlabel=panel.layout.title(panel.x))
     axes.figure.colorbar(mesh, ax=axes, label=textwrap.fill(panel.value_label(), 22), aspect=10)
