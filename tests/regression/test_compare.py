@@ -153,7 +153,7 @@ def test_a_share_of_the_floor_says_so(table):
 def test_no_drop_is_said_to_pass_the_whole(table):
     base, new = (table(seed, trials=3) for seed in (1, 2))
     new.loc[(new["policy"] == "stock") & (new["repeat"] == 1), "achieved"] *= 0.01
-    assert "at no size in the noisiest" in sections(compare(base, new))["What the data could show"][0]
+    assert "out of reach in the noisiest" in sections(compare(base, new))["What the data could show"][0]
 
 
 def test_two_kernels_of_one_table_are_compared_by_name(command, table, tmp_path):

@@ -66,8 +66,8 @@ def test_the_headline_names_a_cell_that_cannot_be_judged(campaign):
 
 def test_findings_name_the_victim(campaign):
     low, stock = reading.findings(group(campaign()))
-    assert low.startswith("low left no tenant worse off")
-    assert stock.startswith("stock hurt a tenant in 3 of 3 trials: at worst, tenant 'a' in phase '3' got 6")
+    assert low.startswith("low: no tenant was slower than under fixed limits")
+    assert stock.startswith("stock: hurt a tenant in 3 of 3 trials: at worst, tenant 'a' in phase '3' got 6")
 
 
 def test_a_policy_that_crashed_cannot_win(campaign):

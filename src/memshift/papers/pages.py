@@ -94,7 +94,7 @@ def _claim(judgement: Judgement) -> Iterator[str]:
     claim = judgement.claim
     yield f"### {judgement.id.partition('/')[2]}: {judgement.verdict}"
     yield escape_markdown(f"{claim.says} The paper: {claim.paper}. {claim.contradiction}".strip())
-    acted = (f"acted: {each}" for each in judgement.acted)
+    acted = (f"policy that acted: {each}" for each in judgement.acted)
     yield markdown_list([explanation(judgement), *acted, *judgement.warnings])
     if any(finding.trials for finding in judgement.findings):
         rows = []

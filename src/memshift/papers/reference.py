@@ -115,7 +115,7 @@ def _judged(
         needs = {cell.experiment for found in judgement.findings for cell in found.part.cells.values()}
         chosen = judgement if needs and needs <= fresh.setups.keys() else earlier.get(judgement.id)
         if chosen and chosen is not judgement and (renewed := needs & fresh.setups.keys()):
-            older = f"it rests on earlier trials of {', '.join(sorted(renewed))} than the figures do"
+            older = f"it is based on earlier trials of {', '.join(sorted(renewed))} than the figures are"
             chosen = replace(chosen, warnings=list(dict.fromkeys([*chosen.warnings, older])))
         every.append(chosen or judgement)
         backed += [chosen] if chosen else []

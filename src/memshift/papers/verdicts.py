@@ -101,7 +101,7 @@ def find(part: Part, evidence: Evidence, published: float = math.nan) -> Finding
     outcome, trials = part.outcome(low, high), min(ratio.counts)
     verdict = {True: REPRODUCED, False: NOT_REPRODUCED, None: INCONCLUSIVE}[outcome]
     needed = _needed(part, ratio) if outcome is None else math.nan
-    reason = f"an interval takes {FEWEST_TRIALS} trials" if trials < FEWEST_TRIALS else ""
+    reason = f"an interval needs {FEWEST_TRIALS} trials" if trials < FEWEST_TRIALS else ""
     return Finding(part, verdict, published, ratio.value, low, high, trials, needed, reason)
 
 
@@ -172,7 +172,7 @@ def _unless_crashed(finding: Finding, trials: pd.DataFrame) -> Finding:
     crashed = trials[trials["status"] == "crashed"]
     if crashed.empty or finding.verdict == NOT_RUN:
         return finding
-    reason = f"a trial of {crashed['policy'].iloc[0]} crashed, and those that it survived decide nothing"
+    reason = f"a trial of {crashed['policy'].iloc[0]} crashed, so its remaining trials are a biased sample"
     return replace(finding, verdict=INCONCLUSIVE, reason=reason, needed=math.nan)
 
 

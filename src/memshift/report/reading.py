@@ -96,7 +96,7 @@ def _best(any_row: Row, rivals: list[Row], safe: list[Row], objective: type[Obje
     if not rivals:
         return "Only controls can be ranked here."
     whom = "every tenant that can be judged" if any_row["weak_cells"] else "every tenant"
-    kept = f"kept {whom} about as well off as {_usual(objective)}"
+    kept = f"kept {whom} about as fast as {_usual(objective)}"
     if not safe:
         return f"No ranked contestant {kept} in every trial."
     best, gain = safe[0]["policy"], _gain(safe[0], objective)
@@ -114,25 +114,25 @@ def _hurt(rivals: list[Row], objective: type[Objective]) -> str:
     if harmful:
         return f"{worst['policy']} {_harm(worst, objective)}."
     if not worst["worst_cell"]:
-        return "No ranked contestant left a tenant measurably worse off."
+        return "No tenant was measurably slower under any ranked contestant."
     return f"At worst, under {worst['policy']}, {_victim(worst, objective)}."
 
 
 def _certainty(rivals: list[Row], safe: list[Row]) -> str:
     if any(pd.isna(row["isolation_low"]) and pd.isna(row["consolidation_low"]) for row in safe or rivals):
-        return f"An interval takes {FEWEST_TRIALS} trials of each policy, so all this may be chance."
+        return f"An interval needs {FEWEST_TRIALS} trials of each policy, so these results may be chance."
     if not safe and any(pd.isna(row["isolation_high"]) for row in rivals):
-        return "Without a tenant that can be judged, the trials show only collapses."
+        return "Isolation cannot be judged for any tenant, so the trials can show only collapses."
     if not safe:
         highest = outwards(max(row["isolation_high"] for row in rivals), 1)
-        return f"The intervals put no ranked contestant's mean isolation above {highest:.2f}."
+        return f"No ranked contestant's interval of isolation reaches above {highest:.2f}."
     best, *others = safe
     unseen = (
         f"{plural(best['trials'], 'trial')} still cannot rule out that {best['policy']} hurts a tenant "
         f"in up to {outwards(best['collapse_bound'], 1):.0%} of runs."
     )
     if not others or pd.isna(best["consolidation"]):
-        return f"With no collapse seen, {unseen}"
+        return f"No trial collapsed, but {unseen}"
     if any(pd.isna(row["consolidation_low"]) for row in safe):
         return f"Without intervals that order may be chance, and {unseen}"
     if close := [row["policy"] for row in others if not is_ahead(best, row)]:
@@ -150,9 +150,9 @@ def findings(group: Group) -> Iterator[str]:
         if pd.isna(row["isolation"]) and not row["collapses"] > 0:
             yield f"{row['policy']} has no {'isolation' if gain else 'scores'}: {row['null_reason']}.{gain}"
         else:
-            role = ", a control," if is_control(row["policy"]) else ""
-            role = role if row["ranked"] else ", which is not ranked,"
-            yield f"{row['policy']}{role} {_harm(row, group.objective)}.{gain}"
+            role = " (a control)" if is_control(row["policy"]) else ""
+            role = role if row["ranked"] else " (not ranked)"
+            yield f"{row['policy']}{role}: {_isolation(row, group.objective)}.{gain}"
 
 
 def basis(group: Group) -> list[str]:
@@ -170,19 +170,23 @@ def scalings(group: Group) -> Iterator[str]:
 
 
 def _usual(objective: type[Objective]) -> str:
-    return "behind a fixed partition" if objective.reference == "partition" else "with ample memory"
+    return "under fixed limits" if objective.reference == "partition" else "with ample memory"
 
 
 def _harm(row: Row, objective: type[Objective]) -> str:
+    trials = f"{row['collapses']:.0f} of {plural(row['trials'], 'trial')}"
+    return f"hurt a tenant in {trials}: at worst, {_victim(row, objective)}"
+
+
+def _isolation(row: Row, objective: type[Objective]) -> str:
     if row["collapses"]:
-        trials = f"{row['collapses']:.0f} of {plural(row['trials'], 'trial')}"
-        return f"hurt a tenant in {trials}: at worst, {_victim(row, objective)}"
+        return _harm(row, objective)
     whom = "no tenant that can be judged" if row["weak_cells"] else "no tenant"
     if row["isolation_worst"] == 1:
-        return f"left {whom} worse off than {_usual(objective)}"
+        return f"{whom} was slower than {_usual(objective)}"
     if row["isolation"] >= row["noise_floor"]:
-        return f"left {whom} measurably worse off than {_usual(objective)}"
-    return f"had no collapse: at worst, {_victim(row, objective)}"
+        return f"{whom} was measurably slower than {_usual(objective)}"
+    return f"no trial collapsed, and at worst {_victim(row, objective)}"
 
 
 def _victim(row: Row, objective: type[Objective]) -> str:
@@ -210,4 +214,4 @@ def noise(group: Group) -> str:
     floor, control = group.scores["noise_floor"].max(), group.objective.reference
     if pd.isna(floor):
         return f"The noise floor is unknown: it needs two scored trials of {control}."
-    return f"The noise floor is {number(floor)}: {control}'s isolation against its own other trials."
+    return f"The noise floor is {number(floor)}: the isolation of one {control} trial against the others."

@@ -66,8 +66,8 @@ def _panel(axes: Axes, group: Group, styles: dict[str, dict[str, Any]]) -> None:
         axes.set_xticks(list(slots.values()), [label(policy, 12) for policy in slots])
         axes.set_xlim(-0.5, len(slots) - 0.5)
     axes.set_title(label(group.title, 80), loc="left", fontweight="bold")
-    usual = "partitioned" if group.objective.reference == "partition" else "under ample"
-    axes.set_ylabel(f"Isolation (1: no tenant worse off than {usual})")
+    usual = "under fixed limits" if group.objective.reference == "partition" else "under ample"
+    axes.set_ylabel(f"Isolation (1: no tenant slower than {usual})")
     guides = _isolation_axis(axes, trials["isolation"].min(), scores["noise_floor"].max())
 
     for row in scores.to_dict("records"):

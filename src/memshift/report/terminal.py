@@ -29,7 +29,7 @@ def print_study(study: Study, console: Console | None = None) -> None:
         _print_group(group, console)
     notes = [KEY]
     if study.scores["weak_cells"].map(len).any():
-        notes.append(f"{tables.UNJUDGED} marks an isolation that leaves a tenant unjudged.")
+        notes.append(f"{tables.UNJUDGED} means that isolation could not be judged for some tenant.")
     console.print(Text(" ".join(notes), "dim"))
     if study.unfinished:
         console.print(bullets("Warning:", [study.unfinished], console, "yellow"))

@@ -82,7 +82,7 @@ def compare(
     base, new, schedules = comparability.pair_schedules(*comparability.pair_kernels(base, new))
     unlike = schedules + unlike
     if unlike and not force:
-        lines = [f"{base.name} and {new.name} are unlike, so a change need not be the kernel's:", *unlike]
+        lines = [f"{base.name} and {new.name} are unlike, so a change may not be due to the kernel:", *unlike]
         raise Unlike("\n  ".join(lines) + "\nAdd --force to compare them all the same.")
     if not base.groups.keys() & new.groups.keys():
         ours, theirs = (some(sorted({group[2] for group in side.groups})) for side in (base, new))
@@ -135,15 +135,15 @@ def _about_side(side: Side, which: str) -> Iterator[str]:
 def _about_both(base: Side, new: Side, unlike: bool) -> Iterator[str]:
     """Yield what limits this comparison, though neither side has a fault of its own."""
     if unlike:
-        yield "The sides are unlike, so a change need not be the kernel's."
+        yield "The sides are unlike, so a change may not be due to the kernel."
     shared = base.contests.keys() & new.contests.keys()
     scored = {group[:2] for group in base.scores.keys() & new.scores.keys()}
     if shared - scored:
         yield "Scores and collapses are compared only where both sides have partition and ample."
     for side, other, which in ((base, new, "base"), (new, base, "new")):
         if alone := {key.metric for key in side.samples} - {key.metric for key in other.samples}:
-            yield f"Only the {which} side has figures for {', '.join(sorted(alone))}."
+            yield f"Only the {which} side has values for {', '.join(sorted(alone))}."
     if comparability.mixes_derivations(base, new):
-        yield "The figures were derived by different versions of memshift's rules, which alone can move them."
+        yield "The values were derived by different versions of memshift's rules, which alone can move them."
     if any(each.field == "software" for each in comparability.changed_inputs(base, new)):
         yield "The image, data or agent differs. That alone can move reclaim by more than an interval."

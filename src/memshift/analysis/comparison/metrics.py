@@ -15,7 +15,7 @@ class Metric:
     better: Literal[1, -1]
     threshold: float
     floor: float = 0
-    """A relative change is a share of at least this, so that a few stray blocks do not count as a doubling."""
+    """A relative change is a share of at least this, so that a few stray blocks are not a doubling."""
 
     @property
     def relative(self) -> bool:

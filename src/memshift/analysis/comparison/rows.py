@@ -105,7 +105,7 @@ def _change(key: Key, difference: Difference, threshold: float, error: float, sh
     base, new = difference.base, difference.new
     measured = base.mean, new.mean, base.trials, new.trials, difference.change, low, high
     limits = float(np.maximum(difference.detectable(error), threshold)), float(np.maximum(ruled_out, 0))
-    note = "" if difference.enough else f"an interval takes {FEWEST_TRIALS} trials a side"
+    note = "" if difference.enough else f"an interval needs {FEWEST_TRIALS} trials a side"
     return Change(key, *measured, threshold, *limits, verdict, note)
 
 
@@ -151,7 +151,7 @@ def _withhold_coincidences(changes: list[Change]) -> list[Change]:
         return likely and change.verdict in isolated and change.key.metric not in LOSSES
 
     isolated = [verdict for verdict in FINDINGS if not widespread(verdict)]
-    note = "so few trials of so many policies can split like this by chance: run more"
+    note = "with so few trials and so many policies, this can happen by chance: run more"
     return [replace(c, verdict="inconclusive", note=note) if may_be_chance(c) else c for c in changes]
 
 

@@ -20,13 +20,13 @@ class Makespan(Objective):
     name = "makespan"
     columns = (*TIMES, *MEASURED)
     words = Words(
-        isolation="the speed of the worst-served job, from arrival to end, as a share of its speed behind a "
-        "fixed partition",
+        isolation="the speed of the worst-served job, from arrival to end, as a share of its speed under "
+        "fixed limits",
         consolidation="the share of the makespan gap between partition and ample that the policy closes",
         measure="speed",
         gain="closed {:.0%} of the makespan gap between partition and ample",
-        no_gain="ended no sooner than a partition",
-        loss="ended later than a partition does",
+        no_gain="ended no sooner than under fixed limits",
+        loss="ended later than under fixed limits",
         consolidation_axis="0: partition's makespan, 1: ample's",
         metrics="Nicodemus's metrics: the time from the first arrival to the last end (TSET), the mean "
         "turnaround (AJTT), usage over limit (MemUtil), limits over time in million page-seconds (TMTP), and "

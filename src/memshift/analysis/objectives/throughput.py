@@ -17,13 +17,13 @@ def consolidation(goodput: Floats, partition: Rows, ample: Rows) -> Floats:
 class Throughput(Objective):
     name = "throughput"
     words = Words(
-        isolation="how the worst-served tenant and phase fared against a fixed partition: the lesser of "
+        isolation="how the worst-served tenant and phase fared against fixed limits: the lesser of "
         "its share of the goodput and its ratio of the mean latency",
         consolidation="the share of the gain from ample memory that the policy gets without that memory",
         measure="goodput",
-        gain="won {:.0%} of the gain that ample memory brings",
-        no_gain="gained nothing over a partition",
-        loss="served less than a partition does",
+        gain="got {:.0%} of the gain that ample memory brings",
+        no_gain="gained nothing over fixed limits",
+        loss="served less than fixed limits do",
         consolidation_axis="0: partition, 1: ample memory",
     )
 

@@ -12,7 +12,7 @@ from memshift.report.text import UNKNOWN, number, outwards, plural, size
 
 LABELS = {"p99_ms": "p99", "disk_bytes": "disk I/O", "footprint_bytes": "footprint", "oom_kills": "OOM kills"}
 KEY = (
-    "Brackets hold intervals that are corrected for the number of rows; 'unchanged' rests on a row's plain "
+    "Brackets hold intervals that are corrected for the number of rows; 'unchanged' uses a row's plain "
     "95% interval. Scores and rates change by their difference, and all else by a share of the base, "
     f"which for bytes counts as {size(METRICS['disk_bytes'].floor)} at least."
 )
@@ -83,7 +83,7 @@ def headline(comparison: Comparison) -> str:
         "regressed": f"regressed, under {', '.join(policies)}",
         "improved": f"improved, under {', '.join(policies)}",
         "unchanged": f"unchanged: a drop of {RULED_OUT_DROP:.0%} in any tenant's goodput is ruled out",
-        "inconclusive": f"inconclusive: no regression shows, nor is a drop of {RULED_OUT_DROP:.0%} ruled out",
+        "inconclusive": f"inconclusive: no regression found, and a {RULED_OUT_DROP:.0%} drop not ruled out",
     }[comparison.verdict]
 
 
@@ -93,26 +93,24 @@ def reach(comparison: Comparison) -> Iterator[str]:
     known = [change for change in comparison.goodput if not math.isnan(change.detectable)]
     if len(known) < len(comparison.goodput) or not known:
         yield (
-            f"Where a side has fewer than {FEWEST_TRIALS} finished trials, no change in goodput could have "
-            "shown, whatever its size."
+            f"Where a side has fewer than {FEWEST_TRIALS} finished trials, no change in goodput can be "
+            "detected, whatever its size."
         )
     if not known:
         return
     trials = sorted({count for change in known for count in (change.base_trials, change.new_trials)})
     best, worst = (pick(known, key=lambda change: change.detectable) for pick in (min, max))
     count = f"{trials[0]} to {trials[-1]} trials" if len(trials) > 1 else plural(trials[0], "trial")
-    steady, noisy = (
-        f"from {detectable(row)}" if row.detectable < 1 else "at no size" for row in (best, worst)
-    )
+    steady, noisy = (detectable(row) if row.detectable < 1 else "out of reach" for row in (best, worst))
     if steady != noisy:
-        steady += f" in the steadiest row, and {noisy} in the noisiest, the {subject(worst.key)}"
-    yield f"With {count} a side, a drop in goodput would show nine times in ten {steady}."
+        steady += f" in the steadiest row, and {noisy} in the noisiest ({subject(worst.key)})"
+    yield f"With {count} a side, the smallest drop in goodput found nine times in ten is {steady}."
     if not comparison.found("regressed"):
         loosest = max(known, key=lambda change: change.ruled_out)
         if loosest.ruled_out < 1:
             yield f"Every row rules out a drop of more than {amount(loosest.key, loosest.ruled_out, '', 1)}."
         unseen = rate_bound(0, min(change.new_trials for change in known))
-        yield f"A collapse that strikes up to {unseen:.0%} of trials could have gone unseen."
+        yield f"Collapses in up to {unseen:.0%} of trials could have been missed."
 
 
 def sections(comparison: Comparison) -> dict[str, list[str]]:
