@@ -107,8 +107,8 @@ def test_a_campaign_without_a_scored_trial_still_has_a_report(campaign):
     results = campaign()
     results.trials = results.trials.assign(status="failed", reason="no QEMU")
     results.phases, results.samples = results.phases[:0], results.samples[:0]
-    assert "failed: no QEMU" in printed(results)
-    assert "failed: no QEMU" in write_report(results).read_text()
+    assert "failed (no QEMU)" in printed(results)
+    assert "failed (no QEMU)" in write_report(results).read_text()
 
 
 def test_many_trials_keep_the_page_small(campaign):

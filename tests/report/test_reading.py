@@ -80,7 +80,7 @@ def test_a_policy_that_crashed_cannot_win(campaign):
     ("column", "value", "words"),
     [
         ("actions", 0, "low never acted in 3 of 3 trials"),
-        ("cpu_busy", 0.95, "3 of 12 trials (low) kept the CPUs up to 95% busy"),
+        ("cpu_busy", 0.95, "3 of 12 trials (low) kept the CPUs over 90% busy"),
         ("host_wait", 0.5, "3 of 12 trials (low) waited over 10% of the time"),
         ("cache_faults", "It broke.", "3 of 12 trials (low) had a fault in the host cache"),
         ("missed_samples", 2, "missed samples, 6 in all"),

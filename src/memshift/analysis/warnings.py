@@ -45,8 +45,8 @@ class Check(NamedTuple):
 
 
 CHECKS = (
-    Check("cpu_busy", MAX_BUSY, "kept the CPUs up to {highest:.0%} busy, which may pass for a memory effect"),
-    Check("host_wait", MAX_WAIT, f"waited over {MAX_WAIT:.0%} of the time for the host's CPUs"),
+    Check("cpu_busy", MAX_BUSY, "kept the CPUs over {limit:.0%} busy, which may pass for a memory effect"),
+    Check("host_wait", MAX_WAIT, "waited over {limit:.0%} of the time for the host's CPUs"),
     Check("cache_faults", None, "had a fault in the host cache"),
     Check("missed_samples", 0, "missed samples, {total:.0f} in all"),
     Check("cautions", None, "had a warning about the node {key}, such as: {first}", by="node"),
@@ -172,7 +172,7 @@ def about_trials(trials: pd.DataFrame, unranked: Collection[str] = ()) -> Iterat
         for key, own in flagged.groupby(by, dropna=False):
             values, policies = own[column], some(sorted(set(own["policy"])))
             first = " ".join(str(values.iloc[0]).splitlines()).rstrip(".")
-            what = text.format(key=key, first=first, highest=values.max(), total=values.sum())
+            what = text.format(key=key, first=first, limit=limit, total=values.sum())
             yield f"{len(own)} of {len(ended)} trials ({policies}) {what}."
 
 
