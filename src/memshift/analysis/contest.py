@@ -61,10 +61,8 @@ class Contest:
 
     @cached_property
     def _positions(self) -> tuple[Rows, Rows]:
-        return (
-            self.trials.get_indexer(pd.MultiIndex.from_frame(self.table[TRIAL])),
-            self.cells.get_indexer(pd.MultiIndex.from_frame(self.table[CELL])),
-        )
+        trials, cells = (pd.MultiIndex.from_frame(self.table[key]) for key in (TRIAL, CELL))
+        return self.trials.get_indexer(trials), self.cells.get_indexer(cells)
 
     @cached_property
     def goodput(self) -> Floats:
@@ -128,10 +126,8 @@ def require_controls(where: str, policies: list[str]) -> None:
         for near in get_close_matches(control, spellings, n=1, cutoff=0.75)
     ]
     names = " or ".join(f"'{control}'" for control in missing)
-    raise BadInput(
-        f"{where} has no trial of the control {names}. Scores need both 'partition' and 'ample'."
-        + "".join(hints)
-    )
+    needed = "Scores need both 'partition' and 'ample'."
+    raise BadInput(f"{where} has no trial of the control {names}. {needed}{''.join(hints)}")
 
 
 def _checked(phases: pd.DataFrame) -> pd.DataFrame:
@@ -215,7 +211,6 @@ def _refuse_holes(contest: Contest) -> None:
     if lacking.max() > len(contest.trials) / 2:
         rare = int(lacking.argmax())
         rows = contest.table[(contest.table[CELL] == list(contest.cells[rare])).all(axis="columns")]
-        lines.append(
-            f"Most trials lack {contest.cell_name(rare)}. Is {_first(rows[rows['offered'] != 0])} mistyped?"
-        )
+        suspect = _first(rows[rows["offered"] != 0])
+        lines.append(f"Most trials lack {contest.cell_name(rare)}. Is {suspect} mistyped?")
     raise BadInput("\n  ".join([f"{contest} has missing cells; every trial needs the same ones:", *lines]))

@@ -59,11 +59,8 @@ def means(scorer: Scorer, policies: Mapping[str, Rows]) -> dict[str, Floats]:
 
     controls = [policies[control] for control in CONTROLS]
     values, result = scorer(*controls), {}
-    moves = (
-        list(jackknife(of_every_policy, controls, MAX_BLOCKS))
-        if min(map(len, controls)) >= FEWEST_TRIALS
-        else []
-    )
+    enough = min(map(len, controls)) >= FEWEST_TRIALS
+    moves = list(jackknife(of_every_policy, controls, MAX_BLOCKS)) if enough else []
     for at, (name, rows) in enumerate(policies.items()):
         mean, margin = values[rows].mean(axis=0), np.array(np.nan)
         if moves and len(rows) >= FEWEST_TRIALS:

@@ -107,9 +107,7 @@ def _score_group(
     objective = None if contest is None or absent else objective_of(contest)
     scored = dict(_policy_scores(objective)) if objective else {}
     unscored = f"no trial of the control {' or '.join(absent)}" if absent else "none of its trials"
-    counts = {
-        name: sum(known.get(key, 0) for key in ("trials", *marks.LOST)) for name, known in facts.items()
-    }
+    counts = {name: sum(own.get(key, 0) for key in ("trials", *marks.LOST)) for name, own in facts.items()}
     rows = []
     for policy, known in facts.items():
         row: dict[str, Any] = {**_UNKNOWN, "schedule": schedule, "kernel": kernel, "policy": policy, **known}
@@ -134,11 +132,8 @@ def _require_phases(where: str, contest: Contest | None, records: pd.DataFrame) 
     present = set() if contest is None else {(policy, str(repeat)) for policy, repeat in contest.trials}
     for policy, repeat, status in records[[*TRIAL, "status"]].itertuples(index=False):
         if (status == "ok") != ((policy, str(repeat)) in present):
-            rows = "no rows" if status == "ok" else "rows"
-            raise BadInput(
-                f"{where}: policy '{policy}', repeat {repeat}, has the status '{status}' "
-                f"but {rows} in the phase table"
-            )
+            trial, rows = f"policy '{policy}', repeat {repeat}", "no rows" if status == "ok" else "rows"
+            raise BadInput(f"{where}: {trial}, has the status '{status}' but {rows} in the phase table")
 
 
 def _total(table: pd.DataFrame, column: str) -> float:

@@ -1,9 +1,8 @@
 """The report as one HTML file, which needs no network and runs no script."""
 
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
-
-import pandas as pd
 
 from memshift.analysis.objectives.base import COLLAPSE
 from memshift.errors import BadInput
@@ -31,15 +30,14 @@ def write_study(study: Study, path: Path | None = None) -> Path:
 
 
 def render(study: Study) -> str:
-    def strips(group: Group) -> Iterable[tuple[str, str, bytes]]:
-        results = study.results
-        return timelines(group, _samples(results, group), results.decisions) if results else ()
-
-    text = {"reading": reading, "tables": tables, "collapse": COLLAPSE}
-    return html_page("page.html", study=study, plot=score_plot.draw, curves=curves, timelines=strips, **text)
+    plots = {"plot": score_plot.draw, "curves": curves, "timelines": partial(_timelines, study.results)}
+    return html_page("page.html", study=study, reading=reading, tables=tables, collapse=COLLAPSE, **plots)
 
 
-def _samples(results: Results, group: Group) -> Iterable[pd.DataFrame]:
+def _timelines(results: Results | None, group: Group) -> Iterable[tuple[str, str, bytes]]:
+    if not results:
+        return ()
     if "samples" in vars(results):  # A script has loaded them all, and may have changed them.
-        return [results.samples]
-    return (results.samples_of(own["trial"], SAMPLED) for _, own in group.trials.groupby("policy"))
+        return timelines(group, [results.samples], results.decisions)
+    samples = (results.samples_of(own["trial"], SAMPLED) for _, own in group.trials.groupby("policy"))
+    return timelines(group, samples, results.decisions)

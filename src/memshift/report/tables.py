@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from memshift.analysis.objectives.base import Metric
+from memshift.analysis.scores import SCORES
 from memshift.report.markup import Table
 from memshift.report.study import Group
 from memshift.report.text import Row, collapses, estimate, number, outwards, size
@@ -22,10 +23,6 @@ def _number(name: str, form: str = ".3f", unit: str = "") -> Cell:
     return lambda row: number(row[name], form, unit)
 
 
-def _collapse_bound(row: Row) -> str:
-    return number(math.nan) if pd.isna(row["collapses"]) else f"≤ {outwards(row['collapse_bound'], 1):.0%}"
-
-
 def _recovery(row: Row) -> str:
     return "never" if row["dip_recovery_s"] == math.inf else number(row["dip_recovery_s"], ".0f", " s")
 
@@ -37,7 +34,7 @@ COLUMNS: dict[str, Cell] = {
     "latency": _number("isolation_latency"),
     "consolidation": partial(estimate, score="consolidation"),
     "collapses": collapses,
-    "true rate": _collapse_bound,
+    "true rate": lambda row: number(outwards(row["collapse_bound"], 1), ".0%", prefix="≤ "),
     "worst p99": _number("p99_ratio", ",.2f", "×"),
     "OOM kills": _number("oom_kills", ".0f"),
     "crashes": _number("crashed", ".0f"),
@@ -63,11 +60,10 @@ def summary(group: Group) -> Table:
 
 
 def scores(group: Group) -> Table:
+    worst = {score: ("worst", _number(f"{score}_worst")) for score in SCORES}
     goodput = group.objective.words.measure, _number("isolation_goodput")
-    isolation = "isolation", ("worst", _number("isolation_worst")), goodput, "latency"
-    return _table(
-        group.scores, "trials", *isolation, "consolidation", ("worst", _number("consolidation_worst"))
-    )
+    isolation = "isolation", worst["isolation"], goodput, "latency"
+    return _table(group.scores, "trials", *isolation, "consolidation", worst["consolidation"])
 
 
 def metrics(group: Group) -> Table | None:
@@ -128,11 +124,8 @@ def cells(group: Group) -> Table:
 
 def schedule(group: Group) -> Table:
     tenants = group.spec["tenants"]
-    rows = [
-        ["workload", "", *(tenant["workload"] for tenant in tenants.values())],
-        ["data", "", *(size(tenant["data"]) for tenant in tenants.values())],
-        ["share", "", *(size(tenant["share"]) for tenant in tenants.values())],
-    ]
+    rows = [["workload", "", *(tenant["workload"] for tenant in tenants.values())]]
+    rows += [[key, "", *(size(tenant[key]) for tenant in tenants.values())] for key in ("data", "share")]
     jobs = {name: _job(tenant["job"]) for name, tenant in tenants.items() if "job" in tenant}
     for key in next(iter(jobs.values()), ()):
         rows.append([key, "", *(jobs.get(name, {}).get(key, "") for name in tenants)])

@@ -17,13 +17,12 @@ DIGITS = 4
 
 def printable(text: object) -> str:
     """Spell out control characters, so that no terminal or XML parser acts on them."""
-    return "".join(
-        ascii(char)[1:-1] if unicodedata.category(char) in ("Cc", "Cs", "Cn") else char for char in str(text)
-    )
+    control = ("Cc", "Cs", "Cn")
+    return "".join(ascii(char)[1:-1] if unicodedata.category(char) in control else char for char in str(text))
 
 
-def number(value: Any, form: str = ".3f", unit: str = "") -> str:
-    return UNKNOWN if pd.isna(value) else f"{value:z{form}}{unit}"
+def number(value: Any, form: str = ".3f", unit: str = "", prefix: str = "") -> str:
+    return UNKNOWN if pd.isna(value) else f"{prefix}{value:z{form}}{unit}"
 
 
 def size(count: float) -> str:
@@ -63,11 +62,8 @@ def rounded(value: float, direction: int = 0, like: float = 0) -> str:
 
 
 def with_interval(mean: float, low: float, high: float) -> str:
-    return (
-        rounded(mean)
-        if math.isnan(low)
-        else f"{rounded(mean)} [{rounded(low, -1, mean)}, {rounded(high, 1, mean)}]"
-    )
+    interval = "" if math.isnan(low) else f" [{rounded(low, -1, mean)}, {rounded(high, 1, mean)}]"
+    return rounded(mean) + interval
 
 
 def for_json(value: Any) -> Any:

@@ -103,10 +103,8 @@ def _choose_trial(group: Group, policy: str, repeats: pd.Series) -> tuple[int, s
         return repeats.min(), f"repeat {repeats.min()}, which has no scores"
     worst = scored.sort_values(["isolation", "service"]).iloc[0]
     which = "the only trial" if len(scored) == 1 else f"the worst of {len(scored)} trials"
-    return worst["repeat"], (
-        f"repeat {worst['repeat']}, {which}: "
-        f"isolation {number(worst['isolation'])}, consolidation {number(worst['consolidation'])}"
-    )
+    scores = f"isolation {number(worst['isolation'])}, consolidation {number(worst['consolidation'])}"
+    return worst["repeat"], f"repeat {worst['repeat']}, {which}: {scores}"
 
 
 def _strip(group: Group, course: _Course, edges: list[int], limits: pd.DataFrame) -> Figure:

@@ -123,9 +123,7 @@ def _short_of_repeats(side: Side) -> list[Group]:
 
 def _about_side(side: Side, which: str) -> Iterator[str]:
     found = [*warnings.about_campaign(side.index, side.trials), *warnings.about_phases(side.phases)]
-    found += [
-        f"{_called(each)} has repeats missing, which may have crashed." for each in _short_of_repeats(side)
-    ]
+    found += [f"{_called(each)} lacks repeats, which may have crashed." for each in _short_of_repeats(side)]
     for place, trials in side.trials.groupby(GROUP) if len(side.trials) else ():
         where = ", ".join(filter(None, (f"{which.capitalize()} side", *map(str, place))))
         yield from (f"{where}: {warning}" for warning in warnings.about_trials(trials))

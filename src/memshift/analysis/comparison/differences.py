@@ -70,11 +70,9 @@ class Difference:
 
     def detectable(self, error: float) -> float:
         """Return the size of a worsening that trials like these would show."""
-        return (
-            self._scaled(detectable_difference(*self._error_and_freedom(), error))
-            if self.enough
-            else math.nan
-        )
+        if not self.enough:
+            return math.nan
+        return self._scaled(detectable_difference(*self._error_and_freedom(), error))
 
     def _scaled(self, difference: float) -> float:
         if self.metric.relative:

@@ -5,15 +5,11 @@ import math
 import pandas as pd
 
 from memshift.analysis.measures.base import PAGE, TrialData, define, measure
+from memshift.node import cache_prices
 from memshift.node.policies.doubledecker import UPPER, promotion_gap
 from memshift.spec.units import MIB
 
-PRICES = {
-    "page cache": "page_cache_hit_us",
-    "memory": "memory_hit_us",
-    "SSD": "ssd_hit_us",
-    "disk": "disk_read_us",
-}
+PRICES = dict(zip(("page cache", "memory", "SSD", "disk"), cache_prices.PRICES, strict=True))
 HELD, MOVED = ("container", "memory", "ssd"), ("demotions", "promotions")
 ACCOUNT = ("puts", "gets", *HELD, "evictions", "flushes", "all", *MOVED)
 

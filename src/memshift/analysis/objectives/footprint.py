@@ -9,7 +9,6 @@ from memshift.analysis.contest import CELL, TRIAL, Contest, Rows
 from memshift.analysis.isolation import service
 from memshift.analysis.objectives.base import Metric, Objective, Words
 from memshift.analysis.statistics import Floats
-from memshift.errors import BadInput
 
 
 class Footprint(Objective):
@@ -42,7 +41,12 @@ class Footprint(Objective):
         length = seconds.groupby(table["phase"]).first().sum()
         # A row for each trial and a column for each tenant. Idle tenants count: they hold the cold pages.
         self.held = self._by_tenant(self._numbers("footprint_bytes") * seconds / length)
-        self._refuse_missing_rows()
+        # A row that is left out would read as memory given back.
+        rows, whole = table.groupby(TRIAL).size(), len(table.drop_duplicates(CELL))
+        if len(short := rows[rows < whole]):
+            policy, repeat = short.index[0]
+            trial = f"policy '{policy}', repeat {repeat}, has {short.iloc[0]} of {whole} rows"
+            raise self.refusal(f"{trial}. Footprints need idle tenants' rows too")
         silent = (table["offered"] != 0) & (table["achieved"] == 0)
         self.dead = self._by_tenant(contest.deaths | silent) > 0
 
@@ -79,17 +83,6 @@ class Footprint(Objective):
         table = self.contest.table
         sums = values.groupby([table[key] for key in (*TRIAL, "tenant")]).sum().unstack("tenant")
         return sums.reindex(self.contest.trials).to_numpy(float)
-
-    def _refuse_missing_rows(self) -> None:
-        """Refuse a trial that lacks a row, which would read as memory given back."""
-        table = self.contest.table
-        rows, whole = table.groupby(TRIAL).size(), len(table.drop_duplicates(CELL))
-        if len(short := rows[rows < whole]):
-            policy, repeat = short.index[0]
-            raise BadInput(
-                f"{self.contest}: policy '{policy}', repeat "
-                f"{repeat}, has {short.iloc[0]} of {whole} rows. Footprints need idle tenants' rows too"
-            )
 
 
 OBJECTIVE = Footprint

@@ -6,7 +6,8 @@ from itertools import groupby
 
 from memshift.analysis.comparison import Change, Comparison, Key
 from memshift.analysis.comparison.metrics import METRICS
-from memshift.analysis.comparison.rows import RULED_OUT_DROP
+from memshift.analysis.comparison.rows import FINDINGS, RULED_OUT_DROP
+from memshift.analysis.scores import SCORES
 from memshift.analysis.statistics import FEWEST_TRIALS, rate_bound
 from memshift.report.text import UNKNOWN, number, outwards, plural, size
 
@@ -78,13 +79,12 @@ def finding(change: Change) -> str:
 
 
 def headline(comparison: Comparison) -> str:
-    policies = sorted({change.key.policy for change in comparison.found(comparison.verdict)})
-    return {
-        "regressed": f"regressed, under {', '.join(policies)}",
-        "improved": f"improved, under {', '.join(policies)}",
-        "unchanged": f"unchanged: a drop of {RULED_OUT_DROP:.0%} in any tenant's goodput is ruled out",
-        "inconclusive": f"inconclusive: no regression found, and a {RULED_OUT_DROP:.0%} drop not ruled out",
-    }[comparison.verdict]
+    if comparison.verdict in FINDINGS:
+        policies = sorted({change.key.policy for change in comparison.found(comparison.verdict)})
+        return f"{comparison.verdict}, under {', '.join(policies)}"
+    if comparison.verdict == "unchanged":
+        return f"unchanged: a drop of {RULED_OUT_DROP:.0%} in any tenant's goodput is ruled out"
+    return f"inconclusive: no regression was found, but a {RULED_OUT_DROP:.0%} drop is not ruled out"
 
 
 def reach(comparison: Comparison) -> Iterator[str]:
@@ -133,11 +133,9 @@ def by_place(changes: list[Change]) -> dict[str, list[Change]]:
 
 def notable(comparison: Comparison) -> list[Change]:
     """Return the rows of a short table: goodput, the scores, and whatever else moved."""
-    always = ("goodput", "isolation", "consolidation")
-    return [
-        change
-        for change in comparison.changes
-        if change.key.metric in always
-        or change.verdict in ("regressed", "improved")
-        or (METRICS[change.key.metric].scale == "rate" and change.change)
-    ]
+
+    def is_notable(change: Change) -> bool:
+        moved = METRICS[change.key.metric].scale == "rate" and change.change != 0
+        return moved or change.verdict in FINDINGS or change.key.metric in ("goodput", *SCORES)
+
+    return list(filter(is_notable, comparison.changes))

@@ -27,16 +27,13 @@ def write_figure(stem: Path, figure: FigureEntry, values: pd.DataFrame, note: st
 
     Without values, the earlier figure is removed, since it does not show these results.
     """
-    forms = {} if values.empty else _forms(Layout(figure, values), note)
+    forms: dict[str, Content] = {}
+    if not values.empty:
+        layout = Layout(figure, values)
+        forms |= {} if figure.kind == "table" else charts.render(layout)
+        forms["csv"] = csv_text(layout.values if figure.kind == "dots" else layout.summary)
+        if figure.x != "t":
+            table, caption = pivot(layout), " ".join(filter(None, (figure.caption, method(layout, note))))
+            forms["md"] = markdown_page([escape_markdown(caption), table.markdown()])
+            forms["tex"] = table.latex(caption)
     FIGURE.write({path: forms.get(suffix) for suffix, path in figure_paths(stem).items()})
-
-
-def _forms(layout: Layout, note: str) -> dict[str, Content]:
-    figure = layout.figure
-    forms: dict[str, Content] = {} if figure.kind == "table" else dict(charts.render(layout))
-    forms["csv"] = csv_text(layout.values if figure.kind == "dots" else layout.summary)
-    if figure.x != "t":
-        table, caption = pivot(layout), " ".join(filter(None, (figure.caption, method(layout, note))))
-        forms["md"] = markdown_page([escape_markdown(caption), table.markdown()])
-        forms["tex"] = table.latex(caption)
-    return forms
