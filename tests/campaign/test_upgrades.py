@@ -104,3 +104,28 @@ def test_another_version_of_the_measurement_does_not_resume(run, monkeypatch):
     monkeypatch.setattr(versions, "MEASUREMENT", versions.MEASUREMENT + 1)
     with pytest.raises(BadInput, match=f"(?s)what memshift measures.*run by memshift {memshift.__version__}"):
         run(StandIn(), repeats=2)
+
+
+def test_a_trial_records_what_ran_it(run):
+    record = run(StandIn(), repeats=1).records[0]
+    assert (record.memshift, record.commit) == (memshift.__version__, versions.commit())
+    assert (record.derivation, record.inputs.measurement) == (versions.DERIVATION, versions.MEASUREMENT)
+    assert (record.inputs.target, record.inputs.clock) == ("guest", "virtual")
+
+
+def test_another_version_of_the_derivation_resumes_with_new_figures(run, monkeypatch):
+    out = run(StandIn(), repeats=1).folder
+    monkeypatch.setattr(versions, "DERIVATION", versions.DERIVATION + 1)
+    run(node := StandIn(), repeats=2)
+    folder = CampaignFolder(out)
+    assert [record.derivation for record in folder.records(folder.entries())] == [versions.DERIVATION] * 6
+    assert len(node.seeds) == 3 and not verify(out).faults
+
+
+def test_the_trials_of_two_targets_are_never_pooled(run, command, monkeypatch, tmp_path):
+    out = run(StandIn(), repeats=1, target="lab").folder
+    with pytest.raises(BadInput, match=r"Changed since: the target\."):
+        run(StandIn(), repeats=2)
+    monkeypatch.setattr("memshift.targets.open_target", lambda *_, **__: StandIn())
+    with pytest.raises(BadInput, match=r"Changed since: the target\."):
+        command("plan", tmp_path / "mine.yml", "--out", out)

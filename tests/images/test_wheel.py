@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from memshift import versions
+
 ROOT = Path(__file__).parents[2]
 CATALOGUE = [
     "Vagrantfile",
@@ -42,6 +44,7 @@ def files(folder, names):
 def test_it_holds_all_of_the_package_and_the_catalogue(installed):
     catalogue = {f"catalogue/{name}": content for name, content in files(ROOT, CATALOGUE).items()}
     held = files(installed, ["."])
+    assert held.pop("COMMIT", b"").decode() == (versions.commit() or "")
     assert held == files(ROOT / "src/memshift", ["."]) | catalogue
     assert {"node/programs/stresser.c", "spec/starters/schedule.yml", "catalogue/Vagrantfile"} <= set(held)
 
@@ -49,9 +52,11 @@ def test_it_holds_all_of_the_package_and_the_catalogue(installed):
 def test_it_works_away_from_the_checkout(installed, tmp_path):
     script = f"""
 import memshift.cli
+import memshift.versions
 from memshift.build.programs import build_program
 from memshift.spec.catalogue import ROOT
 
+assert memshift.versions.commit() == {versions.commit()!r}
 assert str(ROOT) == {str(installed / "catalogue")!r}
 assert build_program("idlescan").exists()
 for command in [

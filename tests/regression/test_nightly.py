@@ -254,3 +254,19 @@ def test_own_policies_are_found_beside_the_file(write, linux):
     write("there/mine.yml", "about: Mine.\nmechanism: share_knob\nparams: {knob: memory.high}")
     config = Config(write("there/test.yml", "follow: {git: ../linux, ref: main}\npolicies: [low+./mine.yml]"))
     assert config.suite.policies[0].name == "low+mine"
+
+
+def test_a_history_of_the_first_release_opens_and_goes_on(command, simulator, linux, tmp_path):
+    """memshift 0.1.0 wrote its three nights, of simulated trials, and pruned the second."""
+    shutil.rmtree(linux.path)
+    shutil.unpack_archive(Path(__file__).parents[1] / "store/history-0.1.0.tar.xz", tmp_path, filter="data")
+    before = nights(tmp_path)
+    assert command("verify", "history").code == 0
+    for campaign in tmp_path.glob("history/nights/*/campaigns/tonight"):
+        assert len(memshift.load(campaign).scores()) == 3
+    linux.commit("Slower", "low=0.7")
+    assert command("nightly", "test.yml").code == 1
+    *kept, last = nights(tmp_path)
+    assert last["status"] == "alarm" and command("verify", "history").code == 0
+    for key in ("status", "revision", "figures"):
+        assert [night[key] for night in kept] == [night[key] for night in before]

@@ -19,6 +19,8 @@ from memshift.errors import BadInput, CannotRun
 from memshift.images import oci
 from memshift.images.image import image_key
 from memshift.node.outcomes import Ending
+from memshift.node.policies.controller import Observation, Reading, Reclaim
+from memshift.node.policies.plugin import policy_class
 from memshift.results.checksums import write_checksums
 from memshift.results.derived import REPORT
 from memshift.spec.digest import digest
@@ -330,3 +332,17 @@ def test_a_report_that_is_older_than_a_trial_is_left_out(run, caplog):
         with zipfile.ZipFile("out.zip") as archive:
             assert ("report.html" in archive.namelist()) == packed
     assert caplog.text.count("older than some trials") == 1
+
+
+def test_an_archive_of_the_first_release_runs_again_with_its_documented_plugin(machine, monkeypatch):
+    shutil.copy(Path(__file__).parents[2] / "store/archive-0.1.0.zip", "out.zip")
+    monkeypatch.setattr(machine, "fate", lambda spec: Ending("crashed", spec.machines[0].policy[0].name))
+    _, verdict = rerun("--trust")
+    assert {"what memshift measures differs", "how figures are derived differs"} <= set(verdict["set_up"])
+    original, again = (memshift.load(folder) for folder in ("again/original", "again"))
+    assert sorted(machine.seeds) == sorted(original.trials["seed"])
+    assert again.trials.set_index("policy")["reason"]["mine"] == "plugin"
+    (part,) = again.index.policies["mine"].mechanisms
+    rule = policy_class(part.params["source"], "mine.py")(**part.params["params"])
+    seen = Observation(1, 200, {"a": Reading(100, refaults=9), "b": Reading(80, offered=0, refaults=0)})
+    assert rule.decide(seen, {"a": 7, "b": 0})[0] == [Reclaim("b", 20, why="for ['a']")]
