@@ -20,9 +20,18 @@ from .stand_in import SCHEDULE
 def run(write, tmp_path):
     write("ticker/workload.yml", "about: Ticks.\nload: {command: 'tick {{ rate }}', parser: lines}\n")
 
-    def run(node, policies=("stock",), repeats=2, seed=1, schedule=SCHEDULE, replace=False, out="out"):
+    def run(
+        node,
+        policies=("stock",),
+        repeats=2,
+        seed=1,
+        schedule=SCHEDULE,
+        replace=False,
+        out="out",
+        target="guest",
+    ):
         plan = make_plan([str(write("mine.yml", schedule))], list(policies), ["debian-6.12"], repeats, seed)
-        with open_campaign(Request(plan, tmp_path / out, node, "stand-in", 1, replace)) as campaign:
+        with open_campaign(Request(plan, tmp_path / out, node, target, 1, replace)) as campaign:
             campaign.run(lambda *_: None)
         return memshift.load(tmp_path / out)
 

@@ -237,7 +237,8 @@ def test_a_kill_before_any_write_loses_nothing(run, tmp_path):
         out = shutil.copytree(old.folder, tmp_path / f"out-{step}")
         if not killed_at(step, out, lambda out=out: run(StandIn(), ["ample"], 1, replace=True, out=out)):
             break
-        finished = {trial.name for trial in out.glob("trials/*")} - set(old.trials["trial"])
+        finished = {trial.name for trial in [*out.glob("trials/*"), *out.glob(".incoming/*")]}
+        finished -= set(old.trials["trial"])
         run(node := StandIn(), ["ample"], repeats=1, replace=True, out=out)
         assert len(node.seeds) == 2 - len(finished), step
         assert (out / "phases.csv").read_text() == table and not faults(out), step

@@ -8,7 +8,7 @@ from memshift.campaign.identity import foreseen_inputs, identify
 from memshift.campaign.plan import make_plan
 from memshift.images.kernels import build_kernel
 from memshift.images.kernels.contents import DRIVERS, Contents
-from memshift.records import Input, input_values
+from memshift.records import input_values
 from memshift.spec.kernel import Source, load_kernel
 from memshift.targets.guest import Options
 from memshift.targets.guest.target import Guest
@@ -40,4 +40,4 @@ def test_an_image_shows_its_cgroup_files_and_built_in_drivers(name, has, lacks):
 def test_once_all_is_built_every_input_of_a_trial_is_foreseen():
     plan, guest = make_plan(["wake-up"], ["tmo"], ["debian-6.12"], 1, 1), Guest(Options())
     inputs = input_values(trial.entry for trial in identify(plan, guest, "guest"))
-    assert foreseen_inputs(plan, guest) | {Input("target"): "guest"} == inputs
+    assert foreseen_inputs(plan, guest, "guest") == inputs

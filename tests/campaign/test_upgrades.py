@@ -10,7 +10,9 @@ import pytest
 
 import memshift
 from memshift import versions
+from memshift.campaign.verification import verify
 from memshift.errors import BadInput
+from memshift.results.folder import CampaignFolder
 from memshift.spec import catalogue
 
 from .stand_in import StandIn

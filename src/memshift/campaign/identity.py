@@ -40,7 +40,7 @@ def identify(plan: Plan, target: Target, target_name: str) -> list[Trial]:
     stages = {names: target.prepare(*pair) for names, pair in _pairs(plan).items()}
     for each in plan.policies:
         policy_programs(each.mechanisms)  # A compiler's error must show before the first trial.
-    common = _common_inputs(plan, target) | {Input("target"): target_name}
+    common = _common_inputs(plan, target, target_name)
     schedules = {each.name: _schedule_inputs(each) for each in plan.schedules}
     policies = {each.name: _policy_inputs(each) for each in plan.policies}
     trials = []
@@ -53,9 +53,9 @@ def identify(plan: Plan, target: Target, target_name: str) -> list[Trial]:
     return trials
 
 
-def foreseen_inputs(plan: Plan, target: Target) -> InputValues:
+def foreseen_inputs(plan: Plan, target: Target, target_name: str) -> InputValues:
     """Return those inputs that can be known without a long build or a lab node."""
-    inputs = _common_inputs(plan, target)
+    inputs = _common_inputs(plan, target, target_name)
     for policy in plan.policies:
         inputs |= _policy_inputs(policy)
     for schedule in plan.schedules:
@@ -71,9 +71,10 @@ def _pairs(plan: Plan) -> dict[tuple[str, str], tuple[Schedule, Kernel]]:
     return {(each.schedule.name, each.kernel.name): (each.schedule, each.kernel) for each in plan.trials}
 
 
-def _common_inputs(plan: Plan, target: Target) -> InputValues:
+def _common_inputs(plan: Plan, target: Target, target_name: str) -> InputValues:
     return {
         Input("measurement"): versions.MEASUREMENT,
+        Input("target"): target_name,
         Input("clock"): target.options.clock,
         Input("seed"): digest(plan.seed)[:16],
     }

@@ -91,4 +91,5 @@ def _outdated(request: Request) -> Collection[str]:
     folder, plan = CampaignFolder(request.out), request.plan
     if not folder.stored_ids():
         return ()
-    return set(outdated_in(folder, plan, foreseen_inputs(plan, request.target), request.replace))
+    inputs = foreseen_inputs(plan, request.target, request.target_name)
+    return set(outdated_in(folder, plan, inputs, request.replace))
