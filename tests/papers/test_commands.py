@@ -128,6 +128,16 @@ def test_a_paper_goes_from_its_files_to_verdicts_and_reference_results(node, tmp
             memshift(command)
 
 
+def test_the_stored_reference_results_take_another_paper_and_keep_their_verdicts(node):
+    shutil.copytree(ROOT / "results/reference", "kept")
+    before = verdicts("kept")
+    memshift("reproduce mine --out out")
+    memshift("reference out --out kept")
+    after = verdicts("kept")
+    assert after.loc["mine/helps", "verdict"] == "reproduced"
+    pd.testing.assert_frame_equal(after.loc[before.index], before, check_dtype=False)
+
+
 def test_reference_results_grow_without_the_earlier_trials(node, write, tmp_path):
     def contents(folder):
         files = (tmp_path / folder).rglob("*.*")
