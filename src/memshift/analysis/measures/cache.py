@@ -5,11 +5,11 @@ import math
 import pandas as pd
 
 from memshift.analysis.measures.base import PAGE, TrialData, define, measure
-from memshift.node import cache_prices
+from memshift.node.host_cache import prices
 from memshift.node.policies.doubledecker import UPPER, promotion_gap
 from memshift.spec.units import MIB
 
-PRICES = dict(zip(("page cache", "memory", "SSD", "disk"), cache_prices.PRICES, strict=True))
+PRICES = dict(zip(("page cache", "memory", "SSD", "disk"), prices.PRICES, strict=True))
 HELD, MOVED = ("container", "memory", "ssd"), ("demotions", "promotions")
 ACCOUNT = ("puts", "gets", *HELD, "evictions", "flushes", "all", *MOVED)
 
