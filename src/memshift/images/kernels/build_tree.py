@@ -15,15 +15,18 @@ from memshift.images.commands import Shell
 from memshift.images.kernels.patches import apply_patches
 from memshift.images.kernels.sources import Snapshot, fingerprint
 
+PC = "x86_64"
+
 
 class BuildTree:
-    def __init__(self, folder: Path, shell: Shell, stamp: str) -> None:
+    def __init__(self, folder: Path, shell: Shell, stamp: str, arch: str = PC) -> None:
         self.folder = folder
         self.source = folder / "source"
         self.objects = folder / "objects"
         self.config = self.objects / ".config"
         self.shell = shell
         self.stamp = stamp
+        self.arch = arch
         # Equal inputs give an equal kernel. The stamp shows in `uname -v`, where the node checks it.
         self.environment = {
             "KBUILD_BUILD_VERSION": f"1.{stamp}",
@@ -36,7 +39,7 @@ class BuildTree:
 
     def make(self, *arguments: str) -> None:
         jobs = f"-j{len(os.sched_getaffinity(0))}"
-        command = ["make", "-C", self.source, f"O={self.objects}", "ARCH=x86_64", jobs, *arguments]
+        command = ["make", "-C", self.source, f"O={self.objects}", f"ARCH={self.arch}", jobs, *arguments]
         self.shell.run(*map(str, command), env=self.environment)
 
     @contextmanager

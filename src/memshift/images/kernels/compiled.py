@@ -9,7 +9,7 @@ from memshift.images.cache import cached, entry_path, locked
 from memshift.images.commands import Shell, capture
 from memshift.images.kernels import kconfig
 from memshift.images.kernels.bootable import FORMAT, BootableKernel, assemble
-from memshift.images.kernels.build_tree import BuildTree
+from memshift.images.kernels.build_tree import PC, BuildTree
 from memshift.images.kernels.cloning import clone
 from memshift.images.kernels.failures import blaming_the_source
 from memshift.images.kernels.sources import snapshot
@@ -21,9 +21,22 @@ FRAGMENTS = catalogue.ROOT / "kernels" / "config"
 GUEST_PACKAGES = ("bc", "bison", "flex", "gcc", "libelf-dev", "make", "patch", "xz-utils")
 LAB_PACKAGES = (*GUEST_PACKAGES, "cpio", "debhelper", "dpkg-dev", "kmod", "libssl-dev", "rsync", "zstd")
 
+# Gives the patches that a target adds to a kernel's own, for the source tree that it is shown.
+OwnPatches = Callable[[Path], list[Path]]
+
 
 def for_guests(kernel: Kernel) -> BootableKernel:
-    wanted = kconfig.read_options(FRAGMENTS / "guest.config", *kernel.config)
+    return lean(kernel, "guest", kconfig.read_options(FRAGMENTS / "guest.config", *kernel.config))
+
+
+def lean(
+    kernel: Kernel,
+    purpose: str,
+    wanted: dict[str, kconfig.Option],
+    arch: str = PC,
+    own_patches: OwnPatches | None = None,
+) -> BootableKernel:
+    """Build `make tinyconfig` with the wanted options."""
 
     def build(build_tree: BuildTree, into: Path) -> None:
         build_tree.make("tinyconfig")
@@ -32,9 +45,13 @@ def for_guests(kernel: Kernel) -> BootableKernel:
         # Debug information is of no use in a guest, and can be ten times the kernel's size.
         build_tree.shell.run("objcopy", "--strip-debug", build_tree.objects / "vmlinux", into / "vmlinux")
         assemble(into, into / "vmlinux", build_tree.config, None)
+        shutil.copymode(into / "vmlinux", into / "image")  # User-Mode Linux is a program
         (into / "vmlinux").unlink()
 
-    return BootableKernel(_compile(kernel, "guest", [_values(wanted)], GUEST_PACKAGES, build, wanted))
+    settings: list[object] = [_values(wanted)]
+    return BootableKernel(
+        _compile(kernel, purpose, settings, GUEST_PACKAGES, build, wanted, arch, own_patches)
+    )
 
 
 def for_lab(kernel: Kernel, base_config: Path, modules: Path | None) -> Path:
@@ -87,21 +104,24 @@ def _compile(
     packages: tuple[str, ...],
     build: Callable[[BuildTree, Path], None],
     donor_options: dict[str, kconfig.Option] | None = None,
+    arch: str = PC,
+    own_patches: OwnPatches | None = None,
 ) -> Path:
     """Return the kernel's cache entry. A first build clones a build tree whose config has `donor_options`."""
     what = f"the kernel {kernel.name} as a .deb" if purpose == "lab" else f"the kernel {kernel.name}"
     _require(packages)
     compiler = capture("gcc", "--version").stdout
     with snapshot(kernel.source) as source:
-        key = digest(FORMAT, purpose, source.files, kernel.patches, settings, compiler)
+        patches = [*kernel.patches, *(own_patches(source.folder) if own_patches else [])]
+        key = digest(FORMAT, purpose, source.files, patches, settings, compiler)
 
         def fill(into: Path, shell: Shell) -> None:
-            build_tree = BuildTree(tree_path(kernel, purpose), shell, stamp=key[:12])
+            build_tree = BuildTree(tree_path(kernel, purpose), shell, stamp=key[:12], arch=arch)
             with locked(build_tree.folder, what):
                 if donor_options:
                     clone(build_tree, source.folder, donor_options)
                 with build_tree.guarded(), blaming_the_source():
-                    build_tree.update_source(source, kernel.patches)
+                    build_tree.update_source(source, patches)
                     build(build_tree, into)
 
         return cached("debs" if purpose == "lab" else "kernels", key, what, fill)

@@ -23,6 +23,8 @@ from memshift.spec.digest import digest, file_digest
 from memshift.spec.kernel import Source, is_remote
 
 DOWNLOAD_TIMEOUT = 120
+# The package linux-source only depends on the one that holds the archive.
+SOURCE_PARTS = "linux-source-[0-9][^ ]*"
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def archive_key(source: Source) -> str:
 def _unpack(source: Source, folder: Path, shell: Shell) -> None:
     downloads, tree = folder / "downloads", folder / "tree"
     if source.package:
-        debian.unpack(shell, str(source.suite), source.package, downloads)
+        debian.unpack(shell, str(source.suite), source.package, downloads, SOURCE_PARTS)
         archive = next(downloads.glob("usr/src/linux-source-*.tar.*"))
     else:
         downloads.mkdir()

@@ -4,9 +4,6 @@
  * Serves the block device BACKING as the network block device NBD, and answers each request when a real
  * disk would. Its timers run on the guest's clock, so it works in virtual time. Once the device is up, it
  * prints the least time in ns that this machine needs for a read of 4 KiB, and for each further byte.
- *
- * A request waits for one of DEPTH places. It then passes its access time, side by side with the others.
- * Last it has the medium to itself, for a seek and for its transfer.
  */
 #define _GNU_SOURCE
 #include <endian.h>
@@ -31,10 +28,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#define SECOND INT64_C(1000000000)
-#define PAGE 4096
-/* The driver has at most 128 requests under way. */
-#define RING 256
+#include "disktiming.h"
+
 #define CHUNK (128 << 10)
 #define CALIBRATION_WAIT (SECOND / 500)
 #define CALIBRATION_READS 5
@@ -50,17 +45,12 @@ struct request {
 	int64_t finish;
 };
 
-static struct {
-	double latency, seek, read_rate, write_rate, iops;
-	unsigned depth;
-} disk;
-
 /* What the way through the driver and this program takes. It is part of the latency, and not added to it. */
 static double path_ns, path_ns_per_byte;
 static atomic_bool calibrated;
 
 static struct request ring[RING];
-static uint64_t received, answered, head_position;
+static uint64_t received, answered;
 static int backing, driver;
 static char buffer[CHUNK] __attribute__((aligned(PAGE)));
 
@@ -69,30 +59,6 @@ static int64_t now(void)
 	struct timespec time;
 	clock_gettime(CLOCK_MONOTONIC, &time);
 	return time.tv_sec * SECOND + time.tv_nsec;
-}
-
-static double least(double a, double b) { return a < b ? a : b; }
-static double most(double a, double b) { return a > b ? a : b; }
-
-static double transfer_ns(double bytes, bool writes)
-{
-	return most(bytes / (writes ? disk.write_rate : disk.read_rate), disk.iops ? 1 / disk.iops : 0) * SECOND;
-}
-
-/* A head that has only a little way to go forward lets the platter turn under it. */
-static double seek_ns(uint64_t offset)
-{
-	return offset < head_position ? disk.seek : least(disk.seek, (offset - head_position) / disk.read_rate * SECOND);
-}
-
-static int64_t finish_of(const struct request *request)
-{
-	double admitted = most(now(), ring[(received - disk.depth) % RING].finish);
-	double access = most(0, disk.latency - transfer_ns(PAGE, false));
-	double begun = most(admitted + access, ring[(received - 1) % RING].finish);
-	double finish = begun + seek_ns(request->offset) + transfer_ns(request->bytes, request->writes);
-	head_position = request->offset + request->bytes;
-	return finish;
 }
 
 static void receive(void)
@@ -106,7 +72,8 @@ static void receive(void)
 	struct request *request = &ring[received % RING];
 	*request = (struct request){.writes = command, .offset = be64toh(header.from), .bytes = be32toh(header.len)};
 	memcpy(request->handle, header.handle, sizeof request->handle);
-	request->finish = calibrated ? finish_of(request) : now() + CALIBRATION_WAIT;
+	request->finish = calibrated ? finish_of(now(), request->offset, request->bytes, request->writes)
+				     : now() + CALIBRATION_WAIT;
 	received++;
 	for (size_t done = 0; request->writes && done < request->bytes; done += CHUNK) {
 		ssize_t bytes = least(CHUNK, request->bytes - done);

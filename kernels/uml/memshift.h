@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What memshift adds to User-Mode Linux. The kernel, the code that calls the host, and the vDSO all include it. */
+#ifndef __UM_MEMSHIFT_H
+#define __UM_MEMSHIFT_H
+
+/* A process reads the clock from here without a system call. It lies in the stub's data, at a fixed address. */
+struct memshift_clock {
+	long long monotonic, realtime;
+	int reads, most_reads;
+	long long cpu_charged;
+};
+
+#define MEMSHIFT_CLOCK_ADDRESS 0x7fc0000020UL
+#define MEMSHIFT_READ_NS 32
+
+struct uml_pt_regs;
+
+/* clock.c */
+void memshift_enter_user(void);
+void memshift_leave_user(int is_syscall);
+void memshift_charge_kernel(void);
+void memshift_excuse_kernel(void);
+int memshift_idle(void);
+int memshift_emulate_rdtsc(struct uml_pt_regs *regs);
+
+/* arch/um/kernel/time.c */
+unsigned long long time_travel_now(void);
+unsigned long long time_travel_next(void);
+
+/* pages.c */
+int memshift_restore_page(unsigned long address, int is_write);
+int memshift_drop_pages(void);
+
+/* host_user.c */
+extern int memshift_counts_cpu;
+void memshift_follow_parent(void);
+int memshift_start_clock(void);
+void memshift_set_running(int pid);
+long long memshift_cpu_ns(int pid);
+void *memshift_map_disk(int index, unsigned long long *bytes, int *read_only);
+int memshift_set_timing(const char *text);
+long long memshift_finish_of(long long now, unsigned long long offset, unsigned int bytes, int writes);
+int memshift_get_xstate(int pid, void *state, unsigned long bytes);
+int memshift_put_xstate(int pid, const void *state, unsigned long bytes);
+void memshift_forget_xstate(void);
+
+#endif
