@@ -109,7 +109,7 @@ def _compile(
 ) -> Path:
     """Return the kernel's cache entry. A first build clones a build tree whose config has `donor_options`."""
     what = f"the kernel {kernel.name} as a .deb" if purpose == "lab" else f"the kernel {kernel.name}"
-    _require(packages)
+    require_packages(packages)
     compiler = capture("gcc", "--version").stdout
     with snapshot(kernel.source) as source:
         patches = [*kernel.patches, *(own_patches(source.folder) if own_patches else [])]
@@ -137,7 +137,7 @@ def _values(options: dict[str, kconfig.Option]) -> dict[str, str]:
     return {name: option.value for name, option in options.items()}
 
 
-def _require(packages: tuple[str, ...]) -> None:
+def require_packages(packages: tuple[str, ...]) -> None:
     query = capture("dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package}\n", *packages)
     installed = query.stdout.splitlines()
     if missing := [package for package in packages if f"installed {package}" not in installed]:

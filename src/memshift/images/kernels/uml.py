@@ -6,14 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from memshift.errors import BadInput
-from memshift.images.cache import cached
+from memshift.images.cache import cached, entry_path
 from memshift.images.commands import Shell
 from memshift.images.kernels import compiled, kconfig, packaged
 from memshift.images.kernels.bootable import BootableKernel
+from memshift.images.kernels.contents import Contents
 from memshift.node import programs
 from memshift.spec import catalogue
 from memshift.spec.digest import digest
 from memshift.spec.kernel import Kernel
+from memshift.spec.units import MIB
 
 ARCH = "um"
 ADDITIONS = catalogue.ROOT / "kernels" / "uml"
@@ -40,11 +42,25 @@ def with_source(kernel: Kernel) -> Kernel | None:
 def build_uml_kernel(kernel: Kernel) -> BootableKernel:
     if not (compilable := with_source(kernel)):
         raise BadInput(without_source(kernel))
-    wanted = kconfig.read_options(*FRAGMENTS, *kernel.config)
     if compilable is not kernel:
-        debians = kconfig.read_options(packaged.for_guests(kernel).folder / "config")
-        wanted |= {name: option for name, option in debians.items() if DEBIANS_OPTIONS.fullmatch(name)}
-    return compiled.lean(compilable, "uml", wanted, ARCH, lambda tree: [_additions(), _hooks(kernel, tree)])
+        packaged.for_guests(kernel)  # It holds Debian's config.
+    return compiled.lean(
+        compilable, _purpose(kernel), _options(kernel), ARCH, lambda tree: [_additions(), _hooks(kernel, tree)]
+    )
+
+
+def expected_contents(kernel: Kernel) -> Contents:
+    """Return what is known of the kernel before it is built."""
+    options = {name.removeprefix("CONFIG_"): option.value for name, option in _options(kernel).items()}
+    return Contents(kernel, options, is_whole=False)
+
+
+def uml_cost(kernel: Kernel) -> tuple[float, int]:
+    """Return roughly the seconds and the bytes of disk that `build_uml_kernel` has yet to spend."""
+    compilable = with_source(kernel)
+    if not compilable or compiled.tree_path(compilable, _purpose(kernel)).exists():
+        return 1, 0
+    return 300, 2000 * MIB
 
 
 def without_source(kernel: Kernel) -> str:
@@ -52,6 +68,21 @@ def without_source(kernel: Kernel) -> str:
         f"the kernel {kernel.name} exists only as a binary, and User-Mode Linux is built from source: "
         "use --target guest"
     )
+
+
+def _purpose(kernel: Kernel) -> str:
+    """Debian's options change most objects, so its source is built in a tree apart from the lean kernel's."""
+    return "lean uml" if kernel.source.needs_compiling else "uml"
+
+
+def _options(kernel: Kernel) -> dict[str, kconfig.Option]:
+    """Debian's own are among them once its package has been fetched."""
+    wanted = kconfig.read_options(*FRAGMENTS, *kernel.config)
+    config = entry_path("kernels", packaged.key(kernel)) / "config"
+    if kernel.source.needs_compiling or not config.exists():
+        return wanted
+    debians = kconfig.read_options(config)
+    return wanted | {name: option for name, option in debians.items() if DEBIANS_OPTIONS.fullmatch(name)}
 
 
 def _hooks(kernel: Kernel, tree: Path) -> Path:

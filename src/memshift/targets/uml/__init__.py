@@ -1,0 +1,10 @@
+"""The `uml` target: each trial boots its kernel as User-Mode Linux, which is a program of this machine."""
+
+from dataclasses import dataclass
+
+from memshift.targets.options import CommonOptions
+
+
+@dataclass
+class Options(CommonOptions):
+    clocks = ("virtual", "cpu")

@@ -1,0 +1,78 @@
+"""Runs a trial on User-Mode Linux."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from memshift.images.commands import dies_with_parent, program
+from memshift.images.kernels import BootableKernel
+from memshift.images.kernels.contents import Contents
+from memshift.node import spec as node
+from memshift.node.outcomes import Ending
+from memshift.node.supervisor import Deadlines, Exit, Supervised
+from memshift.spec.device import describe
+from memshift.spec.digest import digest
+from memshift.spec.kernel import Kernel
+from memshift.spec.schedule import Schedule
+from memshift.spec.trial import kernel_spec
+from memshift.targets.local import cpu_model, guest_memory
+from memshift.targets.local_stage import LocalStage
+from memshift.targets.uml.cores import own_core
+
+CMDLINE = "quiet panic=-1 oops=panic norandmaps"
+# The clock leaps over idle time and starts on 1 January 2026. The console is standard output. What
+# User-Mode Linux would keep in the user's home goes in the working directory.
+ENGINE = (
+    "time-travel=inf-cpu time-travel-start=1767225600000000000 con=null con0=null,fd:1 "
+    "initrd=initrd uml_dir=. umid=guest noreboot"
+)
+# User-Mode Linux sizes its memory by where the host has put its heap, so that must not be left to chance.
+FIXED_ADDRESSES = ("setarch", "--addr-no-randomize")
+# kernels/uml/host_user.c says this as a process starts to spin.
+SPINNING = "a process computes while the clock stands still\n"
+
+
+class UmlStage(LocalStage):
+    engine = "User-Mode Linux"
+
+    def __init__(
+        self, schedule: Schedule, kernel: Kernel, bootable: BootableKernel, clock: str, silence: float
+    ) -> None:
+        super().__init__(schedule, silence, stubs=True)
+        self.bootable = bootable
+        self.kernel = kernel_spec(kernel, bootable.identity, CMDLINE)
+        self.kernel_digest = digest(bootable.identity["sha256"], asdict(self.kernel), ENGINE)
+        self.kernel_contents = Contents.built(kernel, bootable.folder)
+        self.hardware = {
+            "node": "uml",
+            "clock": clock,
+            "cpus": 1,
+            "memory_bytes": guest_memory(schedule),
+            # Programs run on it directly, and choose their code by its features.
+            "host_cpu": cpu_model(),
+            "disk": describe(schedule.pool.device),
+        }
+
+    def run_guest(self, spec: node.TrialSpec, results: Path, deadlines: Deadlines) -> Exit:
+        (results.parent / "initrd").write_bytes(self.initrd_for(spec))
+        disks = {"r": self.image.disk, "p": self.data_disk, "w": results}
+        words = [f"mem={self.hardware['memory_bytes']}", *ENGINE.split(), *self.kernel.cmdline.split()]
+        words += [f"disk={access}:{file.absolute()}" for access, file in disks.items()]
+        if self.hardware["clock"] == "cpu":
+            words.append("clock=cpu")
+        with own_core() as core:
+            pinned = (program("taskset"), "--cpu-list", str(core))
+            command = dies_with_parent(*FIXED_ADDRESSES, *pinned, self.bootable.image.absolute(), *words)
+            with Supervised(command, results.parent, deadlines, env={}) as guest:
+                return guest.wait()
+
+    def ending(self, ended: Exit) -> Ending | None:
+        """A guest that stops for a limit of this target, or of its host, has given no result."""
+        if ended.hung and ended.errors.endswith(SPINNING):
+            return Ending(
+                "failed",
+                f"a program spun for {self.silence:g} s without a system call, which stops User-Mode "
+                "Linux's virtual clock: add --clock cpu",
+            )
+        if b"not syncing: Kernel mode signal 7" in ended.console:
+            return Ending("failed", "this machine had no room for the guest's memory or its results")
+        return super().ending(ended)

@@ -1,0 +1,56 @@
+"""Prepares trials for User-Mode Linux, and chooses their clock."""
+
+import logging
+
+from memshift.images.kernels import uml
+from memshift.images.kernels.contents import Contents
+from memshift.spec.kernel import Kernel
+from memshift.spec.policy import Policy
+from memshift.spec.schedule import Schedule
+from memshift.targets.base import Check, Estimate, Stage
+from memshift.targets.local import LocalTarget, require_memory
+from memshift.targets.uml import Options, costs, limits
+from memshift.targets.uml.checks import uml_checks
+from memshift.targets.uml.stage import UmlStage
+
+log = logging.getLogger(__name__)
+
+
+class Uml(LocalTarget):
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
+        self._warned_of_clock: set[str] = set()
+
+    def checks(self) -> list[Check]:
+        return uml_checks()
+
+    def clock(self, schedule: Schedule) -> str:
+        return "cpu" if limits.why_cpu_time_counts(schedule) else self.options.clock
+
+    def kernel_contents(self, schedule: Schedule, kernel: Kernel, build: bool) -> Contents:
+        kernel = limits.without_huge_pages(kernel)
+        if build and not limits.kernel_refusal(kernel):
+            return Contents.built(kernel, uml.build_uml_kernel(kernel).folder)
+        return uml.expected_contents(kernel)
+
+    def refusal(self, schedule: Schedule, policy: Policy, kernel: Contents) -> str | None:
+        return limits.refusal(schedule, policy, kernel.kernel, self.clock(schedule))
+
+    def trial_seconds(self, schedule: Schedule) -> float:
+        return costs.trial_seconds(schedule)
+
+    def kernel_cost(self, kernel: Kernel) -> Estimate:
+        return Estimate(*uml.uml_cost(kernel))
+
+    def prepare(self, schedule: Schedule, kernel: Kernel) -> Stage:
+        require_memory(schedule)
+        clock = self.clock(schedule)
+        if clock != self.options.clock and schedule.name not in self._warned_of_clock:
+            self._warned_of_clock.add(schedule.name)
+            why = limits.why_cpu_time_counts(schedule)
+            log.warning("%s runs on the cpu clock, which does not repeat exactly: %s", schedule.name, why)
+        kernel = limits.without_huge_pages(kernel)
+        return UmlStage(schedule, kernel, uml.build_uml_kernel(kernel), clock, self.options.silence)
+
+
+TARGET = Uml
