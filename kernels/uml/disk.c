@@ -8,6 +8,7 @@
 #include <linux/blk-mq.h>
 #include <linux/hrtimer.h>
 #include <linux/init.h>
+#include <linux/version.h>
 #include <memshift.h>
 
 /* As many as the network block device has, which serves the model in a QEMU guest. */
@@ -61,8 +62,12 @@ static blk_status_t issue(struct blk_mq_hw_ctx *context, const struct blk_mq_que
 	}
 	memshift_excuse_kernel(); /* a real disk copies without the CPU */
 	local_irq_save(flags);
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
 	hrtimer_init(&pending->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 	pending->timer.function = finish;
+#else
+	hrtimer_setup(&pending->timer, finish, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
+#endif
 	hrtimer_start(&pending->timer, memshift_finish_of(now, offset, blk_rq_bytes(request), writes), HRTIMER_MODE_ABS);
 	local_irq_restore(flags);
 	return BLK_STS_OK;
@@ -102,7 +107,9 @@ static int __init add_host_disk(int index, char *bytes, u64 size, bool read_only
 		.numa_node = NUMA_NO_NODE,
 		.cmd_size = sizeof(struct pending),
 		.timeout = 86400 * HZ,
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 14, 0)
 		.flags = BLK_MQ_F_SHOULD_MERGE,
+#endif
 	};
 	error = blk_mq_alloc_tag_set(&disk->tags);
 	if (error)

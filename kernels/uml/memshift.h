@@ -10,7 +10,12 @@ struct memshift_clock {
 	long long cpu_charged;
 };
 
-#define MEMSHIFT_CLOCK_ADDRESS 0x7fc0000020UL
+#if defined(CONFIG_PGTABLE_LEVELS) && CONFIG_PGTABLE_LEVELS == 4
+#define MEMSHIFT_STUB_DATA 0x7f8000000000UL
+#else
+#define MEMSHIFT_STUB_DATA 0x7fc0000000UL
+#endif
+#define MEMSHIFT_CLOCK_ADDRESS (MEMSHIFT_STUB_DATA + 32)
 #define MEMSHIFT_READ_NS 32
 
 struct uml_pt_regs;

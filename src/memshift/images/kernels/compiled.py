@@ -12,7 +12,7 @@ from memshift.images.kernels.bootable import FORMAT, BootableKernel, assemble
 from memshift.images.kernels.build_tree import PC, BuildTree
 from memshift.images.kernels.cloning import clone
 from memshift.images.kernels.failures import blaming_the_source
-from memshift.images.kernels.sources import snapshot
+from memshift.images.kernels.sources import Snapshot, snapshot
 from memshift.spec import catalogue
 from memshift.spec.digest import digest
 from memshift.spec.kernel import Kernel
@@ -21,8 +21,8 @@ FRAGMENTS = catalogue.ROOT / "kernels" / "config"
 GUEST_PACKAGES = ("bc", "bison", "flex", "gcc", "libelf-dev", "make", "patch", "xz-utils")
 LAB_PACKAGES = (*GUEST_PACKAGES, "cpio", "debhelper", "dpkg-dev", "kmod", "libssl-dev", "rsync", "zstd")
 
-# Gives the patches that a target adds to a kernel's own, for the source tree that it is shown.
-OwnPatches = Callable[[Path], list[Path]]
+# Gives the patches that a target adds to a kernel's own, for the source that it is shown.
+OwnPatches = Callable[[Snapshot], list[Path]]
 
 
 def for_guests(kernel: Kernel) -> BootableKernel:
@@ -112,7 +112,7 @@ def _compile(
     require_packages(packages)
     compiler = capture("gcc", "--version").stdout
     with snapshot(kernel.source) as source:
-        patches = [*kernel.patches, *(own_patches(source.folder) if own_patches else [])]
+        patches = [*kernel.patches, *(own_patches(source) if own_patches else [])]
         key = digest(FORMAT, purpose, source.files, patches, settings, compiler)
 
         def fill(into: Path, shell: Shell) -> None:

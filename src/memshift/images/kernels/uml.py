@@ -2,6 +2,8 @@
 
 import difflib
 import re
+import tempfile
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +13,8 @@ from memshift.images.commands import Shell
 from memshift.images.kernels import compiled, kconfig, packaged
 from memshift.images.kernels.bootable import BootableKernel
 from memshift.images.kernels.contents import Contents
+from memshift.images.kernels.patches import apply_patches
+from memshift.images.kernels.sources import Snapshot
 from memshift.node import programs
 from memshift.spec import catalogue
 from memshift.spec.digest import digest
@@ -45,7 +49,7 @@ def build_uml_kernel(kernel: Kernel) -> BootableKernel:
     if compilable is not kernel:
         packaged.for_guests(kernel)  # It holds Debian's config.
     return compiled.lean(
-        compilable, _purpose(kernel), _options(kernel), ARCH, lambda tree: [_additions(), _hooks(kernel, tree)]
+        compilable, _purpose(kernel), _options(kernel), ARCH, lambda source: [_additions(), _hooks(kernel, source)]
     )
 
 
@@ -85,16 +89,18 @@ def _options(kernel: Kernel) -> dict[str, kconfig.Option]:
     return wanted | {name: option for name, option in debians.items() if DEBIANS_OPTIONS.fullmatch(name)}
 
 
-def _hooks(kernel: Kernel, tree: Path) -> Path:
-    """Return the patch that was written for this version of Linux, or for the nearest one before it."""
-    numbers = re.findall(r"^(?:VERSION|PATCHLEVEL) *= *(\d+)", (tree / "Makefile").read_text(), re.MULTILINE)
-    ports = {tuple(map(int, patch.stem.split("."))): patch for patch in ADDITIONS.glob("*.patch")}
-    if not (earlier := [version for version in ports if version <= tuple(map(int, numbers))]):
-        raise BadInput(
-            f"the kernel {kernel.name} is Linux {'.'.join(numbers)}, and --target uml needs "
-            f"{ports[min(ports)].stem} or later: use --target guest"
-        )
-    return ports[max(earlier)]
+def _hooks(kernel: Kernel, source: Snapshot) -> Path:
+    """Return the patch that fits this source. Each is named after the version that it was written for."""
+    patches = sorted(ADDITIONS.glob("*.patch"))
+    for patch in patches:
+        with tempfile.TemporaryDirectory() as scratch, suppress(BadInput):
+            apply_patches(source, [patch], Path(scratch))
+            return patch
+    versions = " and ".join(patch.stem for patch in patches)
+    raise BadInput(
+        f"memshift's changes to User-Mode Linux are written for Linux {versions}, and do not fit the source "
+        f"of the kernel {kernel.name}: use --target guest"
+    )
 
 
 def _additions() -> Path:

@@ -7,7 +7,7 @@ from memshift.images.commands import capture
 from memshift.images.kernels import compiled
 from memshift.targets.base import Check
 from memshift.targets.local_checks import check, image_checks
-from memshift.targets.uml.stage import FIXED_ADDRESSES
+from memshift.targets.uml.engine import FIXED_ADDRESSES
 
 # A process asks its parent to trace it, as each of a guest's does. It prints the error, or 0.
 _TRACE_ME = """

@@ -3,7 +3,6 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from memshift.images.commands import dies_with_parent, program
 from memshift.images.kernels import BootableKernel
 from memshift.images.kernels.contents import Contents
 from memshift.node import spec as node
@@ -16,17 +15,10 @@ from memshift.spec.schedule import Schedule
 from memshift.spec.trial import kernel_spec
 from memshift.targets.local import cpu_model, guest_memory
 from memshift.targets.local_stage import LocalStage
+from memshift.targets.uml import engine
 from memshift.targets.uml.cores import own_core
 
 CMDLINE = "quiet panic=-1 oops=panic norandmaps"
-# The clock leaps over idle time and starts on 1 January 2026. The console is standard output. What
-# User-Mode Linux would keep in the user's home goes in the working directory.
-ENGINE = (
-    "time-travel=inf-cpu time-travel-start=1767225600000000000 con=null con0=null,fd:1 "
-    "initrd=initrd uml_dir=. umid=guest noreboot"
-)
-# User-Mode Linux sizes its memory by where the host has put its heap, so that must not be left to chance.
-FIXED_ADDRESSES = ("setarch", "--addr-no-randomize")
 # kernels/uml/host_user.c says this as a process starts to spin.
 SPINNING = "a process computes while the clock stands still\n"
 
@@ -40,7 +32,7 @@ class UmlStage(LocalStage):
         super().__init__(schedule, silence, stubs=True)
         self.bootable = bootable
         self.kernel = kernel_spec(kernel, bootable.identity, CMDLINE)
-        self.kernel_digest = digest(bootable.identity["sha256"], asdict(self.kernel), ENGINE)
+        self.kernel_digest = digest(bootable.identity["sha256"], asdict(self.kernel), engine.ARGUMENTS)
         self.kernel_contents = Contents.built(kernel, bootable.folder)
         self.hardware = {
             "node": "uml",
@@ -54,14 +46,10 @@ class UmlStage(LocalStage):
 
     def run_guest(self, spec: node.TrialSpec, results: Path, deadlines: Deadlines) -> Exit:
         (results.parent / "initrd").write_bytes(self.initrd_for(spec))
-        disks = {"r": self.image.disk, "p": self.data_disk, "w": results}
-        words = [f"mem={self.hardware['memory_bytes']}", *ENGINE.split(), *self.kernel.cmdline.split()]
-        words += [f"disk={access}:{file.absolute()}" for access, file in disks.items()]
-        if self.hardware["clock"] == "cpu":
-            words.append("clock=cpu")
+        disks = [(engine.READ_ONLY, self.image.disk), (engine.DROPPED, self.data_disk), (engine.KEPT, results)]
+        memory, clock = self.hardware["memory_bytes"], self.hardware["clock"]
         with own_core() as core:
-            pinned = (program("taskset"), "--cpu-list", str(core))
-            command = dies_with_parent(*FIXED_ADDRESSES, *pinned, self.bootable.image.absolute(), *words)
+            command = engine.command(self.bootable.image, self.kernel.cmdline, memory, disks, clock, core)
             with Supervised(command, results.parent, deadlines, env={}) as guest:
                 return guest.wait()
 

@@ -1,0 +1,28 @@
+"""User-Mode Linux's command line."""
+
+from pathlib import Path
+
+from memshift.images.commands import dies_with_parent, program
+
+# The clock leaps over idle time and starts on 1 January 2026. The console is standard output. What
+# User-Mode Linux would keep in the user's home goes in the working directory.
+ARGUMENTS = (
+    "time-travel=inf-cpu time-travel-start=1767225600000000000 con=null con0=null,fd:1 "
+    "initrd=initrd uml_dir=. umid=guest noreboot"
+)
+# User-Mode Linux sizes its memory by where the host has put its heap, so that must not be left to chance.
+FIXED_ADDRESSES = ("setarch", "--addr-no-randomize")
+# What becomes of a disk's writes.
+READ_ONLY, DROPPED, KEPT = "r", "p", "w"
+
+
+def command(
+    image: Path, cmdline: str, memory: int, disks: list[tuple[str, Path]], clock: str, core: int
+) -> list[str]:
+    """Boot on one of the host's cores, with the file `initrd` of the working directory."""
+    words = [f"mem={memory}", *ARGUMENTS.split(), *cmdline.split()]
+    words += [f"disk={writes}:{file.absolute()}" for writes, file in disks]
+    if clock == "cpu":
+        words.append("clock=cpu")
+    pinned = (program("taskset"), "--cpu-list", str(core))
+    return dies_with_parent(*FIXED_ADDRESSES, *pinned, image.absolute(), *words)
