@@ -1,0 +1,81 @@
+"""What memshift's changes to User-Mode Linux are for, as a program in the guest sees it."""
+
+import pytest
+
+pytestmark = pytest.mark.guest
+
+
+@pytest.fixture
+def printed(uml, scripted):
+    """Returns the numbers that a script prints after a `#`."""
+
+    def run(script, **options):
+        results = uml(scripted(script, "{memory: 64MiB, swap: 64MiB}"), ["stock"], **options)
+        lines = next(results.folder.glob("trials/*/raw/t0-0.txt")).read_text().splitlines()
+        return [float(word) for line in lines if line.startswith("#") for word in line.split()[1:]]
+
+    return run
+
+
+KERNELS = ["debian-6.12", pytest.param("debian-latest", marks=pytest.mark.slow)]
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_memory_behaves_as_on_a_processor(printed, kernel):
+    kept, young, intact = printed(
+        """
+        import mmap, re, time
+        PAGE, PAGES, PAGEOUT = 4096, 512, 21
+        PRIVATE = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
+
+        # What the kernel writes into a page that has come from swap must survive the next reclaim.
+        heap = mmap.mmap(-1, PAGES * PAGE, PRIVATE)
+        heap[:] = b"a" * len(heap)
+        heap.madvise(PAGEOUT)
+        time.sleep(0.1)
+        heap[::PAGE]
+        with open("/dev/urandom", "rb", buffering=0) as noise:
+            noise.readinto(heap)
+        written = heap[:]
+        heap.madvise(PAGEOUT)
+        time.sleep(0.1)
+        heap.madvise(PAGEOUT)
+        print("#", int(heap[:] == written))
+
+        # A page is young again once it is read, and only then.
+        aged = mmap.mmap(-1, PAGES * PAGE, mmap.MAP_SHARED)
+        aged[:] = b"a" * len(aged)
+        open("/proc/self/clear_refs", "w").write("1")
+        aged[: 100 * PAGE : PAGE]
+        print("#", re.search(r"/dev/zero.*?Referenced: +(\\d+)", open("/proc/self/smaps").read(), re.S)[1])
+
+        # Each of these pages is the same page of zeros, and so takes a mapping of its own on the host.
+        many = mmap.mmap(-1, 70_000 * PAGE, PRIVATE | mmap.MAP_POPULATE, mmap.PROT_READ)
+        print("#", int(not any(many[:: 1000 * PAGE]) and heap[:] == written))
+        """,
+        kernel=kernel,
+    )
+    assert (kept, young, intact) == (1, 400, 1)
+
+
+def test_every_clock_is_the_guests_own_and_a_program_that_polls_one_gets_on(printed):
+    age, counted, polls = printed(
+        """
+        import ctypes, mmap, time
+        code = mmap.mmap(-1, 4096, prot=mmap.PROT_READ | mmap.PROT_WRITE | mmap.PROT_EXEC)
+        code.write(bytes.fromhex("0f31 48c1e220 4809d0 c3"))  # rdtsc; shl rdx, 32; or rax, rdx; ret
+        rdtsc = ctypes.CFUNCTYPE(ctypes.c_uint64)(ctypes.addressof(ctypes.c_char.from_buffer(code)))
+        before = rdtsc()
+        time.sleep(0.25)
+        print("#", time.time() - 1767225600, rdtsc() - before)
+
+        readings = [time.monotonic_ns()]
+        while readings[-1] < readings[0] + 1_000_000:
+            readings.append(time.monotonic_ns())
+        assert readings == sorted(readings)
+        print("#", len(readings))
+        """
+    )
+    assert 0 < age < 5
+    assert counted == pytest.approx(0.25e9, rel=0.001)
+    assert 1000 < polls < 100_000

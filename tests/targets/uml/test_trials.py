@@ -1,0 +1,110 @@
+"""Whole trials on User-Mode Linux."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import pytest
+
+pytestmark = pytest.mark.guest
+
+# Reclaim never rests. It takes file pages, mapped pages and the heap, so swap and the disk are busy too.
+PRESSURE = """
+pool: {memory: 40MiB, swap: 64MiB, disk: 8MiB/s}
+tenants:
+  reads: {workload: toucher, data: 24MiB, params: {memory: file, order: random, block: 64KiB}}
+  maps: {workload: toucher, data: 16MiB, params: {memory: mapped, order: random, writes: 10%}}
+  heap: {workload: toucher, data: 16MiB, params: {order: zipf, threads: 2}}
+phases:
+  - {for: 4s, load: {reads: 200/s, maps: 300/s, heap: 500/s}}
+"""
+
+
+ONE_SECOND = "phases: [{for: 1s, load: {a: 10/s}}]"
+
+
+def record(results):
+    (raw,) = results.folder.glob("trials/*/raw")
+    return {file.name: file.read_bytes() for file in raw.iterdir()}
+
+
+def stored(results):
+    return json.loads(next(results.folder.glob("trials/*/trial.json")).read_text())
+
+
+def beside_spinners(work):
+    with ExitStack() as stack:
+        for _ in os.sched_getaffinity(0):
+            spinner = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
+            stack.callback(spinner.kill)
+        return work()
+
+
+@pytest.fixture(scope="module")
+def pressed(uml):
+    return uml(PRESSURE, ["stock"])
+
+
+@pytest.mark.xdist_group("uml-pressure")
+def test_containers_swap_and_the_disk_work_on_debians_source_with_its_lru(pressed):
+    phases, trial = pressed.phases.set_index("tenant"), stored(pressed)
+    assert (phases["achieved"] > 0.5 * phases["offered"]).all()
+    assert (phases["read_bytes"] > 0).all()
+    assert pressed.samples.query("tenant == 'heap'")["swap_bytes"].max() > 1 << 20
+    assert (trial["node"], trial["clock"], trial["lru"]) == ("uml", "virtual", "mglru")
+
+
+@pytest.mark.xdist_group("uml-pressure")
+def test_a_seed_gives_the_same_bytes_on_a_busy_host_and_another_seed_does_not(uml, pressed):
+    assert record(beside_spinners(lambda: uml(PRESSURE, ["stock"]))) == record(pressed)
+    assert record(uml(PRESSURE, ["stock"], seed=2))["counters.jsonl"] != record(pressed)["counters.jsonl"]
+
+
+@pytest.mark.slow
+def test_ten_runs_of_wake_up_are_identical_and_five_of_them_on_a_busy_host(uml):
+    def five():
+        return [record(uml("wake-up", ["stock"])) for _ in range(5)]
+
+    first, *others = five() + beside_spinners(five)
+    assert others == [first] * 9
+
+
+def test_a_miss_takes_the_devices_time_and_counts_as_a_stall(uml):
+    results = uml(
+        """
+        pool: {memory: 8MiB, device: {latency: 0.3ms, bandwidth: 200MB/s}}
+        tenants: {a: {workload: toucher, data: 256MiB, params: {memory: file, order: random}}}
+        phases: [{for: 2s, load: {a: 500/s}}]
+        """,
+        ["stock"],
+    )
+    (phase,) = results.phases.itertuples()
+    assert phase.p50_ms == pytest.approx(0.3, rel=0.05)
+    # A stall is far shorter than a tick, so this needs the scheduler's clock to be fine.
+    assert phase.io_some == pytest.approx(500 * 0.0003, rel=0.1)
+
+
+def test_an_unpaced_load_runs_on_the_cpu_clock_which_is_recorded(uml):
+    results = uml(
+        """
+        pool: {memory: 64MiB}
+        tenants: {a: {workload: toucher, data: 8MiB}}
+        phases: [{for: 2s, load: {a: max}}]
+        """,
+        ["stock"],
+    )
+    assert stored(results)["clock"] == "cpu"
+    assert results.phases["achieved"].item() > 1000
+    assert results.phases["cpu_s"].item() == pytest.approx(2, rel=0.15)
+
+
+def test_a_folder_of_one_target_takes_no_trials_of_another(cli, write, tmp_path):
+    write("s.yml", "pool: {memory: 64MiB}\ntenants: {a: {workload: toucher, data: 8MiB}}\n" + ONE_SECOND)
+    run = ["run", "s.yml", "--policy", "partition", "--repeats", 1, "--jobs", 1, "--out", "out"]
+    assert cli(*run, "--target", "uml", cwd=tmp_path).returncode == 0
+    before = sorted((tmp_path / "out/trials").iterdir())
+    done = cli(*run, "--target", "guest", cwd=tmp_path)
+    assert done.returncode == 2, done.stderr
+    assert sorted((tmp_path / "out/trials").iterdir()) == before
