@@ -6,11 +6,10 @@ import pytest
 # After its own work, a script reports one operation in each second that it is asked to run for.
 WORKLOAD = """
 about: Runs a script.
-include: [script.py]
 load:
   parser: lines
   command: >-
-    python3 -u {{ files }}/script.py &&
+    python3 -u /opt/memshift/workloads/script/script.py &&
     for t in $(seq {{ seconds }}); do sleep 1; echo t=$t ops={{ rate | int }}; done
 """
 
