@@ -6,11 +6,12 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
 GUEST_PACKAGES := debian-archive-keyring e2fsprogs gcc kmod libc6-dev mmdebstrap mount openssh-client \
 	python3-venv qemu-system-x86 uidmap zstd
-TEST_PACKAGES := $(GUEST_PACKAGES) ca-certificates git patch
+# The tests compile a kernel as User-Mode Linux.
+TEST_PACKAGES := $(GUEST_PACKAGES) bc bison ca-certificates flex git libelf-dev make patch xz-utils
 # For compiling the patched kernel, and the workloads' own tools.
-STUDY_PACKAGES := $(TEST_PACKAGES) bc bison cpio debhelper flex libelf-dev libssl-dev maven perl rsync xz-utils
-FULL_PACKAGES := $(TEST_PACKAGES) bc bison busybox-static cpio debhelper flex kmod libelf-dev libssl-dev \
-	libvirt-daemon libvirt-daemon-driver-qemu maven perl qemu-utils rsync vagrant vagrant-libvirt xz-utils
+STUDY_PACKAGES := $(TEST_PACKAGES) cpio debhelper libssl-dev maven perl rsync
+FULL_PACKAGES := $(TEST_PACKAGES) busybox-static cpio debhelper kmod libssl-dev \
+	libvirt-daemon libvirt-daemon-driver-qemu maven perl qemu-utils rsync vagrant vagrant-libvirt
 KERNEL_PACKAGES := bc bison ca-certificates flex gcc git libc6-dev libelf-dev make patch xz-utils
 NIGHTLY ?= nightly/debian.yml
 

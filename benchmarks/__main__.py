@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import analysis, commands, logs, sampler, targets, trials
+from benchmarks import analysis, commands, logs, sampler, targets, trials, uml
 from benchmarks.figures import HEADER, Bench, Figure
 from benchmarks.stored import current_commit, store
 from memshift.errors import MemshiftError
@@ -28,6 +28,10 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "idle": trials.idle,
     "busy": trials.busy,
     "goodput": trials.goodput,
+    "uml": uml.wake_up,
+    "uml-demo": uml.demo,
+    "uml-edit": uml.plug_in,
+    "uml-large": uml.large,
     "demo": targets.demo,
     "test": targets.test,
     "fresh": targets.fresh,
@@ -35,7 +39,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
 
 
 def main() -> int:
-    listing = "\n".join(f"  {name:8} {measure.__doc__}" for name, measure in BENCHMARKS.items())
+    listing = "\n".join(f"  {name:9} {measure.__doc__}" for name, measure in BENCHMARKS.items())
     parser = argparse.ArgumentParser(
         "python -m benchmarks", epilog=listing, formatter_class=argparse.RawDescriptionHelpFormatter
     )

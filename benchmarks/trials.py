@@ -26,6 +26,7 @@ from memshift.spec.trial import trial_spec
 from memshift.targets import open_target
 from memshift.targets.guest import qemu
 from memshift.targets.guest.stage import GuestStage
+from memshift.targets.local_stage import LocalStage
 
 HERE = Path(__file__).parent
 SHORT = str(HERE / "short.yml")
@@ -38,14 +39,14 @@ class Sampler:
 """
 
 
-def _prepare(schedule: str, policy: str) -> tuple[GuestStage, TrialSpec]:
+def prepare(schedule: str, policy: str, target: str = "guest") -> tuple[LocalStage, TrialSpec]:
     plan = make_plan([schedule], [policy], ["debian-6.12"], repeats=1, seed=1)
     trial = plan.trials[0]
-    stage = cast(GuestStage, open_target("guest").prepare(trial.schedule, trial.kernel))
+    stage = cast(LocalStage, open_target(target).prepare(trial.schedule, trial.kernel))
     return stage, trial_spec(trial.schedule, trial.policy, stage.kernel, trial.seed)
 
 
-def _run(stage: GuestStage, spec: TrialSpec, folder: Path) -> dict[str, Any]:
+def run_trial(stage: LocalStage, spec: TrialSpec, folder: Path) -> dict[str, Any]:
     folder.mkdir()
     ending = stage.run(spec, folder / "raw", threading.Event())
     record = complete_trial(folder, spec, stage.hardware)
@@ -56,18 +57,20 @@ def _run(stage: GuestStage, spec: TrialSpec, folder: Path) -> dict[str, Any]:
 
 def _wake_up(_: Bench) -> tuple[GuestStage, TrialSpec]:
     """With all built that a trial needs, the snapshot too."""
-    stage, spec = _prepare(SHORT, "stock")
+    stage, spec = prepare(SHORT, "stock")
     nobody = replace(spec.machines[0], tenants=[])
     brief = replace(spec, phases=[replace(spec.phases[0], duration=1, load={})], machines=[nobody])
     with tempfile.TemporaryDirectory() as folder:
         stage.run(brief, Path(folder, "raw"), threading.Event())
-    return stage, spec
+    return cast(GuestStage, stage), spec
 
 
 def _timed_trial(bench: Bench, turn: int) -> tuple[Cost, Cost]:
+    return timed_trial(*bench.once(_wake_up), bench.folder / f"timed-{turn}")
+
+
+def timed_trial(stage: LocalStage, spec: TrialSpec, folder: Path) -> tuple[Cost, Cost]:
     """The whole trial, and its phases alone, which the guest's console tells."""
-    stage, spec = bench.once(_wake_up)
-    folder = bench.folder / f"timed-{turn}"
     marks: dict[str, Cost] = {}
 
     def reading() -> Cost:
@@ -76,7 +79,7 @@ def _timed_trial(bench: Bench, turn: int) -> tuple[Cost, Cost]:
 
     with ThreadPoolExecutor(1) as aside:
         before = reading()
-        trial = aside.submit(_run, stage, spec, folder)
+        trial = aside.submit(run_trial, stage, spec, folder)
         while not trial.done():
             said = _console(folder)
             marks |= {
@@ -156,20 +159,20 @@ def busy(bench: Bench) -> Iterator[Figure]:
 
 def _cpu_of_trial(bench: Bench, name: str, what: str, goal: float) -> Figure:
     """The first run makes the snapshot, and is not counted."""
-    stage, spec = _prepare(str(HERE / f"{name}.yml"), "stock")
-    runs = [partial(_run, stage, spec, bench.folder / f"{name}-{turn}") for turn in range(1 + RUNS)]
+    stage, spec = prepare(str(HERE / f"{name}.yml"), "stock")
+    runs = [partial(run_trial, stage, spec, bench.folder / f"{name}-{turn}") for turn in range(1 + RUNS)]
     cost = median(list(map(of_call, runs))[1:])
     return Figure(what, "s", goal, cost.cpu, cost)
 
 
 def goodput(bench: Bench) -> Iterator[Figure]:
     """an unpaced tenant's goodput under `ample`, with the sampler against without"""
-    stage, spec = _prepare(str(HERE / "unpaced.yml"), "ample")
+    stage, spec = prepare(str(HERE / "unpaced.yml"), "ample")
     blind, bytecode = copy(stage), f"__pycache__/sampler.{sys.implementation.cache_tag}.pyc"
     blind.initrd += archive({f"{INSTALLED}/node/sampler.py": NO_SAMPLER, f"{INSTALLED}/node/{bytecode}": b""})
     records: list[dict[str, Any]] = []
     runs = {"sampled": stage, "blind": blind}.items()
-    cost = of_call(lambda: records.extend(_run(each, spec, bench.folder / name) for name, each in runs))
+    cost = of_call(lambda: records.extend(run_trial(each, spec, bench.folder / name) for name, each in runs))
     if [record["missed_samples"] for record in records] != [0, spec.duration + 1]:
         raise CannotRun("the sampler missed samples, or could not be left out")
     sampled, unsampled = (record["phases"][0]["achieved"] for record in records)

@@ -54,8 +54,9 @@ def trials(tmp_path_factory):
             schedule = folder / "test.yml"
         plan = make_plan([str(schedule)], policies, [str(kernel)], repeats, seed)
         plan = replace(plan, trials=plan.trials[: len(policies) * repeats])
-        target = open_target("guest", **options)
-        with open_campaign(Request(plan, folder / "out", target, "guest", jobs)) as campaign:
+        name = options.pop("target", "guest")
+        target = open_target(name, **options)
+        with open_campaign(Request(plan, folder / "out", target, name, jobs)) as campaign:
             # Boot even what is known to be unsupported, so that the node's own probes are tested.
             campaign.unsupported.clear()
             campaign.run(lambda *_: None)

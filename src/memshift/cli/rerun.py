@@ -62,6 +62,8 @@ def rerun(
             if execution.target == ran_on == "guest":
                 cpus = max(record.cpus or 0 for record in original.records) if clock == "wall" else 0
                 execution.target_options.update(clock=clock, cpus=cpus or None)
+            elif execution.target == ran_on == "uml":
+                execution.target_options.update(clock=clock)
             plan = replay(original, lambda risks: _ask(risks, trust), schedule or (), kernel or ())
             request = execution.request(plan, out, allow_unsupported=True)
 

@@ -23,6 +23,7 @@ from memshift.node.spec import Device
 
 SPEC = Path("/results/trial.json")
 RAW = Path("/results/raw")
+PCI_DEVICES = Path("/sys/bus/pci/devices")
 PVPANIC = bytes.fromhex("361b1100")  # Its PCI vendor and device.
 RNDRESEEDCRNG = 0x5207
 MS_NOATIME = 1024
@@ -33,7 +34,7 @@ libc = ctypes.CDLL(None, use_errno=True)
 
 def pause() -> None:
     """Stop for a snapshot through QEMU's pvpanic device, which acts at an exact instruction."""
-    for device in Path("/sys/bus/pci/devices").iterdir():
+    for device in PCI_DEVICES.iterdir():
         with (device / "config").open("rb", buffering=0) as config:
             if config.read(len(PVPANIC)) != PVPANIC:
                 continue
@@ -72,17 +73,20 @@ def reseed(seed: int) -> None:
 def mount_data(disk: str, device: dict[str, Any] | None) -> list[str]:
     """Mount the data disk, through the disk model if there is one. Return the model's warnings."""
     try:
-        warnings = disk_model.serve(Device(**device), disk) if device else []
+        disk, warnings = disk_model.serve(Device(**device), disk) if device else (disk, [])
     except Failed as error:
         sys.exit(f"memshift: failed: {error}")
-    mount(str(disk_model.DEVICE) if device else disk, "/data")
+    mount(disk, "/data")
     return warnings
 
 
 def main(data_disk: str, results_disk: str) -> None:
-    tools()  # This loads every parser.
+    can_pause = PCI_DEVICES.exists()  # User-Mode Linux has no snapshots, and no bus.
+    if can_pause:
+        tools()  # This loads every parser.
     gc.freeze()  # What is loaded by now need never be searched for garbage.
-    pause()
+    if can_pause:
+        pause()
     mount(results_disk, "/results")
     if not SPEC.exists():
         sys.exit("memshift: failed: the kernel cannot pause for a snapshot; set MEMSHIFT_SNAPSHOTS=0")

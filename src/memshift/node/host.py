@@ -134,7 +134,7 @@ def facts(kernel: Kernel) -> dict[str, Any]:
         "config_sha256": config_sha256() or kernel.config_sha256,
         "cmdline": Path("/proc/cmdline").read_text().strip(),
         "lru": lru(),
-        "huge_pages": setting(HUGE_PAGES),
+        "huge_pages": setting(HUGE_PAGES) or "never",
         "swappiness": setting(SWAPPINESS),
         "settings": {name: setting(Path(name)) for name in kernel.settings},
         "swap_bytes": meminfo("SwapTotal"),

@@ -15,6 +15,10 @@ from memshift.spec.controls import CONTROLS, is_control
 
 SCALED = {"speedup": "time constants", "shrink": "byte constants"}
 CLOCKS = {"virtual": "virtual (time follows instructions, not a real machine)", "wall": "wall (real time)"}
+UML_CLOCKS = {
+    "virtual": "virtual (on User-Mode Linux, where computation takes no time)",
+    "cpu": "cpu (on User-Mode Linux, where time follows the host's CPU time)",
+}
 
 
 def setting(group: Group) -> dict[str, str]:
@@ -42,7 +46,9 @@ def setting(group: Group) -> dict[str, str]:
         "Memory": ", ".join(memory),
         "Disk": "; ".join([*seen("disk"), f"{' and '.join(caps)} for each tenant" if caps else "not capped"]),
         "Huge pages": " and ".join(seen("huge_pages")) or "not recorded",
-        "Clock": " and ".join(CLOCKS.get(clock, clock) for clock in clocks),
+        "Clock": " and ".join(
+            (UML_CLOCKS if "uml" in seen("node") else CLOCKS).get(clock, clock) for clock in clocks
+        ),
     }
     if machines := group.spec.get("machines"):
         sizes = (f"{name} with {size(machine['memory'])}" for name, machine in machines.items())

@@ -80,6 +80,9 @@ class LocalStage(Stage, Runner):
             deadlines = Deadlines(spec.duration, self.silence, cancel)
             ended = self.run_guest(spec, results_disk(spec, Path(name)), deadlines)
             copy_record(Path(name), ended, raw)
+        return self.ending(ended)
+
+    def ending(self, ended: Exit) -> Ending | None:
         return ended.guest_ending(self.engine)
 
 

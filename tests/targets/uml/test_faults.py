@@ -32,7 +32,9 @@ def test_on_the_cpu_clock_timers_interrupt_that_program(uml, scripted):
 
 def test_a_panic_is_a_crash_with_its_console(uml, scripted, write):
     kernel = write("k.yml", "{extends: debian-6.12, settings: {files: {/proc/sys/vm/panic_on_oom: '2'}}}")
-    results = uml(scripted("b'a' * (100 << 20)", "{memory: 32MiB, swap: 0}"), ["stock"], kernel, expect="crashed")
+    results = uml(
+        scripted("b'a' * (100 << 20)", "{memory: 32MiB, swap: 0}"), ["stock"], kernel, expect="crashed"
+    )
     assert "Kernel panic" in results.trials["reason"].item()
     assert "panic_on_oom is enabled" in console(results)
 

@@ -29,7 +29,11 @@ def refusal(write, kernel="extends: lean-6.12", policy="stock", pool="", clock=N
     ("trial", "lack", "remedy"),
     [
         ({"kernel": "source: {image: vmlinux}"}, "only as a binary", "--target guest"),
-        ({"kernel": "source: {package: linux-image-rt-amd64, suite: x}"}, "only as a binary", "--target guest"),
+        (
+            {"kernel": "source: {package: linux-image-rt-amd64, suite: x}"},
+            "only as a binary",
+            "--target guest",
+        ),
         ({"kernel": "{extends: lean-6.12, settings: {huge_pages: always}}"}, "huge pages", "--target guest"),
         ({"kernel": "{extends: lean-6.12, cmdline: transparent_hugepage=madvise}"}, "huge", "--target guest"),
         ({"kernel": "{extends: lean-6.12, config: [smp.config]}"}, "several CPUs", "--clock wall"),

@@ -55,7 +55,7 @@ def agreement(original: Side, rerun: Side) -> Agreement:
         verdict = "incomplete"
     elif identical == len(judged):
         verdict, comparison = "identical", None
-    elif not changed and rerun.index.clock == "virtual" and "wall" not in set(rerun.trials["clock"]):
+    elif not changed and rerun.index.clock == "virtual" and not {"wall", "cpu"} & set(rerun.trials["clock"]):
         verdict = "not repeatable"
     elif not comparison or comparison.found("regressed") or comparison.found("improved"):
         verdict = "differs"

@@ -49,7 +49,11 @@ def build_uml_kernel(kernel: Kernel) -> BootableKernel:
     if compilable is not kernel:
         packaged.for_guests(kernel)  # It holds Debian's config.
     return compiled.lean(
-        compilable, _purpose(kernel), _options(kernel), ARCH, lambda source: [_additions(), _hooks(kernel, source)]
+        compilable,
+        _purpose(kernel),
+        _options(kernel),
+        ARCH,
+        lambda source: [_additions(), _hooks(kernel, source)],
     )
 
 

@@ -77,7 +77,9 @@ def kernel_refusal(kernel: Kernel) -> str | None:
         or re.search(r"\b(transparent_hugepage=(?!never)|hugepages=)", kernel.cmdline)
         or options & {"CONFIG_TRANSPARENT_HUGEPAGE", "CONFIG_HUGETLBFS"}
     ):
-        return f"the kernel {kernel.name} asks for huge pages, and User-Mode Linux has none: use --target guest"
+        return (
+            f"the kernel {kernel.name} asks for huge pages, and User-Mode Linux has none: use --target guest"
+        )
     if options & {"CONFIG_SMP", "CONFIG_NUMA"}:
         return (
             f"the kernel {kernel.name} is configured for several CPUs, and User-Mode Linux has one: "

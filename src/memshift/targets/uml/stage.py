@@ -46,7 +46,11 @@ class UmlStage(LocalStage):
 
     def run_guest(self, spec: node.TrialSpec, results: Path, deadlines: Deadlines) -> Exit:
         (results.parent / "initrd").write_bytes(self.initrd_for(spec))
-        disks = [(engine.READ_ONLY, self.image.disk), (engine.DROPPED, self.data_disk), (engine.KEPT, results)]
+        disks = [
+            (engine.READ_ONLY, self.image.disk),
+            (engine.DROPPED, self.data_disk),
+            (engine.KEPT, results),
+        ]
         memory, clock = self.hardware["memory_bytes"], self.hardware["clock"]
         with own_core() as core:
             command = engine.command(self.bootable.image, self.kernel.cmdline, memory, disks, clock, core)
