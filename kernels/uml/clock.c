@@ -2,8 +2,11 @@
 /*
  * Says how time passes while the guest computes. It adds to time-travel=inf-cpu, which leaps over idle time.
  *
- * On the virtual clock computation is free. A system call and a reading of the clock have small fixed prices, so that
- * a program that polls gets somewhere. With clock=cpu, time passes by the CPU time that the host measures.
+ * On the virtual clock a program's own computation is free. Entering the kernel and reading the clock have small fixed
+ * prices, so that a program that polls gets somewhere. The code of mm/ has a price for each basic block. Were reclaim
+ * free, it would use up its retries before any write to swap could end, and then kill a tenant.
+ *
+ * With clock=cpu, time passes by the CPU time that the host measures.
  */
 #include <linux/init.h>
 #include <linux/sched.h>
@@ -16,11 +19,15 @@
 #include <memshift.h>
 #include <stub-data.h>
 
-#define SYSCALL_NS 1000
+#define ENTRY_NS 1000
+/* A basic block has about five instructions, and a QEMU guest counts 1 ns for each. */
+#define BLOCK_NS 5
+#define BLOCKS_IN_A_ROW 2048
 /* A process that only reads the clock enters the kernel after this many readings, so that timers can fire. */
 #define READS_IN_A_ROW 32
 
-static long long kernel_cpu_charged;
+static bool started;
+static long long blocks, kernel_cpu_charged;
 
 static struct memshift_clock *clock_of_process(void)
 {
@@ -33,14 +40,23 @@ static bool charge_kernel(void)
 	unsigned long flags;
 	long long spent;
 
-	if (!memshift_counts_cpu || !kernel_cpu_charged)
+	if (!started || !(memshift_counts_cpu || blocks))
 		return false;
 	local_irq_save(flags);
-	spent = memshift_cpu_ns(0) - kernel_cpu_charged;
+	spent = memshift_counts_cpu ? memshift_cpu_ns(0) - kernel_cpu_charged : blocks * BLOCK_NS;
 	kernel_cpu_charged += spent;
+	blocks = 0;
 	time_travel_ndelay(spent);
 	local_irq_restore(flags);
 	return true;
+}
+
+/* The compiler puts a call to this in each basic block of mm/. */
+void __sanitizer_cov_trace_pc(void);
+void __sanitizer_cov_trace_pc(void)
+{
+	if (unlikely(++blocks >= BLOCKS_IN_A_ROW))
+		charge_kernel();
 }
 
 /* The default counts whole ticks, to which PSI would round every stall. */
@@ -86,10 +102,10 @@ void memshift_excuse_kernel(void)
 		kernel_cpu_charged = memshift_cpu_ns(0);
 }
 
-void memshift_leave_user(int is_syscall)
+void memshift_leave_user(void)
 {
 	struct memshift_clock *clock = clock_of_process();
-	long long spent = clock->reads * MEMSHIFT_READ_NS + (is_syscall ? SYSCALL_NS : 0);
+	long long spent = clock->reads * MEMSHIFT_READ_NS + ENTRY_NS;
 
 	memshift_set_running(0);
 	clock->reads = 0;
@@ -119,8 +135,6 @@ int memshift_emulate_rdtsc(struct uml_pt_regs *regs)
 	} else {
 		return 0;
 	}
-	if (!memshift_counts_cpu)
-		time_travel_ndelay(SYSCALL_NS);
 	now = time_travel_now();
 	UPT_AX(regs) = lower_32_bits(now);
 	UPT_DX(regs) = upper_32_bits(now);
@@ -137,6 +151,9 @@ static int __init start_clock(void)
 		panic("memshift: failed: the clock is not where the vDSO looks for it");
 	if (error)
 		panic("memshift: failed: the host refuses to set up the clock: error %d", error);
+	blocks = 0;
+	memshift_excuse_kernel();
+	started = true;
 	return 0;
 }
 early_initcall(start_clock);

@@ -47,8 +47,8 @@ static blk_status_t issue(struct blk_mq_hw_ctx *context, const struct blk_mq_que
 	if (!writes && req_op(request) != REQ_OP_READ)
 		return BLK_STS_NOTSUPP;
 	blk_mq_start_request(request);
-	now = ktime_get();
 	memshift_charge_kernel();
+	now = ktime_get();
 	rq_for_each_segment(segment, request, iterator) {
 		if (writes)
 			memcpy_from_bvec(place, &segment);

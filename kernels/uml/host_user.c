@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -11,6 +12,7 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
+#include <sys/user.h>
 #include <time.h>
 #include <unistd.h>
 #include <init.h>
@@ -24,6 +26,8 @@
 #define SPIN_CHECK_NS 200000000
 /* Room for a processor's extended state. With AMX it has 11 KiB. */
 #define MAX_XSTATE (32 << 10)
+/* With such a result, the host would run the system call again unless all registers are set. */
+#define FIRST_RESTART_ERROR 512
 /* The clock of a process's CPU time, as the kernel's posix-timers.h encodes it. */
 #define CPU_CLOCK_OF(pid) ((~(clockid_t)(pid) << 3) | 2)
 
@@ -181,26 +185,54 @@ int memshift_get_xstate(int pid, void *state, unsigned long bytes)
 }
 
 /* The kernel's memcmp takes a byte at a time. */
-static bool is_last_read(const unsigned long *state, unsigned long bytes)
+static bool are_equal(const void *one, const void *other, unsigned long bytes)
 {
+	const unsigned long *a = one, *b = other;
 	unsigned long word, differences = 0;
 
-	for (word = 0; word < bytes / sizeof(*state); word++)
-		differences |= state[word] ^ xstate[word];
+	for (word = 0; word < bytes / sizeof(*a); word++)
+		differences |= a[word] ^ b[word];
 	return !differences;
 }
 
 /* Most system calls return to the task that made them, whose registers are then in place already. */
 int memshift_put_xstate(int pid, const void *state, unsigned long bytes)
 {
-	if (pid == xstate_pid && is_last_read(state, bytes))
+	if (pid == xstate_pid && are_equal(state, xstate, bytes))
 		return 0;
 	memcpy(xstate, state, bytes);
 	xstate_pid = 0;
 	return ptrace(PTRACE_SETREGSET, pid, NT_X86_XSTATE, &whole_xstate) < 0 ? -errno : 0;
 }
 
-void memshift_forget_xstate(void)
+static struct user_regs_struct last_registers;
+static int registers_pid;
+
+int memshift_get_registers(int pid, unsigned long *registers)
 {
-	xstate_pid = 0;
+	if (ptrace(PTRACE_GETREGS, pid, 0, &last_registers))
+		return -1;
+	memcpy(registers, &last_registers, sizeof(last_registers));
+	registers_pid = pid;
+	return 0;
+}
+
+/* After most system calls only the result has changed, and the host sets one register far sooner than all. */
+int memshift_put_registers(int pid, const unsigned long *registers)
+{
+	const struct user_regs_struct *wanted = (const void *)registers;
+	bool is_last = pid == registers_pid;
+
+	last_registers.rax = wanted->rax;
+	last_registers.orig_rax = wanted->orig_rax;
+	registers_pid = 0;
+	if (is_last && (long)wanted->rax > -FIRST_RESTART_ERROR && are_equal(registers, &last_registers, sizeof(*wanted)))
+		return ptrace(PTRACE_POKEUSER, pid, offsetof(struct user_regs_struct, rax), wanted->rax);
+	return ptrace(PTRACE_SETREGS, pid, 0, registers);
+}
+
+/* The stub has run in the process, and has used its registers. */
+void memshift_forget_registers(void)
+{
+	xstate_pid = registers_pid = 0;
 }

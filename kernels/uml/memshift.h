@@ -22,7 +22,7 @@ struct uml_pt_regs;
 
 /* clock.c */
 void memshift_enter_user(void);
-void memshift_leave_user(int is_syscall);
+void memshift_leave_user(void);
 void memshift_charge_kernel(void);
 void memshift_excuse_kernel(void);
 int memshift_idle(void);
@@ -47,6 +47,8 @@ int memshift_set_timing(const char *text);
 long long memshift_finish_of(long long now, unsigned long long offset, unsigned int bytes, int writes);
 int memshift_get_xstate(int pid, void *state, unsigned long bytes);
 int memshift_put_xstate(int pid, const void *state, unsigned long bytes);
-void memshift_forget_xstate(void);
+int memshift_get_registers(int pid, unsigned long *registers);
+int memshift_put_registers(int pid, const unsigned long *registers);
+void memshift_forget_registers(void);
 
 #endif

@@ -88,9 +88,9 @@ def under_stock(case):
 
 
 @pytest.fixture(scope="module")
-def seen(shell, patched):
+def seen(shell, patched, target):
     cases = dict.fromkeys([*DECISIONS, *map(under_stock, DECISIONS), *OTHERS])
-    console = shell(patched, "\n".join(f'run_case "{case}"' for case in cases), cpus=1, deadline=1200)
+    console = shell(patched, "\n".join(f'run_case "{case}"' for case in cases), target, cpus=1, deadline=1200)
     parts = re.findall(r"^case (.*?):$(.*?^status=\d+)", console, re.MULTILINE | re.DOTALL)
     found = {case: SimpleNamespace(**numbers(output)) for case, output in parts}
     assert {case: result.status for case, result in found.items()} == dict.fromkeys(cases, 0)

@@ -17,6 +17,8 @@ STEADY_PRESSURE = """
 """
 
 
+# Only counted instructions can tell what the patches cost.
+@pytest.mark.parametrize("target", ["guest"], indirect=True)
 def test_goodput_is_within_three_percent_of_the_unpatched_build(trials, patched, unpatched):
     ours, theirs = (
         trials(STEADY_PRESSURE, ["stock"], kernel=kernel, repeats=10).phases.groupby("seed")["achieved"].sum()

@@ -16,7 +16,7 @@ from memshift.spec.controls import CONTROLS, is_control
 SCALED = {"speedup": "time constants", "shrink": "byte constants"}
 CLOCKS = {"virtual": "virtual (time follows instructions, not a real machine)", "wall": "wall (real time)"}
 UML_CLOCKS = {
-    "virtual": "virtual (on User-Mode Linux, where computation takes no time)",
+    "virtual": "virtual (on User-Mode Linux, where a program's computation takes no time)",
     "cpu": "cpu (on User-Mode Linux, where time follows the host's CPU time)",
 }
 

@@ -19,6 +19,7 @@ from memshift.targets.uml import engine
 from memshift.targets.uml.cores import own_core
 
 CMDLINE = "quiet panic=-1 oops=panic norandmaps"
+MAX_MAP_COUNT = Path("/proc/sys/vm/max_map_count")
 # kernels/uml/host_user.c says this as a process starts to spin.
 SPINNING = "a process computes while the clock stands still\n"
 
@@ -41,6 +42,8 @@ class UmlStage(LocalStage):
             "memory_bytes": guest_memory(schedule),
             # Programs run on it directly, and choose their code by its features.
             "host_cpu": cpu_model(),
+            # Beyond this limit a process takes more faults, each of which has a price.
+            "host_max_map_count": int(MAX_MAP_COUNT.read_text()),
             "disk": describe(schedule.pool.device),
         }
 
