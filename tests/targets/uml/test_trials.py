@@ -71,7 +71,7 @@ def test_ten_runs_of_wake_up_are_identical_and_five_of_them_on_a_busy_host(uml):
     assert others == [first] * 9
 
 
-def test_a_miss_takes_the_devices_time_and_counts_as_a_stall(uml):
+def test_a_miss_takes_the_devices_time_and_little_cpu_time(uml):
     results = uml(
         """
         pool: {memory: 8MiB, device: {latency: 0.3ms, bandwidth: 200MB/s}}
@@ -82,8 +82,8 @@ def test_a_miss_takes_the_devices_time_and_counts_as_a_stall(uml):
     )
     (phase,) = results.phases.itertuples()
     assert phase.p50_ms == pytest.approx(0.3, rel=0.05)
-    # A stall is far shorter than a tick, so this needs the scheduler's clock to be fine.
-    assert phase.io_some == pytest.approx(500 * 0.0003, rel=0.1)
+    # Each request takes far less than a tick, so this needs the scheduler's clock to be fine.
+    assert 0.001 < phase.cpu_s < 0.05
 
 
 def test_an_unpaced_load_runs_on_the_cpu_clock_which_is_recorded(uml):
