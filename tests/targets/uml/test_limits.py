@@ -2,7 +2,7 @@
 
 import pytest
 
-from memshift.campaign.fitness import unfit_trials
+from memshift.campaign.kernel_support import unsupported_trials
 from memshift.campaign.plan import make_plan
 from memshift.errors import BadInput
 from memshift.images.kernels.uml import with_source
@@ -22,7 +22,7 @@ def refusal(write, kernel="extends: lean-6.12", policy="stock", pool="", clock=N
     write("smp.config", "CONFIG_SMP=y\n")
     files = write("s.yml", SCHEDULE % (pool, "10/s")), write("k.yml", kernel)
     plan = make_plan([str(files[0])], [policy], [str(files[1])], 1, 1)
-    return unfit_trials(plan, open_target("uml", clock=clock)).get(plan.trials[0].names)
+    return unsupported_trials(plan, open_target("uml", clock=clock)).get(plan.trials[0].names)
 
 
 @pytest.mark.parametrize(

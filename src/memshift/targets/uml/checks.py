@@ -6,7 +6,7 @@ from memshift.errors import CannotRun
 from memshift.images.commands import capture
 from memshift.images.kernels import compiled
 from memshift.targets.base import Check
-from memshift.targets.local_checks import check, image_checks
+from memshift.targets.local_checks import image_checks
 from memshift.targets.uml.engine import FIXED_ADDRESSES
 
 # A process asks its parent to trace it, as each of a guest's does. It prints the error, or 0.
@@ -20,7 +20,7 @@ os._exit(0)
 
 def uml_checks() -> list[Check]:
     probes = {"ptrace": _ptrace, "fixed addresses": _fixed_addresses, "kernel tools": _kernel_tools}
-    return [*map(check, probes, probes.values()), *image_checks()]
+    return [*map(Check.of, probes, probes.values()), *image_checks()]
 
 
 def _ptrace() -> str:

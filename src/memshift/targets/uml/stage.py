@@ -6,6 +6,7 @@ from pathlib import Path
 from memshift.images.kernels import BootableKernel
 from memshift.images.kernels.contents import Contents
 from memshift.node import spec as node
+from memshift.node.host import cpuinfo
 from memshift.node.outcomes import Ending
 from memshift.node.supervisor import Deadlines, Exit, Supervised
 from memshift.spec.device import describe
@@ -13,7 +14,7 @@ from memshift.spec.digest import digest
 from memshift.spec.kernel import Kernel
 from memshift.spec.schedule import Schedule
 from memshift.spec.trial import kernel_spec
-from memshift.targets.local import cpu_model, guest_memory
+from memshift.targets.local import guest_memory
 from memshift.targets.local_stage import LocalStage
 from memshift.targets.uml import engine
 from memshift.targets.uml.cores import own_core
@@ -34,14 +35,14 @@ class UmlStage(LocalStage):
         self.bootable = bootable
         self.kernel = kernel_spec(kernel, bootable.identity, CMDLINE)
         self.kernel_digest = digest(bootable.identity["sha256"], asdict(self.kernel), engine.ARGUMENTS)
-        self.kernel_contents = Contents.built(kernel, bootable.folder)
+        self.built_kernel = Contents.built(kernel, bootable.folder)
         self.hardware = {
             "node": "uml",
             "clock": clock,
             "cpus": 1,
             "memory_bytes": guest_memory(schedule),
             # Programs run on it directly, and choose their code by its features.
-            "host_cpu": cpu_model(),
+            "host_cpu": cpuinfo("model name"),
             # Beyond this limit a process takes more faults, each of which has a price.
             "host_max_map_count": int(MAX_MAP_COUNT.read_text()),
             "disk": describe(schedule.pool.device),
