@@ -12,7 +12,7 @@ import memshift
 from memshift.cli import app
 from memshift.errors import BadInput
 from memshift.node.outcomes import Ending
-from memshift.sensitivity.dimensions import DIMENSIONS, Dimension
+from memshift.targets.base import Check
 from tests.campaign.stand_in import RUN, StandIn
 
 MIB = 2**20
@@ -162,9 +162,19 @@ def test_a_users_file_is_refused_before_any_trial(node, write):
     assert (mine.read_text(), node.seeds) == ("my notes", [])
 
 
-def test_a_dimension_may_change_the_target(node, monkeypatch):
-    elsewhere = Dimension(lambda setup, level: replace(setup, target=level), ("lab",))
-    monkeypatch.setitem(DIMENSIONS, "target", elsewhere)
-    sensitivity("mine.yml --vary target --out out")
-    assert table().loc[("target=lab", "stock"), "verdict"] == "holds"
-    assert memshift.load("out/on-lab").campaign["target"] == "lab"
+def test_another_target_has_a_campaign_of_its_own_and_none_of_the_baselines_options(node, monkeypatch):
+    opened = []
+    monkeypatch.setattr(
+        "memshift.targets.open_target", lambda name, **given: opened.append((name, given)) or node
+    )
+    sensitivity("mine.yml --vary target --clock wall --out out")
+    assert table().loc[("target=uml", "stock"), "verdict"] == "holds"
+    assert memshift.load("out/on-uml").campaign["target"] == "uml"
+    assert {(name, given.get("clock")) for name, given in opened} == {("guest", "wall"), ("uml", None)}
+
+
+def test_a_target_that_cannot_run_here_is_named_and_left_out(node):
+    node.checks = lambda: [Check("ptrace", False, "this machine forbids it")]
+    shown = sensitivity("mine.yml --vary target,phases --out out")
+    assert "target=uml cannot apply: ptrace: this machine forbids it" in shown
+    assert table().loc[("target=uml", "stock"), "verdict"] == "not run"

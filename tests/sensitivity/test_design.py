@@ -105,3 +105,10 @@ def test_the_baseline_is_one_schedule_with_a_contestant(design):
         design("size", settings=":stretch=1|2")
     with pytest.raises(BadInput, match="give --policy a contestant"):
         design("size", policies=["ample"])
+
+
+def test_a_schedule_that_uml_refuses_leaves_that_target_out(design):
+    slow_cpu = SCHEDULE.replace("pool: {", "pool: {instruction: 4ns, ")
+    assert "User-Mode Linux counts none" in design("target", "size", text=slow_cpu).left_out["target=uml"]
+    with pytest.raises(BadInput, match="can be the baseline's --target"):
+        design("target=lab")

@@ -25,7 +25,7 @@ Vary = Annotated[
     list[str] | None,
     typer.Option(
         metavar="A,B=X|Y",
-        help="Any of size, phases, device, order and lru, each with optional levels.",
+        help="Any of size, phases, device, order, lru and target, each with optional levels.",
         show_default="all",
     ),
 ]
@@ -60,7 +60,9 @@ def sensitivity(
     check_kernels(execution.request(design.baseline.plan, out))
     requests = []
     for target, plan in design.plans().items():
-        folder, on_target = design.folder(out, target), replace(execution, target=target)
+        # The options are the baseline target's, so another target keeps its defaults.
+        own = execution.target_options if target == execution.target else {}
+        folder, on_target = design.folder(out, target), replace(execution, target=target, target_options=own)
         requests.append(on_target.request(plan, folder, allow_unsupported=True, name=str(folder)))
     code = run_campaigns(requests, plan_only)
     if not plan_only:
