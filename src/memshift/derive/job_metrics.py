@@ -11,8 +11,8 @@ import numpy as np
 from memshift.derive import raw as raw_files
 from memshift.node.spec import HOLDING
 from memshift.records import Row
+from memshift.spec.units import PAGE
 
-PAGE = 4096
 JOB_COLUMNS = ("admitted_s", "pauses", "suspensions", "usage_page_s", "reserved_page_s", "utilisation")
 METRICS = ("tset_s", "ajtt_s", "mem_util", "tmtp_page_s", "ahmu")
 

@@ -23,11 +23,11 @@ class Group:
 
     schedule: str
     kernel: str
+    index: Index
     scores: pd.DataFrame
     trial_scores: pd.DataFrame
     phases: pd.DataFrame
     trials: pd.DataFrame
-    index: Index
 
     @property
     def title(self) -> str:
@@ -72,11 +72,8 @@ def open_study(source: Path, slack_ms: float | None = None, update: bool = False
         scores = score(phases)
     except BadInput as error:
         raise BadInput(_for_terminal(f"{source}: {error}")) from error
-    return Study(
-        source,
-        scores,
-        _groups(scores, marks.scored_rows(phases), marks.listed_trials(phases), Index(trials=[])),
-    )
+    groups = _groups(scores, marks.scored_rows(phases), marks.listed_trials(phases), Index(trials=[]))
+    return Study(source, scores, groups)
 
 
 def from_results(results: Results, slack_ms: float | None = None) -> Study:
@@ -96,11 +93,10 @@ def _for_terminal(message: str) -> str:
 
 def _groups(scores: pd.DataFrame, phases: pd.DataFrame, trials: pd.DataFrame, index: Index) -> list[Group]:
     tables = (scores, score_trials(phases), phases, trials)
-    groups = []
-    for schedule, kernel in scores[GROUP].drop_duplicates().to_numpy():
-        own_scores, trial_scores, own_phases, own_trials = (_select(t, schedule, kernel) for t in tables)
-        groups.append(Group(schedule, kernel, own_scores, trial_scores, own_phases, own_trials, index))
-    return groups
+    return [
+        Group(schedule, kernel, index, *(_select(table, schedule, kernel) for table in tables))
+        for schedule, kernel in scores[GROUP].drop_duplicates().to_numpy()
+    ]
 
 
 def _select(table: pd.DataFrame, schedule: str, kernel: str) -> pd.DataFrame:

@@ -21,7 +21,7 @@ from memshift.outputs import Output, recorded_names
 from memshift.results import checksums
 from memshift.results.checksums import RECORD
 from memshift.results.damage import trial_fault
-from memshift.results.derived import REPORT
+from memshift.results.derived import PAGE, REPORT
 from memshift.results.folder import CampaignFolder, Damaged
 from memshift.results.tables import table_texts
 from memshift.spec.catalogue import Kind
@@ -76,7 +76,7 @@ def export_campaign(campaign: Path, archive: Path) -> tuple[int, list[str]]:
 
 
 def _report(folder: CampaignFolder, trials: list[str]) -> dict[str, Path]:
-    if not (report := folder.path / "report.html").is_file():
+    if not (report := folder.path / PAGE).is_file():
         return {}
     if not REPORT.owns(report) and (
         report.name in recorded_names(folder.path) or not REPORT.inherited(report)
@@ -155,9 +155,8 @@ def _sources(campaign: Path, kind: Kind, name: str, scratch: Path) -> dict[str, 
             why = "is a source tree" if entry["kind"] == "tree" else "has changed or gone since the run"
             log.warning(f"Left out {path}, which {why}. A rerun will need --{kind.singular} FILE for {what}")
         elif entry["kind"] == "root":
-            members[prefix + place] = as_image(
-                path, root_paths(path, include), Path(tempfile.mkdtemp(dir=scratch))
-            )
+            image = Path(tempfile.mkdtemp(dir=scratch))
+            members[prefix + place] = as_image(path, root_paths(path, include), image)
         else:
             inner = _members(data_in(path), f"{prefix}{place}/") if path.is_dir() else {}
             members |= inner or {prefix + place: path}
