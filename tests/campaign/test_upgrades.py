@@ -14,6 +14,7 @@ from memshift.campaign.verification import verify
 from memshift.errors import BadInput
 from memshift.results.folder import CampaignFolder
 from memshift.spec import catalogue
+from memshift.spec.schedule import Schedule
 
 from .stand_in import StandIn
 
@@ -81,6 +82,13 @@ def test_another_build_of_the_same_software_resumes(run):
     rebuilt = StandIn()
     rebuilt.software_digest = "other bytes"
     assert len(run(rebuilt, repeats=2).trials) == 6 and len(rebuilt.seeds) == 3
+
+
+def test_a_field_that_a_later_release_adds_and_nobody_sets_resumes(run, monkeypatch):
+    run(StandIn(), repeats=1)
+    describe = Schedule.describe
+    monkeypatch.setattr(Schedule, "describe", lambda self: describe(self) | {"novelty": None})
+    assert len(run(later := StandIn(), repeats=2).trials) == 6 and len(later.seeds) == 3
 
 
 def test_newer_packages_do_not_resume(run):

@@ -95,7 +95,7 @@ def _stage_inputs(stage: Stage, schedule: str, kernel: str) -> InputValues:
     return {
         Input("packages", schedule): stage.packages_digest and stage.packages_digest[:16],
         Input(BUILD, schedule): stage.software_digest[:16],
-        Input("machine", schedule): digest(stage.hardware)[:16],
+        Input("machine", schedule): digest(_without_none(stage.hardware))[:16],
         Input("kernel", kernel): stage.kernel_digest[:16],
     }
 
@@ -105,4 +105,11 @@ def _schedule_digest(schedule: Schedule) -> str:
         (tenant.memory("overhead"), asdict(program(tenant, schedule.phases, seed=1)))
         for tenant in schedule.tenants
     ]
-    return digest(schedule.describe() | {"about": None}, workloads)
+    return digest(_without_none([schedule.describe() | {"about": None}, workloads]))
+
+
+def _without_none(value: object) -> object:
+    """Leave out the fields that are not set, so that a release which adds one changes no id."""
+    if isinstance(value, dict):
+        return {key: _without_none(item) for key, item in value.items() if item is not None}
+    return list(map(_without_none, value)) if isinstance(value, list | tuple) else value

@@ -64,7 +64,7 @@ def write(table: pd.DataFrame, out: Path) -> None:
         drawing = plot.figure(table, _title(table))
         images = {svg: encode(drawing, "svg"), png: encode(drawing, "png")}
     counts = dict.fromkeys(("trials", "crashed", "collapses"), "Int64")
-    text = table.astype(counts).assign(cautions=table["cautions"].map(" ".join)).to_csv(index=False)
+    text = table.astype(counts).assign(warnings=table["warnings"].map(" ".join)).to_csv(index=False)
     OUTPUT.write({csv: text, **images})
 
 
@@ -82,7 +82,7 @@ def show(table: pd.DataFrame, findings: list[Finding], console: Console | None =
         for kind, heading in HEADINGS.items()
     }
     sections["Warnings"] = [
-        (row["variant"], text) for row in table.to_dict("records") for text in row["cautions"]
+        (row["variant"], text) for row in table.to_dict("records") for text in row["warnings"]
     ]
     for heading, items in sections.items():
         if items:

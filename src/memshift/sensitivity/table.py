@@ -14,7 +14,7 @@ from memshift.spec.controls import CONTROLS
 
 FIGURES = [name + end for name in SCORES for end in ("", "_low", "_high")]
 COLUMNS = ["variant", "policy", "schedule", "kernel", "target", "lru", "trials", "crashed", "collapses"]
-COLUMNS += [*FIGURES, "reason", "cautions"]
+COLUMNS += [*FIGURES, "reason", "warnings"]
 
 
 def read_scores(design: Design, out: Path) -> pd.DataFrame:
@@ -22,7 +22,7 @@ def read_scores(design: Design, out: Path) -> pd.DataFrame:
     results = {target: Results(design.folder(out, target)) for target in design.plans()}
     rows = [row for each in design.variants for row in _rows(each, results[each.target], design.contestants)]
     rows += [
-        {"variant": name, "policy": policy, "trials": 0, "reason": reason, "cautions": ()}
+        {"variant": name, "policy": policy, "trials": 0, "reason": reason, "warnings": ()}
         for name, reason in design.left_out.items()
         for policy in design.contestants
     ]
@@ -41,7 +41,7 @@ def _rows(variant: Variant, results: Results, contestants: list[str]) -> list[di
         row |= {"variant": variant.name, "target": variant.target, "lru": lru}
         row["reason"] = "; ".join(row["reasons"]) or row["null_reason"]
         own = trials[trials["policy"].isin([policy, *CONTROLS])]
-        row["cautions"] = tuple(about_scores(scores.loc[[policy]], own, schedule))
+        row["warnings"] = tuple(about_scores(scores.loc[[policy]], own, schedule))
         if not row["ranked"]:
             # A policy would look better than it is, if only the trials that it survived were scored.
             row |= dict.fromkeys([*FIGURES, "collapses"], np.nan)

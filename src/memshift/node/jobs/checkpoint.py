@@ -17,9 +17,9 @@ from memshift.node.outcomes import Failed, Unsupported
 CRIU = "/usr/local/bin/run-criu"  # from the tool `checkpointing`
 MIB = 1 << 20
 # CRIU pins up to 32 MiB of a job's pages in pipes, and those that were swapped must first come back.
-DUMP_ROOM = 40 * MIB
+DUMP_HEADROOM = 40 * MIB
 # The restored processes are its children, so it must itself run in the job's cgroup.
-RESTORE_ROOM = 8 * MIB
+RESTORE_HEADROOM = 8 * MIB
 # CRIU wants the container's root to be a mount point, and to write in /tmp. These mounts end with it.
 _OWN_MOUNTS = 'mount --bind "$0" "$0"; [ -w /tmp ] || mount -t tmpfs criu /tmp; exec "$@"'
 
@@ -43,7 +43,7 @@ class Checkpoint:
         # Kept as it is, since CRIU could only save and lock it with netfilter, which guests lack.
         self._network = os.open(f"/proc/{container.init}/ns/net", os.O_RDONLY)
         mounts = [f"--external=mnt[{target}]:{target}" for target in container.binds]
-        with _room(container.group, DUMP_ROOM):
+        with _headroom(container.group, DUMP_HEADROOM):
             self._run_criu(self.outside, "dump", f"--tree={container.init}", *mounts)
         container.stop()
         # Without this file the job's clocks go on through the suspension, so they stay the trial's.
@@ -61,7 +61,7 @@ class Checkpoint:
         options = [f"--external=mnt[{target}]:{source}" for target, source in container.binds.items()]
         options += [f"--inherit-fd=fd[{output}]:pipe:[{os.fstat(output).st_ino}]", f"--pidfile={pid_file}"]
         options += ["--restore-detached", f"--root={container.root_folder}"]
-        with _room(container.group, RESTORE_ROOM):
+        with _headroom(container.group, RESTORE_HEADROOM):
             self._run_criu(container.group, "restore", *options, keep=(output,))
         container.init = int(pid_file.read_text())
         self.discard()
@@ -98,7 +98,7 @@ class Checkpoint:
 
 
 @contextmanager
-def _room(group: Cgroup, size: int) -> Iterator[None]:
+def _headroom(group: Cgroup, size: int) -> Iterator[None]:
     limit = group.read("memory.max")
     raised = group.set("memory.max", limit if limit == "max" else int(limit) + size)
     try:

@@ -23,7 +23,7 @@ class Sample:
     usage: int
     file: int = 0
     anon: int = 0
-    swap_room: int = 0  # 0 too at swappiness 0
+    free_swap: int = 0  # 0 too at swappiness 0
     protected: int = 0
     high: int | None = None
     ceiling: float = math.inf  # the lesser of memory.max and the machine's memory
@@ -98,7 +98,7 @@ class Oomd(SenpaiLaw):
         )
 
     def floor(self, now: Sample) -> float:
-        reclaimable = now.file + min(now.swap_room, now.anon)
+        reclaimable = now.file + min(now.free_swap, now.anon)
         return max(now.protected, now.usage - reclaimable + self.min_size / self.shrink)
 
     def step(self, tenant: str, now: Sample, past: Any) -> tuple[list[Action], Tracked | Averaged]:
