@@ -14,7 +14,7 @@ from memshift.cli import app
 from memshift.errors import MemshiftError
 from memshift.images.kernels import build_kernel, compiled
 from memshift.node import spec as node
-from memshift.targets.base import Estimate, Target
+from memshift.targets.base import Estimate, Runner, Stage, Target
 from memshift.targets.guest import Options
 from memshift.versions import DERIVATION
 
@@ -97,6 +97,21 @@ class Linux:
         return self.git("rev-parse", "HEAD")
 
 
+class SimulatedStage(Stage, Runner):
+    hardware = {"node": "simulated", "clock": "virtual"}
+    tool_versions = {}
+
+    def __init__(self, built, image):
+        traits = re.search(rb"<<(.*)>>", built.image.read_bytes())[1].decode()
+        identity = built.identity
+        self.kernel = node.Kernel(identity["release"], identity["version"], None, traits, None, {}, "")
+        self.kernel_digest = identity["sha256"]
+        self.software_digest = image
+
+    def run(self, spec, raw, cancel):
+        raw.mkdir()
+
+
 class Simulator(Target):
     """A target that builds kernels for real, and draws each trial's figures from its seed."""
 
@@ -120,20 +135,7 @@ class Simulator(Target):
         return Estimate(0, 0)
 
     def prepare(self, schedule, kernel):
-        built = build_kernel(kernel)
-        traits = re.search(rb"<<(.*)>>", built.image.read_bytes())[1].decode()
-        return SimpleNamespace(
-            kernel=node.Kernel(
-                built.identity["release"], built.identity["version"], None, traits, None, {}, ""
-            ),
-            kernel_digest=built.identity["sha256"],
-            software_digest=self.image,
-            hardware={"node": "simulated", "clock": "virtual"},
-            tool_versions={},
-            built_kernel=None,
-            run=lambda spec, raw, cancel: raw.mkdir(),
-            facts=dict,
-        )
+        return SimulatedStage(build_kernel(kernel), self.image)
 
     def complete_trial(self, folder, spec, facts):
         if len(self.ran) >= self.fuse:
