@@ -44,17 +44,13 @@ class _Entry(NamedTuple):
     sha256: str
 
 
-def _never(_: Path) -> bool:
-    return False
-
-
 class Output(NamedTuple):
     """One kind of output. Its two tests are for files that no record lists, as earlier releases left them."""
 
     kind: str
-    proved: Test = _never
+    proved: Test = lambda _: False
     """The file's own content proves that memshift wrote it, and that nobody has edited it."""
-    inherited: Test = _never
+    inherited: Test = lambda _: False
     """memshift wrote the file, but an edit would not show. A copy is kept before it is replaced."""
 
     def check(self, paths: Iterable[Path]) -> None:

@@ -1,6 +1,6 @@
 """A kernel: where it comes from, how it is configured and patched, and how it is booted."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -149,15 +149,14 @@ def load_kernel(reference: str, beside: Path = Path(), extending: tuple[Path, ..
     else:
         raise document.error([], "a kernel needs 'source' or 'extends'")
     patches = [_existing(document, entry, "patches", index) for index, entry in enumerate(file.patches)]
-    kernel = replace(
-        base,
-        name=name,
-        about=file.about,
-        source=source or base.source,
-        config=base.config + [_existing(document, entry, "config", i) for i, entry in enumerate(file.config)],
-        patches=base.patches + [patch for entry in patches for patch in _series(document, entry)],
-        cmdline=f"{base.cmdline} {file.cmdline}".strip(),
-        settings=base.settings.updated(file.settings),
+    kernel = Kernel(
+        name,
+        file.about,
+        source or base.source,
+        base.config + [_existing(document, entry, "config", i) for i, entry in enumerate(file.config)],
+        base.patches + [patch for entry in patches for patch in _series(document, entry)],
+        f"{base.cmdline} {file.cmdline}".strip(),
+        base.settings.updated(file.settings),
     )
     if (kernel.config or kernel.patches) and not kernel.source.needs_compiling:
         key = "config" if kernel.config else "patches"

@@ -72,23 +72,16 @@ class Policy:
     def unscaled(self) -> "Policy":
         """Return the policy with its source's true constants, for long runs. A factor in its name stays."""
         true = []
-        for (_, settings), part, implementation in zip(
-            self.written, self.mechanisms, self.parts, strict=True
-        ):
-            factors = {factor: 1 for factor in implementation.scaling() if factor not in settings}
-            true.append(Mechanism(part.name, part.params | factors))
+        for (_, settings), mechanism, part in zip(self.written, self.mechanisms, self.parts, strict=True):
+            factors = {factor: 1 for factor in part.scaling() if factor not in settings}
+            true.append(Mechanism(mechanism.name, mechanism.params | factors))
         return replace(self, mechanisms=true)
 
     def describe(self) -> dict[str, Any]:
-        described: dict[str, Any] = {
-            "about": self.about,
-            "mechanisms": [asdict(part) for part in self.mechanisms],
-        }
-        described |= {"written": self.written}
-        names = (part.name for part in self.mechanisms)
-        scaling = {
-            name: part.scaling() for name, part in zip(names, self.parts, strict=True) if part.scaling()
-        }
+        mechanisms = [asdict(mechanism) for mechanism in self.mechanisms]
+        described = {"about": self.about, "mechanisms": mechanisms, "written": self.written}
+        pairs = zip(self.mechanisms, self.parts, strict=True)
+        scaling = {mechanism.name: part.scaling() for mechanism, part in pairs if part.scaling()}
         return described | ({"scaling": scaling} if scaling else {})
 
     def check_fits(self, schedule: Schedule) -> None:

@@ -19,7 +19,8 @@ MAX_NAMED = 3
 def size_warnings(schedule: Schedule) -> list[str]:
     """Warn only for contended machines, since elsewhere nothing is reclaimed or read twice."""
     machines = [part for part in schedule.machines.values() if _is_contended(part)]
-    small = {tenant.name: size for part in machines for tenant, size in _small_tenants(part)}
+    sizes = {tenant.name: min(tenant.data, tenant.share) for part in machines for tenant in part.tenants}
+    small = {name: size for name, size in sizes.items() if size < SAFE_SIZE}
     tight = [found for part in machines for found in _tight_starts(part)]
     short = [found for part in machines for found in _short_loads(part)]
     floor, warnings = format_size(SCAN_FLOOR), []
@@ -50,12 +51,6 @@ def size_warnings(schedule: Schedule) -> list[str]:
 def _is_contended(machine: Schedule) -> bool:
     smallest = min(phase.pool or machine.pool.memory for phase in machine.phases)
     return sum(tenant.data for tenant in machine.tenants) > min(smallest, machine.pool.memory)
-
-
-def _small_tenants(machine: Schedule) -> Iterator[tuple[Tenant, int]]:
-    for tenant in machine.tenants:
-        if (size := min(tenant.data, tenant.share)) < SAFE_SIZE:
-            yield tenant, size
 
 
 def _working_set(tenant: Tenant, load: Load) -> int:

@@ -182,23 +182,22 @@ class _Expansion:
         return tenants
 
     def _phases(self, written: list[Any], values: Values) -> list[Any]:
-        phases = []
-        for index, (entry, origin, own, turned) in enumerate(
-            self._unrolled(written, ("phases",), values, {})
-        ):
+        phases: list[Any] = []
+        for entry, origin, own, turned in self._unrolled(written, ("phases",), values, {}):
+            at = ("phases", len(phases))
             if isinstance(entry, dict) and isinstance(entry.get("load"), dict):
-                phase = self.value({**entry, "load": {}}, origin, ("phases", index), own)
+                phase = self.value({**entry, "load": {}}, origin, at, own)
                 for name, load in entry["load"].items():
                     target = turned.get(name, name)
                     for n, tenant in enumerate(self.groups.get(target, [target]), start=1):
                         known = {**own, "n": str(n)} if target in self.groups else own
-                        places = (*origin, "load", name), ("phases", index, "load", tenant)
+                        places = (*origin, "load", name), (*at, "load", tenant)
                         if tenant in phase["load"]:
                             raise self.source.error(places[0], f"tenant {tenant!r} is given two loads")
                         phase["load"][tenant] = self.value(load, *places, known)
                 phases.append(phase)
             else:
-                phases.append(self.value(entry, origin, ("phases", index), own))
+                phases.append(self.value(entry, origin, at, own))
         return phases
 
     def _unrolled(

@@ -33,24 +33,18 @@ def kernel_spec(kernel: Kernel, identity: dict[str, str], cmdline: str) -> node.
 
 def trial_spec(schedule: Schedule, policy: Policy, kernel: node.Kernel, seed: int) -> node.TrialSpec:
     phases = policy.phases_on(schedule)
-    first, *later = left_to_guests(phases, schedule.pool.memory).items()
+    whole = schedule.pool.memory
+    sizes = left_to_guests(phases, whole)
     machines = []
     for name, part in schedule.machines.items():
         pool, later_pools = part.pool, {}
-        if schedule.pools or schedule.has_cache:
-            sizes = {
-                phase: size * pool.memory // schedule.pool.memory // PAGE * PAGE for phase, size in later
-            }
-            memory = first[1] * pool.memory // schedule.pool.memory // PAGE * PAGE
-            pool, later_pools = replace(pool, memory=memory), _changes(memory, sizes)
+        if schedule.needs_host:
+            own = {at: size * pool.memory // whole // PAGE * PAGE for at, size in sizes.items()}
+            pool = replace(pool, memory=own[phases[0].name])
+            later_pools = {at: after for (_, before), (at, after) in pairwise(own.items()) if after != before}
         tenants = _tenants(part, pool.memory, seed)
         machines.append(node.Machine(kernel, pool, tenants, policy.mechanisms, name, later_pools))
     return node.TrialSpec(seed, phases, machines, schedule.objective, sample_period=schedule.sample_period)
-
-
-def _changes(size: int, later: dict[str, int]) -> dict[str, int]:
-    steps = zip(later, pairwise([size, *later.values()]), strict=True)
-    return {phase: after for phase, (before, after) in steps if after != before}
 
 
 def _tenants(schedule: Schedule, memory: int, seed: int) -> list[node.Tenant]:
