@@ -11,7 +11,7 @@ from memshift.campaign.verification import verify
 from memshift.images.cache import cached
 from memshift.images.disk_space import explained
 from memshift.images.disks import make_disk
-from memshift.images.kernels.failures import blaming_the_source
+from memshift.images.kernels.build_tree import blaming_the_source
 from memshift.node.outcomes import Ending
 
 from .stand_in import StandIn

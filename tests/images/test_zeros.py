@@ -2,8 +2,7 @@ import os
 import subprocess
 
 from memshift.images.commands import program
-from memshift.images.disks import copy_out, make_disk
-from memshift.images.zeros import clear_marks, mark_zeros
+from memshift.images.disks import clear_marks, copy_out, make_disk, mark_zeros
 
 PAGE = 4096
 

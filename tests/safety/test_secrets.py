@@ -13,10 +13,10 @@ from pathlib import Path
 import pytest
 
 from memshift.errors import MemshiftError
-from memshift.images import debian, fetching
+from memshift.images import debian
 from memshift.images.commands import Shell
 from memshift.images.kernels import build_kernel
-from memshift.logins import without_logins
+from memshift.logins import for_git, without_logins
 from memshift.outputs import RECORD
 from memshift.results.folder import CampaignFolder
 from memshift.spec.kernel import load_kernel
@@ -148,7 +148,7 @@ def test_a_branch_is_followed_with_its_login(server, linux, simulator, command, 
 
 
 def test_git_offers_the_login_to_no_other_server(tmp_path, monkeypatch):
-    for name, value in fetching.for_git(f"http://me:{SECRET}@127.0.0.1:1/linux")[1].items():
+    for name, value in for_git(f"http://me:{SECRET}@127.0.0.1:1/linux")[1].items():
         monkeypatch.setenv(name, value)
     monkeypatch.setenv("GIT_TERMINAL_PROMPT", "0")
     answers = [

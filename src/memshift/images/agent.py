@@ -34,13 +34,10 @@ def agent_files() -> dict[str, bytes]:
             unchecked = py_compile.PycInvalidationMode.UNCHECKED_HASH
             py_compile.compile(str(source), str(bytecode), f"/{INSTALLED}/{name}", True, 0, unchecked)
 
-    code = (
-        cached("agent", digest(INSTALLED, sources, importlib.util.MAGIC_NUMBER.hex()), "the agent", build)
-        / "code"
-    )
-    return {
-        f"{INSTALLED}/{file.relative_to(code)}": file.read_bytes() for file in sorted(code.rglob("*.py*"))
-    }
+    key = digest(INSTALLED, sources, importlib.util.MAGIC_NUMBER.hex())
+    code = cached("agent", key, "the agent", build) / "code"
+    files = sorted(code.rglob("*.py*"))
+    return {f"{INSTALLED}/{file.relative_to(code)}": file.read_bytes() for file in files}
 
 
 @cache

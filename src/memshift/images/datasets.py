@@ -6,9 +6,8 @@ from pathlib import Path
 
 from memshift.images.cache import cached, remove_tree
 from memshift.images.commands import Shell
-from memshift.images.disks import make_disk
+from memshift.images.disks import clear_marks, make_disk, mark_zeros
 from memshift.images.image import Image, image_key
-from memshift.images.zeros import clear_marks, mark_zeros
 from memshift.node.containers import environment
 from memshift.spec.contents import data_in
 from memshift.spec.digest import digest, sparse_digest
@@ -33,6 +32,7 @@ _IN_IMAGE = """
     exec timeout "$deadline" env -i "$@" "$(command -v chroot)" "$root" sh -ec "cd /data; $recipe"
 """
 INPUT = "/tmp/input"
+_input_digest = cache(digest)  # An input may be large, and is asked for often.
 
 # The server is asked to end, so that what it leaves on the disk needs no recovery.
 _POPULATE = """
@@ -60,11 +60,6 @@ def _recipe(tenant: Tenant) -> str:
         steps = {"command": server.command, "ready": server.ready, "populate": server.populate}
         recipe += _POPULATE.format_map({name: step(command) for name, command in steps.items()})
     return recipe
-
-
-@cache
-def _input_digest(path: Path | None) -> str:
-    return digest(path)
 
 
 def _input(tenant: Tenant, copy: Path) -> Path | str:

@@ -1,5 +1,9 @@
 """Makes and reads ext4 disk images without mounting them."""
 
+import hashlib
+import mmap
+import os
+import stat
 import tempfile
 import uuid
 from pathlib import Path
@@ -7,7 +11,7 @@ from pathlib import Path
 from memshift.errors import CannotRun
 from memshift.images import disk_space
 from memshift.images.commands import capture, dies_with_parent
-from memshift.spec.units import MIB
+from memshift.spec.units import MIB, PAGE
 
 # A disk's bytes steer the guest, so they must not depend on the time or on chance.
 _EPOCH = "1767225600"
@@ -15,6 +19,9 @@ _EPOCH = "1767225600"
 _FEATURES = "^has_journal,^resize_inode,^metadata_csum"
 ALIGNMENT = 16 * MIB
 _ROOT_INODE, _FIRST_INODE = 2, 12
+# It stands at the start of each block of zeros while mke2fs runs.
+MARK = hashlib.sha256(b"memshift: a block of zeros").digest()
+ZEROS = bytes(PAGE)
 
 
 def make_disk(image: Path, label: str, spare: int, content: Path | None = None) -> None:
@@ -61,3 +68,36 @@ def _e2fsprogs(name: str, image: Path, *options: str, cwd: Path | None = None, s
     disk_space.raise_if_full(image.parent, done.stderr)  # debugfs exits 0 whatever happens.
     if done.returncode:
         raise CannotRun(f"{name} failed: {done.stderr.strip()}")
+
+
+def mark_zeros(folder: Path) -> bool:
+    """Mark the blocks of zeros in place, so give it a copy. Return whether there were any.
+
+    mke2fs would leave holes for them, which a tenant reads for free. `clear_marks` restores them on the disk.
+    """
+    files = (file for file in folder.rglob("*") if file.is_file() and not file.is_symlink())
+    return sum(map(_mark, files)) > 0
+
+
+def _mark(file: Path) -> int:
+    status = file.stat()
+    with file.open("rb") as content:
+        blocks = enumerate(iter(lambda: content.read(PAGE), b""))
+        zeros = [
+            index * PAGE for index, block in blocks if len(block) >= len(MARK) and ZEROS.startswith(block)
+        ]
+    if zeros:
+        file.chmod(status.st_mode | stat.S_IWUSR)
+        with file.open("r+b") as content:
+            for at in zeros:
+                os.pwrite(content.fileno(), MARK, at)
+        file.chmod(status.st_mode)
+        os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
+    return len(zeros)
+
+
+def clear_marks(image: Path) -> None:
+    with image.open("r+b") as file, mmap.mmap(file.fileno(), 0) as content:
+        at = 0
+        while (at := content.find(MARK, at)) >= 0:
+            content[at : at + len(MARK)] = bytes(len(MARK))

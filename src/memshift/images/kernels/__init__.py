@@ -6,7 +6,7 @@ from memshift.errors import BadInput
 from memshift.images.cache import cached, entry_path, forget
 from memshift.images.kernels import compiled, packaged, sources
 from memshift.images.kernels.bootable import FORMAT, BootableKernel, assemble
-from memshift.images.kernels.failures import DoesNotBuild
+from memshift.images.kernels.build_tree import DoesNotBuild
 from memshift.spec.digest import digest
 from memshift.spec.kernel import Kernel, load_kernel
 from memshift.spec.units import MIB

@@ -58,9 +58,15 @@ def assemble(folder: Path, image: Path, config: Path | None, modules: Path | Non
 
 
 def unpacked(image: Path) -> bytes:
-    """Return the vmlinux that a file is or contains."""
+    """Return the vmlinux that a file is or contains. A bzImage's header is in the kernel's x86/boot.rst."""
     packed = image.read_bytes()
-    return packed if packed.startswith(b"\x7fELF") else _payload(packed, image)
+    if packed.startswith(b"\x7fELF"):
+        return packed
+    if packed[0x202:0x206] != b"HdrS":
+        raise BadInput(f"{image} is neither a bzImage nor a vmlinux for x86")
+    offset, length = struct.unpack_from("<II", packed, 0x248)
+    start = (packed[0x1F1] + 1) * 512 + offset
+    return _decompress(packed[start : start + length])
 
 
 def banner(vmlinux: bytes, origin: Path) -> tuple[str, str]:
@@ -84,15 +90,6 @@ def why_unloadable(tree: Path, name: str, release: str) -> str | None:
             return f"{files[each]} was built for {built_for[1].decode()}, not {release}"
         wanted += [needed for needed in _dependencies(module) if needed not in wanted]
     return None
-
-
-def _payload(bzimage: bytes, origin: Path) -> bytes:
-    """Extract the vmlinux from a bzImage, by the header in the kernel's Documentation/arch/x86/boot.rst."""
-    if bzimage[0x202:0x206] != b"HdrS":
-        raise BadInput(f"{origin} is neither a bzImage nor a vmlinux for x86")
-    offset, length = struct.unpack_from("<II", bzimage, 0x248)
-    start = (bzimage[0x1F1] + 1) * 512 + offset
-    return _decompress(bzimage[start : start + length])
 
 
 def _decompress(packed: bytes) -> bytes:

@@ -9,13 +9,29 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from memshift.errors import CannotRun, MemshiftError
+from memshift.errors import BadInput, CannotRun, MemshiftError
 from memshift.files import write_json
 from memshift.images.commands import Shell
 from memshift.images.kernels.patches import apply_patches
 from memshift.images.kernels.sources import Snapshot, fingerprint
 
 PC = "x86_64"
+_MACHINE_FAULTS = (
+    *("No space left", "Disk quota", "is missing:", "changed while"),
+    *("Killed signal", "Error 137", "signal 9", "Cannot allocate memory", "out of memory"),
+)
+
+
+class DoesNotBuild(MemshiftError):
+    """Building this source again would fail again."""
+
+
+class DoesNotFit(DoesNotBuild, BadInput):
+    """A patch does not apply to it, or an option does not take effect in it."""
+
+
+class DoesNotCompile(DoesNotBuild, CannotRun):
+    pass
 
 
 class BuildTree:
@@ -84,6 +100,18 @@ class BuildTree:
         for name in gone:
             (self.source / name).unlink(missing_ok=True)
         return outdated
+
+
+@contextmanager
+def blaming_the_source() -> Iterator[None]:
+    try:
+        yield
+    except BadInput as error:
+        raise DoesNotFit(str(error)) from None
+    except CannotRun as error:
+        if any(fault in str(error) for fault in _MACHINE_FAULTS):
+            raise
+        raise DoesNotCompile(str(error)) from None
 
 
 def _place(origin: Path, target: Path, link: bool) -> None:

@@ -47,13 +47,10 @@ def _suits(folder: Path, source: Path, wanted: dict[str, kconfig.Option]) -> boo
         return False
     try:
         (folder / "objects/vmlinux").stat()
-        found = kconfig.read_options(folder / "objects/.config")
-        alike = _series(folder / "source") == _series(source)
+        unmet = kconfig.unmet(folder / "objects/.config", wanted)
+        return not unmet and _series(folder / "source") == _series(source)
     except OSError:  # it has never finished a build, or is just starting one
         return False
-    return alike and all(
-        (found[name].value if name in found else "n") == option.value for name, option in wanted.items()
-    )
 
 
 def _series(tree: Path) -> list[bytes]:

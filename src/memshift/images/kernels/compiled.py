@@ -9,9 +9,8 @@ from memshift.images.cache import cached, entry_path, locked
 from memshift.images.commands import Shell, capture
 from memshift.images.kernels import kconfig
 from memshift.images.kernels.bootable import FORMAT, BootableKernel, assemble
-from memshift.images.kernels.build_tree import PC, BuildTree
+from memshift.images.kernels.build_tree import PC, BuildTree, blaming_the_source
 from memshift.images.kernels.cloning import clone
-from memshift.images.kernels.failures import blaming_the_source
 from memshift.images.kernels.sources import Snapshot, snapshot
 from memshift.spec import catalogue
 from memshift.spec.digest import digest
@@ -48,10 +47,7 @@ def lean(
         shutil.copymode(into / "vmlinux", into / "image")  # User-Mode Linux is a program
         (into / "vmlinux").unlink()
 
-    settings: list[object] = [_values(wanted)]
-    return BootableKernel(
-        _compile(kernel, purpose, settings, GUEST_PACKAGES, build, wanted, arch, own_patches)
-    )
+    return BootableKernel(_compile(kernel, purpose, [_values(wanted)], build, wanted, arch, own_patches))
 
 
 def for_lab(kernel: Kernel, base_config: Path, modules: Path | None) -> Path:
@@ -70,7 +66,7 @@ def for_lab(kernel: Kernel, base_config: Path, modules: Path | None) -> Path:
             deb.rename(into / deb.name)
         shutil.copyfile(build_tree.config, into / "config")
 
-    return _compile(kernel, "lab", [_values(wanted), base_config, modules], LAB_PACKAGES, build)
+    return _compile(kernel, "lab", [_values(wanted), base_config, modules], build)
 
 
 def lab_options(kernel: Kernel, base_config: Path) -> dict[str, kconfig.Option]:
@@ -101,7 +97,6 @@ def _compile(
     kernel: Kernel,
     purpose: str,
     settings: list[object],
-    packages: tuple[str, ...],
     build: Callable[[BuildTree, Path], None],
     donor_options: dict[str, kconfig.Option] | None = None,
     arch: str = PC,
@@ -109,7 +104,7 @@ def _compile(
 ) -> Path:
     """Return the kernel's cache entry. A first build clones a build tree whose config has `donor_options`."""
     what = f"the kernel {kernel.name} as a .deb" if purpose == "lab" else f"the kernel {kernel.name}"
-    require_packages(packages)
+    require_packages(LAB_PACKAGES if purpose == "lab" else GUEST_PACKAGES)
     compiler = capture("gcc", "--version").stdout
     with snapshot(kernel.source) as source:
         patches = [*kernel.patches, *(own_patches(source) if own_patches else [])]
@@ -130,7 +125,8 @@ def _compile(
 def _configure(build_tree: BuildTree, wanted: dict[str, kconfig.Option]) -> None:
     kconfig.merge(build_tree.config, wanted)
     build_tree.make("olddefconfig")
-    kconfig.verify(build_tree.config, wanted)
+    if unmet := kconfig.unmet(build_tree.config, wanted):
+        raise BadInput("\n".join(unmet))
 
 
 def _values(options: dict[str, kconfig.Option]) -> dict[str, str]:

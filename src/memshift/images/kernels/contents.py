@@ -87,17 +87,13 @@ class Contents:
             return None
         if not source.modules:
             return f"CONFIG_{option} is not built in, and its source names no `modules` folder"
-        return bootable.why_unloadable(Path(source.modules), driver, self._release)
+        release, _ = bootable.banner(self._code, Path(source.image))
+        return bootable.why_unloadable(Path(source.modules), driver, release)
 
     @cached_property
     def _code(self) -> bytes:
         assert self.image
         return bootable.unpacked(self.image)
-
-    @cached_property
-    def _release(self) -> str:
-        assert self.image
-        return bootable.banner(self._code, self.image)[0]
 
     def _patches_add(self, option: str) -> bool:
         added = re.compile(rf"^\+(?:menu)?config {option}\s*$".encode(), re.MULTILINE)

@@ -42,14 +42,12 @@ def merge(config: Path, wanted: dict[str, Option]) -> None:
     )
 
 
-def verify(config: Path, wanted: dict[str, Option]) -> None:
-    """Raise if an option was lost. Kconfig silently drops one that is unknown or has unmet dependencies."""
+def unmet(config: Path, wanted: dict[str, Option]) -> list[str]:
+    """Describe the options that a config lacks. Kconfig silently drops one that it cannot set."""
     found = {name: option.value for name, option in read_options(config).items()}
-    lost = [
+    return [
         f"{option.origin}: {name}={option.value} did not take effect: "
         + (f"it came out as {found[name]}" if name in found else "it is unknown, or a dependency is off")
         for name, option in wanted.items()
         if found.get(name, "n") != option.value
     ]
-    if lost:
-        raise BadInput("\n".join(lost))

@@ -1,5 +1,6 @@
 """Lists the files of a kernel's source, wherever it comes from. A user's own tree is only ever read."""
 
+import base64
 import hashlib
 import http.client
 import json
@@ -9,15 +10,16 @@ import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from memshift.errors import BadInput, CannotRun
-from memshift.images import debian, fetching
+from memshift.images import debian
 from memshift.images.cache import cached, entry_path, locked, note_use
 from memshift.images.commands import Shell, capture
 from memshift.images.manifests import files_under
 from memshift.images.unpacking import plain_tar
-from memshift.logins import without_logins
+from memshift.logins import for_git, split_login, without_logins
 from memshift.spec.contents import why_private
 from memshift.spec.digest import digest, file_digest
 from memshift.spec.kernel import Source, is_remote
@@ -45,9 +47,7 @@ def snapshot(source: Source) -> Iterator[Snapshot]:
             note_use(checkout)
             yield _working_tree(checkout)
     else:
-        entry = cached(
-            "sources", archive_key(source), "the kernel's source", lambda f, s: _unpack(source, f, s)
-        )
+        entry = cached("sources", archive_key(source), "the kernel's source", partial(_unpack, source))
         names = json.loads((entry / "files.json").read_text())
         yield Snapshot(entry / "tree", dict.fromkeys(names, (entry / "sha256").read_text()[:16]), frozen=True)
 
@@ -81,11 +81,13 @@ def _unpack(source: Source, folder: Path, shell: Shell) -> None:
 def _fetch(location: str, target: Path) -> Path:
     if not is_remote(location):
         return Path(location)
+    url, login = split_login(location)
     try:
-        with (
-            urllib.request.urlopen(fetching.request(location), timeout=DOWNLOAD_TIMEOUT) as reply,
-            target.open("wb") as file,
-        ):
+        request = urllib.request.Request(url)
+        if login:  # It is not sent on after a redirection, which may lead to another server.
+            encoded = base64.b64encode(":".join(login).encode()).decode()
+            request.add_unredirected_header("Authorization", f"Basic {encoded}")
+        with urllib.request.urlopen(request, timeout=DOWNLOAD_TIMEOUT) as reply, target.open("wb") as file:
             shutil.copyfileobj(reply, file)
     except (OSError, ValueError, http.client.HTTPException) as error:
         raise CannotRun(without_logins(f"cannot download {location}: {error}")) from None
@@ -100,7 +102,7 @@ def _check_out(repository: str, ref: str, checkout: Path) -> None:
     if is_remote(repository):
         # With a ref to show what is here already, the next fetch brings only what has changed.
         commit = "refs/fetched"
-        url, login = fetching.for_git(repository)
+        url, login = for_git(repository)
         shell.run(
             "git", "fetch", "--depth=1", "--no-tags", "--", url, f"+{ref}:{commit}", cwd=checkout, env=login
         )

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from memshift.images import fetching, kernels
+from memshift.images import kernels
 from memshift.images.commands import Shell
 from memshift.images.kernels.sources import resolve
+from memshift.logins import for_git
 from memshift.regression.commits import commit_title
 from memshift.regression.nightly.history import History, Night
 from memshift.spec.kernel import Kernel, Source
@@ -22,7 +23,7 @@ def pin(kernel: Kernel, history: History, night: Night) -> None:
         stale.unlink()
     # A ref for each night keeps its commit, even where the branch is rebased.
     kept = f"refs/nights/{night.number}"
-    url, login = fetching.for_git(source.git)
+    url, login = for_git(source.git)
     fetch = ["fetch", "--no-tags", "--update-shallow", "--", url, f"+{source.ref}:{kept}"]
     shell.run("git", "--git-dir", history.mirror, *fetch, env=login | {"GIT_TERMINAL_PROMPT": "0"})
     night.revision = resolve(history.mirror, kept)
