@@ -25,9 +25,7 @@ def guest_memory(schedule: Schedule) -> int:
     """Return the size of a schedule's guests. It is the same for every policy, `ample` included."""
     if schedule.pools:
         return max(map(guest_memory, schedule.machines.values()))
-    outside = 0
-    for tenant in schedule.tenants:
-        outside += tenant.memory("outside") + held_bytes(tenant, schedule.phases)
+    outside = sum(each.memory("outside") + held_bytes(each, schedule.phases) for each in schedule.tenants)
     return -(-(round(schedule.pool.ample * 1.05) + outside + SYSTEM_MEMORY) // (32 * MIB)) * 32 * MIB
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from memshift.errors import BadInput
+from memshift.errors import BadInput, naming
 from memshift.spec import catalogue, units
 from memshift.spec.document import Document
 
@@ -58,10 +58,8 @@ def load_account(path: Path) -> Account:
     readers = {"username": _login, "uri": _uri, "verify_ssl": _verification, "timeout": _seconds}
     values: dict[str, Any] = {"uri": PUBLIC_API} | given
     for key in readers.keys() & given.keys():
-        try:
+        with document.at(key), naming(key):
             values[key] = readers[key](given[key])
-        except ValueError as error:
-            raise document.error([key], f"{key}: {error}") from None
     return Account(**values)
 
 

@@ -72,11 +72,8 @@ class Job:
 
     def submit(self, seconds: int) -> None:
         ledger = self.ledger
-        ledger.name, ledger.holder, ledger.terms = (
-            f"memshift-{secrets.token_hex(6)}",
-            self._holder,
-            self._terms,
-        )
+        ledger.name = f"memshift-{secrets.token_hex(6)}"
+        ledger.holder, ledger.terms = self._holder, self._terms
         while not ledger.job:
             before = ledger.posts, ledger.posted_at
             ledger.posts, ledger.posted_at = ledger.posts + 1, time.time()
@@ -114,11 +111,8 @@ class Job:
         """Delete what the ledger's requests made, and nothing else. Raises if a job may live on."""
         if job := self._find():
             # A request that was given up for lost can still have made a job.
-            late = (
-                [twin for twin in self._namesakes() if twin["uid"] != job["uid"]]
-                if self.ledger.posts > 1
-                else []
-            )
+            namesakes = self._namesakes() if self.ledger.posts > 1 else []
+            late = [twin for twin in namesakes if twin["uid"] != job["uid"]]
             for each in [job, *(late if len(late) < self.ledger.posts else [])]:
                 self._delete(each)
         elif self._undecided_for() > 0:

@@ -33,8 +33,8 @@ def french(moment: float) -> datetime:
     return datetime.fromtimestamp(moment, ZoneInfo("Europe/Paris")).replace(tzinfo=None)
 
 
-def needed(work: float, set_up: float = SET_UP) -> int:
-    return math.ceil((set_up + work * MARGIN + RESERVE) / 60) * 60
+def needed(work: float) -> int:
+    return math.ceil((SET_UP + work * MARGIN + RESERVE) / 60) * 60
 
 
 def choose(profile: Profile, work: Work, cap: int | None = None) -> tuple[int, list[str]]:

@@ -35,7 +35,8 @@ class Monitor:
         with contextlib.suppress(OSError):
             os.sched_setscheduler(self._pid, os.SCHED_BATCH, os.sched_param(0))
         self._ask("cont")
-        self._await("STOP")
+        while "STOP" not in self._events:
+            self._read()
         self._tell("savevm paused")
         self._ask("cont")
 
@@ -54,10 +55,6 @@ class Monitor:
             if "error" in reply:
                 raise CannotRun(f"{request}: {reply['error']['desc']}")
         return reply["return"]
-
-    def _await(self, event: str) -> None:
-        while event not in self._events:
-            self._read()
 
     def _read(self) -> dict[str, Any]:
         try:

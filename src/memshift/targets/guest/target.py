@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from memshift.errors import BadInput
+from memshift.images.commands import program
 from memshift.images.kernels import build_kernel, kernel_cost
 from memshift.images.kernels.contents import Contents
 from memshift.node.host import kvm_offered
@@ -16,10 +17,10 @@ from memshift.spec.policy import Policy
 from memshift.spec.schedule import Schedule
 from memshift.targets.base import Assignment, Check, Estimate, Stage, Worker, in_turn
 from memshift.targets.guest import Options, costs, qemu, snapshots
-from memshift.targets.guest.checks import host_checks
 from memshift.targets.guest.kernels import guest_kernel_contents, missing_driver
 from memshift.targets.guest.stage import GuestStage
 from memshift.targets.local import LocalTarget, guest_memory, require_memory, usable_cores
+from memshift.targets.local_checks import image_checks
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +41,9 @@ class Guest(LocalTarget):
         self._kvm: bool | None = None
 
     def checks(self) -> list[Check]:
-        return host_checks()
+        emulator = Check.of(qemu.QEMU, lambda: program(qemu.QEMU))
+        kvm = "offered; each run probes it" if kvm_offered() else "not offered; --clock wall will emulate"
+        return [emulator, *image_checks(), Check("KVM", kvm_offered(), kvm, needed=False)]
 
     def clock(self, schedule: Schedule) -> str:
         """A guest that waits for a host cache is outside virtual time, and its controls run as it does."""

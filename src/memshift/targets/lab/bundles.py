@@ -1,8 +1,8 @@
 """Packs what a node is sent: the guests' own image and data, and a kernel's packages."""
 
-import json
 import shutil
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from memshift.errors import BadInput
@@ -35,13 +35,10 @@ class Bundle:
         """Return its kind, and the start of its file's hash."""
         return (self.folder / "name").read_text()
 
-
-@dataclass(frozen=True)
-class KernelBundle(Bundle):
     @property
     def identity(self) -> dict[str, str]:
-        identity: dict[str, str] = json.loads((self.folder / "identity.json").read_text())
-        return identity
+        """Return the identity of the kernel in a kernel's bundle."""
+        return BootableKernel(self.folder).identity
 
 
 @dataclass(frozen=True)
@@ -69,7 +66,7 @@ def software(schedule: Schedule) -> Software:
     return Software(image, root, data)
 
 
-def kernel_bundle(kernel: Kernel) -> KernelBundle:
+def kernel_bundle(kernel: Kernel) -> Bundle:
     """Pack the files of a kernel's packages, to be installed apart from the node's own kernels."""
     program("depmod")
     debs = build_debs(kernel)
@@ -81,7 +78,7 @@ def kernel_bundle(kernel: Kernel) -> KernelBundle:
         pack_kernel(unpacked, folder, shell)
         shutil.rmtree(unpacked)
 
-    return KernelBundle(cached("bundles", digest(FORMAT, debs), f"the bundle of {kernel.name}", build))
+    return Bundle(cached("bundles", digest(FORMAT, debs), f"the bundle of {kernel.name}", build))
 
 
 def pack_kernel(unpacked: Path, folder: Path, shell: Shell) -> None:
@@ -126,9 +123,7 @@ def helper_file() -> Path:
 
 
 def _of_folder(kind: str, content: Path, key: str, what: str) -> Bundle:
-    def build(folder: Path, shell: Shell) -> None:
-        _pack(kind, content, folder, shell)
-
+    build = partial(_pack, kind, content)
     return Bundle(cached("bundles", digest(FORMAT, kind, key), f"the bundle of {what}", build))
 
 

@@ -49,7 +49,7 @@ class Fleet:
             yield
         finally:
             ended.set()
-            list(pool.map(_unlock, self.nodes))
+            list(pool.map(Node.release, self.nodes))
             pool.shutdown()
 
     def admit(self, node: Node) -> None:
@@ -79,9 +79,3 @@ class Fleet:
         while not ended.wait(RENEWED_EVERY):
             for node in self.nodes:
                 node.renew_lock()
-
-
-def _unlock(node: Node) -> None:
-    if node.status and not node.unreachable:
-        node.release()
-    node.close()

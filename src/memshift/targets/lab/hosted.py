@@ -6,8 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from memshift.errors import CannotRun
-from memshift.images.datasets import build_data_disk
-from memshift.images.image import build_image
 from memshift.images.kernels import build_kernel
 from memshift.node import hosting
 from memshift.node import spec as node
@@ -24,12 +22,6 @@ from memshift.targets.lab.stage import LabStage, noise
 from memshift.targets.local import guest_memory
 
 MAX_CPUS = 8  # Prashanth's largest guest has this many.
-
-
-def build_for_guests(schedule: Schedule, kernel: Kernel) -> None:
-    """Build all that needs no node."""
-    build_data_disk(schedule, build_image(schedule.workloads))
-    build_kernel(kernel)
 
 
 def hypervisor(surveys: dict[str, dict[str, Any]]) -> dict[str, Any]:

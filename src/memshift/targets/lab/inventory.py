@@ -2,14 +2,13 @@
 
 import re
 import shlex
-import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from memshift.errors import BadInput
-from memshift.images.commands import program
+from memshift.errors import BadInput, naming
+from memshift.images.commands import capture, program
 from memshift.logins import without_logins
 from memshift.targets.lab.ansible import play
 
@@ -29,12 +28,10 @@ class Host:
 def read_inventory(file: Path, limit: str | None = None, local_too: bool = False) -> list[Host]:
     hosts = []
     for name, outcome in sorted(play("inventory.yml", file, limit, {}, show=False).items()):
-        try:
+        with naming(f"{file}: host {name}"):
             if "failed" in outcome:
                 raise BadInput(_cause(outcome["failed"]))
             hosts.append(_host(name, outcome["said"], local_too))
-        except (BadInput, ValueError) as error:
-            raise BadInput(f"{file}: host {name}: {error}") from None
     return hosts
 
 
@@ -79,7 +76,7 @@ def _host(name: str, said: dict[str, Any], local_too: bool) -> Host:
 
 def _require_host_keys(ssh: list[str], address: str) -> None:
     """Refuse options that turn off the check of host keys, including those in ssh's own config files."""
-    done = subprocess.run([*ssh, "-G", "--", address], capture_output=True, text=True, check=False)
+    done = capture(*ssh, "-G", "--", address)
     if done.returncode:
         raise BadInput(f"ssh refuses its options: {done.stderr.strip().partition('usage:')[0]}")
     config = dict(line.partition(" ")[::2] for line in done.stdout.splitlines())

@@ -27,10 +27,6 @@ class Lost(Exception):
     """The node has not answered for as long as a reboot can take."""
 
 
-def _never() -> bool:
-    return False
-
-
 class Node:
     def __init__(self, host: Host, campaign: str, owner: str) -> None:
         self.host = host
@@ -39,7 +35,7 @@ class Node:
         self.status: dict[str, Any] = {}
         self.boots: list[float] = []  # The seconds that each reboot took.
         self.rebooting = self.unreachable = False
-        self.stop: Callable[[], bool] = _never
+        self.stop: Callable[[], bool] = lambda: False
         self._claim = {"campaign": campaign, "owner": owner}
         self._link: Link | None = None
         self._claimed = False
@@ -123,18 +119,16 @@ class Node:
 
     def release(self) -> None:
         """Unlock the node, but give up soon, since this may follow Ctrl-C. The lock then lapses by itself."""
-        give_up = time.monotonic() + CONNECT_SECONDS
-        self.stop = lambda: time.monotonic() > give_up
         try:
-            self.try_call("release")
+            if self.status and not self.unreachable:
+                give_up = time.monotonic() + CONNECT_SECONDS
+                self.stop = lambda: time.monotonic() > give_up
+                self.try_call("release")
         except (Dropped, Refused, Cancelled):
             log.warning("%s could not be unlocked. Its lock lapses by itself", self.name)
         finally:
-            self.close()
-
-    def close(self) -> None:
-        with self._in_use:
-            self._hang_up()
+            with self._in_use:
+                self._hang_up()
 
     def _hang_up(self) -> None:
         if self._link:

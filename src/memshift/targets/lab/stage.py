@@ -23,7 +23,7 @@ from memshift.spec.kernel import Kernel
 from memshift.spec.trial import kernel_spec
 from memshift.spec.units import format_size
 from memshift.targets.base import Stage
-from memshift.targets.lab.bundles import KernelBundle, Software
+from memshift.targets.lab.bundles import Bundle, Software
 from memshift.targets.lab.cores import cores_for, deals_own_cores
 from memshift.targets.lab.link import Refused
 from memshift.targets.lab.node import PIECE, Node
@@ -47,12 +47,7 @@ class LabStage(Stage):
     """This fits any of the lab's nodes, since they are alike. The lab's workers choose one for each trial."""
 
     def __init__(
-        self,
-        software: Software,
-        kernel: Kernel,
-        bundle: KernelBundle,
-        hardware: dict[str, Any],
-        silence: float,
+        self, software: Software, kernel: Kernel, bundle: Bundle, hardware: dict[str, Any], silence: float
     ) -> None:
         self.software = software
         self.bundle = bundle

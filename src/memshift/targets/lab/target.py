@@ -13,26 +13,27 @@ from typing import Any
 from memshift.errors import BadInput, CannotRun
 from memshift.images.cache import entry_path
 from memshift.images.commands import program
-from memshift.images.datasets import spare_bytes
-from memshift.images.kernels import packaged
+from memshift.images.datasets import build_data_disk, spare_bytes
+from memshift.images.image import build_image
+from memshift.images.kernels import build_kernel, packaged
 from memshift.images.kernels.contents import Contents
 from memshift.spec.kernel import Kernel
 from memshift.spec.policy import Policy
 from memshift.spec.schedule import Schedule
 from memshift.spec.units import MIB, format_size
 from memshift.targets.base import Assignment, Booking, Check, Estimate, Stage, Target, Worker
-from memshift.targets.guest.checks import host_checks
 from memshift.targets.guest.kernels import guest_kernel_contents, missing_driver
 from memshift.targets.lab import Options
-from memshift.targets.lab.bundles import KernelBundle, Software, kernel_bundle, software
+from memshift.targets.lab.bundles import Bundle, Software, kernel_bundle, software
 from memshift.targets.lab.checks import check_nodes
 from memshift.targets.lab.fleet import Fleet
-from memshift.targets.lab.hosted import HostedStage, build_for_guests, hypervisor
+from memshift.targets.lab.hosted import HostedStage, hypervisor
 from memshift.targets.lab.inventory import Host, read_inventory
-from memshift.targets.lab.scheduler import MAX_PASSES
+from memshift.targets.lab.scheduler import MAX_PASSES, Scheduler
 from memshift.targets.lab.stage import LabStage
 from memshift.targets.lab.workers import Dispatcher
 from memshift.targets.local import guest_memory, host_memory, image_costs
+from memshift.targets.local_checks import image_checks
 from memshift.targets.options import CommonOptions
 
 log = logging.getLogger(__name__)
@@ -41,7 +42,7 @@ log = logging.getLogger(__name__)
 START_SECONDS, BOOT_SECONDS, INSTALL_SECONDS = 30, 300, 90
 COPIED_PER_SECOND, SENT_PER_SECOND = 100 * MIB, 10 * MIB
 PACKAGED_COST, COMPILED_COST = Estimate(60, 300 * MIB), Estimate(3 * 3600, 8000 * MIB)
-GUESTS_ONLY = ("qemu-system-x86_64", "gcc", "nm", "KVM")
+GUESTS_ONLY = ("gcc", "nm")
 
 
 class Lab(Target):
@@ -53,7 +54,7 @@ class Lab(Target):
         self._warned_of_rounds = False
         self._fleet: Fleet | None = None
         self._software: dict[str, Software] = {}
-        self._kernels: dict[str, KernelBundle] = {}
+        self._kernels: dict[str, Bundle] = {}
 
     @abstractmethod
     def obtain(self, booking: Booking) -> AbstractContextManager[list[Host]]:
@@ -84,10 +85,10 @@ class Lab(Target):
         bare = [schedule for schedule in booking.schedules if not schedule.needs_host]
         hosted = [(schedule, kernel) for schedule, kernel in booking.trials if schedule.needs_host]
         booted = [kernel for schedule, kernel in booking.trials if not schedule.needs_host]
-        for schedule, kernel in {
-            (each.name, kernel.name): (each, kernel) for each, kernel in hosted
-        }.values():
-            build_for_guests(schedule, kernel)
+        for schedule in {schedule.name: schedule for schedule, _ in hosted}.values():
+            build_data_disk(schedule, build_image(schedule.workloads))
+        for kernel in {kernel.name: kernel for _, kernel in hosted}.values():
+            build_kernel(kernel)
         self._software |= {schedule.name: software(schedule) for schedule in bare}
         in_guests_only = [kernel for _, kernel in hosted if kernel not in booted] if bare else booking.kernels
         for kernel in (kernel for kernel in booking.kernels if kernel not in in_guests_only):
@@ -113,8 +114,7 @@ class Lab(Target):
 
     def stage(self, schedule: Schedule, kernel: Kernel, hardware: dict[str, Any]) -> Stage:
         bundle = self._kernels.get(kernel.name) or kernel_bundle(kernel)
-        parts = (self._software[schedule.name], kernel, bundle)
-        return LabStage(*parts, hardware, self.options.silence)
+        return LabStage(self._software[schedule.name], kernel, bundle, hardware, self.options.silence)
 
     def workers(self, trials: list[Assignment], jobs: int, cancel: threading.Event) -> list[Worker]:
         assert self._fleet, "a lab runs trials within its session"
@@ -123,15 +123,16 @@ class Lab(Target):
             raise BadInput(f"a node runs one trial at a time, so --jobs is at most {len(nodes)}")
         if jobs < len(nodes):
             nodes = [node for node in nodes if node.survey][:jobs]
-        dispatcher = Dispatcher(trials, nodes, cancel, self._fleet.admit, self._fits)
-        if not dispatcher.scheduler.whole_rounds and not self._warned_of_rounds:
+        scheduler = Scheduler(trials, [node.name for node in nodes])
+        dispatcher = Dispatcher(scheduler, nodes, cancel, self._fleet.admit, self._fits)
+        if not scheduler.whole_rounds and not self._warned_of_rounds:
             self._warned_of_rounds = True
             log.warning("With fewer repeats than nodes, a policy and its controls may not meet the same ones")
         return [dispatcher.worker(node) for node in nodes]
 
     def checks_here(self) -> list[Check]:
         """Check this machine, which builds all that the nodes are sent."""
-        here = [check for check in host_checks() if check.name not in GUESTS_ONLY]
+        here = [check for check in image_checks() if check.name not in GUESTS_ONLY]
         return [*here, Check.of("depmod", lambda: program("depmod"))]
 
     def trial_seconds(self, schedule: Schedule) -> float:

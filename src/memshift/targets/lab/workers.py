@@ -5,6 +5,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -24,30 +25,24 @@ IDLE_SECONDS, AWAY_SECONDS = 1, 30
 MAX_LOSSES = 2
 
 
+@dataclass
 class Dispatcher:
     """Hands a campaign's trials to the lab's nodes."""
 
-    def __init__(
-        self,
-        trials: list[Assignment],
-        nodes: list[Node],
-        cancel: threading.Event,
-        admit: Callable[[Node], None],
-        fits: Callable[[Schedule, float], bool],
-    ) -> None:
-        """`admit` takes in a node that was away. `fits` says if there is time for a trial after a delay."""
-        self.nodes = nodes
-        self.cancel = cancel
-        self.admit = admit
-        self.fits = fits
-        self.scheduler = Scheduler(trials, [node.name for node in nodes])
+    scheduler: Scheduler
+    nodes: list[Node]
+    cancel: threading.Event
+    admit: Callable[[Node], None]  # It takes in a node that was away.
+    fits: Callable[[Schedule, float], bool]  # It says if there is time for a trial after a delay.
+
+    def __post_init__(self) -> None:
         self.why_away: dict[str, str] = {}
         self.losses: dict[str, list[str]] = defaultdict(list)  # These are the nodes lost under each trial.
         self.unbootable: dict[tuple[str, str], Ending] = {}  # The keys are a node and a kernel.
         self.booted: set[tuple[str, str]] = set()
         self.warned: set[tuple[str, str]] = set()
         self._retired: set[str] = set()
-        self._adopting = threading.Barrier(len(nodes))
+        self._adopting = threading.Barrier(len(self.nodes))
         self.scheduler.present.clear()
 
     def worker(self, node: Node) -> Worker:

@@ -41,11 +41,9 @@ class Vagrant(Lab):
         )
         self._environment = {"VAGRANT_CWD": str(self.project), "VAGRANT_DOTFILE_PATH": str(self.state)}
 
-    @contextmanager
-    def session(self, booking: Booking) -> Iterator[None]:
+    def build(self, booking: Booking) -> None:
         self._machines()  # Report a missing Vagrant or provider before hours of building.
-        with super().session(booking):
-            yield
+        super().build(booking)
 
     @contextmanager
     def obtain(self, booking: Booking) -> Iterator[list[Host]]:
@@ -68,15 +66,10 @@ class Vagrant(Lab):
             machines = self._machines()
         except CannotRun as problem:
             return [*self.checks_here(), Check("vagrant", False, str(problem))]
-        states = [
-            Check(
-                name,
-                machine["state"] == "running",
-                "{state}, under {provider-name}".format_map(machine),
-                False,
-            )
-            for name, machine in machines.items()
-        ]
+        states = []
+        for name, machine in machines.items():
+            detail = f"{machine['state']}, under {machine['provider-name']}"
+            states.append(Check(name, machine["state"] == "running", detail, needed=False))
         if not all(state.passed for state in states):
             return [*self.checks_here(), *states]
         return [*states, *self.checks_here(), *check_nodes(read_inventory(self._write_inventory()))]
