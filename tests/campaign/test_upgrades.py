@@ -65,6 +65,13 @@ def test_comments_change_no_trial_s_id(commented):
     assert not set(ids.split()) & set(python_of(commented, "-c", ON_A_STAND_IN).split()[:4])
 
 
+def test_comments_make_no_other_kernel_for_user_mode_linux(commented):
+    hooks = commented / "kernels/uml/6.12.patch"
+    hooks.write_text(f"A comment.\n{hooks.read_text()}")
+    code = "from memshift.images.kernels import uml; print(uml.own_patch(uml.ADDITIONS / '6.12.patch'))"
+    assert python_of(commented, "-c", code) == python_of(catalogue.ROOT, "-c", code)
+
+
 @pytest.mark.guest
 @pytest.mark.slow
 def test_a_half_done_campaign_resumes_on_a_rebuilt_image_and_agent(commented, write, tmp_path):

@@ -112,18 +112,23 @@ def write_record(out: Path, record: dict[str, Any]) -> None:
 
 def write(folder: Path, out: Path) -> str:
     """Writes the leaderboard as CSV, Markdown and LaTeX, and returns the Markdown."""
-    record, study = read_json(folder / RECORD), from_results(Results(folder))
+    record, study = read_json(folder / RECORD), from_results(results := Results(folder))
+    clocks = " and ".join(sorted(set(results.trials["clock"].dropna())))
+    target = results.index.target
+    engine = f"The target was {target}, and the clock {clocks}."
     tables, blocks, latexes = [], ["# Leaderboard", *filter(None, [study.unfinished])], []
     for objective, contest in record["objectives"].items():
         own = _within(study.scores, contest)
         groups = [group for group in study.groups if len(group.own(own))]
         absent = dict(_absentees(own, contest))
         present = own[~own["policy"].isin(absent)]
-        caption = f"On {', '.join(contest['schedules'])}, with the kernel {contest['kernel']}."
+        caption = f"On {', '.join(contest['schedules'])}, with the kernel {contest['kernel']}. {engine}"
         blocks += [f"## {objective}", escape_markdown(caption)]
         if len(present):
             table = standings(present, {*record["controls"], *filter(is_control, present["policy"])})
-            tables.append(table.assign(objective=objective, kernel=contest["kernel"]))
+            tables.append(
+                table.assign(objective=objective, kernel=contest["kernel"], target=results.index.target)
+            )
             shown = Table(HEADER, [_row(row) for row in table.to_dict("records")], labels=2)
             blocks.append(shown.markdown())
             latexes.append(shown.latex(f"Objective: {objective}. {caption}"))

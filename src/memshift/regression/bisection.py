@@ -169,7 +169,7 @@ class Bisection:
         with self._series(self.testbed.narrowed([levels.key]), commit, "steps") as series:
             if not _image(series).items() <= self.state["image"].items():
                 raise CannotRun(
-                    f"the image or the agent has changed since {self.out} began: choose another --out"
+                    f"the image or the measurement has changed since {self.out} began: choose another --out"
                 )
             values: list[float] = []
             while series.repeats < MAX_REPEATS and (
@@ -217,7 +217,10 @@ def _clarity(change: Change) -> tuple[bool, bool, float]:
 
 
 def _image(series: Series) -> dict[str, str]:
-    return {trial.planned.schedule.name: trial.stage.software_digest for trial in series.campaign.trials}
+    """Return a hash of what each schedule's trials run on, apart from the kernel."""
+    kept = {"measurement", "workloads", "packages"}
+    trials = series.campaign.trials
+    return {trial.planned.schedule.name: digest(trial.inputs.model_dump(include=kept)) for trial in trials}
 
 
 def _require_an_answer(series: Series, key: Key, values: list[float]) -> None:

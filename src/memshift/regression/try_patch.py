@@ -51,8 +51,9 @@ def _compared(
 ) -> Comparison:
     # The change is built first, since it is the one that may not apply or compile.
     with testbed.series(after, out / "new", derive_seed(seed, "new")) as new:
-        # A real machine changes from day to day, so there the base runs beside each change.
-        occasion = new.build if testbed.target.options.clock == "wall" else ""
+        # A machine changes from day to day, so outside virtual time the base runs beside each change.
+        repeats_exactly = all(trial.stage.hardware["clock"] == "virtual" for trial in new.campaign.trials)
+        occasion = "" if repeats_exactly else new.build
         with testbed.series(before, out / "base", derive_seed(seed, "base", occasion)) as base:
             return sequential_test(base, new, time.monotonic() + budget, until_decided())
 

@@ -13,8 +13,8 @@ from memshift.sensitivity.design import Design, Variant
 from memshift.spec.controls import CONTROLS
 
 FIGURES = [name + end for name in SCORES for end in ("", "_low", "_high")]
-COLUMNS = ["variant", "policy", "schedule", "kernel", "target", "lru", "trials", "crashed", "collapses"]
-COLUMNS += [*FIGURES, "reason", "warnings"]
+COLUMNS = ["variant", "policy", "schedule", "kernel", "target", "clock", "lru", "trials", "crashed"]
+COLUMNS += ["collapses", *FIGURES, "reason", "warnings"]
 
 
 def read_scores(design: Design, out: Path) -> pd.DataFrame:
@@ -33,12 +33,12 @@ def _rows(variant: Variant, results: Results, contestants: list[str]) -> list[di
     # The folder may also hold what other commands have run, or have left half done.
     phases, trials = (_select(table, variant.labels) for table in (results.phases, results.trials))
     scores = score(phases, trials).set_index("policy", drop=False)
-    lru = ", ".join(sorted(set(trials["lru"].dropna())))
+    facts = {key: ", ".join(sorted(set(trials[key].dropna()))) for key in ("clock", "lru")}
     schedule = results.index.schedules[variant.labels["schedule"]]
     rows = []
     for policy in contestants:
         row = {str(key): value for key, value in scores.loc[[policy]].to_dict("records")[0].items()}
-        row |= {"variant": variant.name, "target": variant.target, "lru": lru}
+        row |= {"variant": variant.name, "target": variant.target, **facts}
         row["reason"] = "; ".join(row["reasons"]) or row["null_reason"]
         own = trials[trials["policy"].isin([policy, *CONTROLS])]
         row["warnings"] = tuple(about_scores(scores.loc[[policy]], own, schedule))

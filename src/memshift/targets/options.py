@@ -12,7 +12,7 @@ class CommonOptions:
 
     clocks: ClassVar[tuple[str, ...]] = ("virtual", "wall")  # The first is the default.
 
-    clock: Annotated[str, Option(help="The node's time.", show_default="virtual in a guest, else wall")] = ""
+    clock: Annotated[str, Option(help="The node's time.", show_default="virtual, but wall on a lab")] = ""
     silence: Annotated[float, Option(min=1, help="Seconds of silence that mean a hang.")] = 120
 
     def __post_init__(self) -> None:

@@ -1,6 +1,7 @@
 """A guest that spins, panics or is killed ends, keeps its console, and leaves nothing behind."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -8,6 +9,8 @@ import time
 from pathlib import Path
 
 import pytest
+
+import memshift
 
 pytestmark = pytest.mark.guest
 
@@ -85,3 +88,31 @@ def test_a_kill_leaves_no_process_or_file_and_loses_no_finished_trial(cli, write
     assert cli(*run, "--out", out).returncode == 0
     assert finished.read_bytes() == before
     assert [json.loads(file.read_text())["status"] for file in out.glob("trials/*/trial.json")] == ["ok"] * 2
+
+
+def test_a_process_that_the_host_kills_is_no_tenants_death(write, tmp_path):
+    schedule = write(
+        "s.yml",
+        """
+        pool: {memory: 64MiB}
+        tenants: {a: {workload: toucher, data: 8MiB, params: {memory: file}}}
+        phases: [{for: 60s, load: {a: 3000/s}}]
+        """,
+    )
+    out = tmp_path / "out"
+    run = ["run", schedule, "--target", "uml", "--policy", "partition", "--repeats", 1, "--jobs", 1]
+
+    def cpu_times():
+        return {pid: int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) for pid in processes_in(out)}
+
+    with subprocess.Popen([sys.executable, "-m", "memshift", *map(str, [*run, "--out", out])]) as campaign:
+        until(lambda: any(b"phases begin" in log.read_bytes() for log in out.rglob("console.log")), 1800)
+        time.sleep(0.3)
+        before = cpu_times()
+        time.sleep(0.3)
+        spent = {pid: total - before.get(pid, 0) for pid, total in cpu_times().items()}
+        # The kernel is the busiest, and the tenant comes next.
+        os.kill(int(sorted(spent, key=spent.get)[-2]), signal.SIGKILL)
+    trials = memshift.load(out).trials
+    assert campaign.returncode == 1 and sorted(trials["status"]) == ["failed", "ok"]
+    assert "this machine killed or stopped a process of the guest" in trials["reason"].dropna().item()

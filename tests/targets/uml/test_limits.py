@@ -5,6 +5,8 @@ import pytest
 from memshift.campaign.kernel_support import unsupported_trials
 from memshift.campaign.plan import make_plan
 from memshift.errors import BadInput
+from memshift.images.cache import entry_path
+from memshift.images.kernels import packaged
 from memshift.images.kernels.uml import with_source
 from memshift.spec.kernel import load_kernel
 from memshift.spec.schedule import load_schedule
@@ -40,6 +42,8 @@ def refusal(write, kernel="extends: lean-6.12", policy="stock", pool="", clock=N
         ({"kernel": "extends: debian-6.12-zswap"}, "CPU time on zswap", "--clock cpu"),
         ({"policy": "stock+instruments/cpu:cores=1"}, "shares out CPUs", "--clock wall"),
         ({"policy": "stock+instruments/cpu:quota=10%"}, "shares out CPU time", "--clock cpu"),
+        ({"kernel": "{extends: lean-6.12, cmdline: 'quiet disk=w:notes.txt'}"}, "disk=", "drop it"),
+        ({"kernel": "{extends: lean-6.12, cmdline: clock=cpu}"}, "clock=", "drop it"),
         ({"pool": ", instruction: 4ns"}, "the time of an instruction", "--target guest"),
     ],
 )
@@ -102,3 +106,10 @@ def test_debians_kernels_are_built_from_debians_source(kernel, package):
 def test_doctor_checks_ptrace_and_asks_for_no_qemu(cli):
     said = cli("doctor", "--target", "uml").stdout
     assert "ptrace" in said and "allowed" in said and "qemu" not in said
+
+
+def test_a_debian_kernel_older_than_every_patch_is_refused_without_its_source(write, tmp_path, monkeypatch):
+    monkeypatch.setenv("MEMSHIFT_CACHE", str(tmp_path / "cache"))
+    config = entry_path("kernels", packaged.key(load_kernel("debian-6.1"))) / "config"
+    write(config, "#\n# Linux/x86 6.1.195 Kernel Configuration\n")
+    assert "are written for Linux 6.12 and 7.3" in refusal(write, kernel="extends: debian-6.1")

@@ -13,10 +13,12 @@ from memshift.images.commands import Shell
 from memshift.images.kernels import compiled, kconfig, packaged
 from memshift.images.kernels.bootable import BootableKernel
 from memshift.images.kernels.contents import Contents
+from memshift.images.kernels.failures import DoesNotFit
 from memshift.images.kernels.patches import apply_patches
 from memshift.images.kernels.sources import Snapshot
 from memshift.node import programs
 from memshift.spec import catalogue
+from memshift.spec.code_digest import code_lines
 from memshift.spec.digest import digest
 from memshift.spec.kernel import Kernel
 from memshift.spec.units import MIB
@@ -48,12 +50,14 @@ def build_uml_kernel(kernel: Kernel) -> BootableKernel:
         raise BadInput(without_source(kernel))
     if compilable is not kernel:
         packaged.for_guests(kernel)  # It holds Debian's config.
+    if is_too_old(kernel):
+        raise DoesNotFit(misfit(kernel))
     return compiled.lean(
         compilable,
         _purpose(kernel),
         _options(kernel),
         ARCH,
-        lambda source: [_additions(), _hooks(kernel, source)],
+        lambda source: [own_patch(_fitting_hooks(kernel, source))],
     )
 
 
@@ -86,36 +90,61 @@ def _purpose(kernel: Kernel) -> str:
 def _options(kernel: Kernel) -> dict[str, kconfig.Option]:
     """Debian's own are among them once its package has been fetched."""
     wanted = kconfig.read_options(*FRAGMENTS, *kernel.config)
-    config = entry_path("kernels", packaged.key(kernel)) / "config"
-    if kernel.source.needs_compiling or not config.exists():
+    if not (config := _debians_config(kernel)):
         return wanted
     debians = kconfig.read_options(config)
     return wanted | {name: option for name, option in debians.items() if DEBIANS_OPTIONS.fullmatch(name)}
 
 
-def _hooks(kernel: Kernel, source: Snapshot) -> Path:
-    """Return the patch that fits this source. Each is named after the version that it was written for."""
-    patches = sorted(ADDITIONS.glob("*.patch"))
-    for patch in patches:
-        with tempfile.TemporaryDirectory() as scratch, suppress(BadInput):
-            apply_patches(source, [patch], Path(scratch))
-            return patch
-    versions = " and ".join(patch.stem for patch in patches)
-    raise BadInput(
+def misfit(kernel: Kernel) -> str:
+    versions = " and ".join(patch.stem for patch in _hooks())
+    return (
         f"memshift's changes to User-Mode Linux are written for Linux {versions}, and do not fit the source "
         f"of the kernel {kernel.name}: use --target guest"
     )
 
 
-def _additions() -> Path:
-    """Return a patch that adds the files which are the same for every version."""
+def is_too_old(kernel: Kernel) -> bool:
+    """Say whether it is a Debian package known to be older than every patch. Other sources are tried."""
+    config = _debians_config(kernel)
+    release = config and re.search(r"^# Linux/\S+ (\d+\.\d+)", config.read_text(), re.MULTILINE)
+    return bool(release and _version(release[1]) < min(_version(patch.stem) for patch in _hooks()))
+
+
+def _version(text: str) -> list[int]:
+    return list(map(int, text.split(".")))
+
+
+def _debians_config(kernel: Kernel) -> Path | None:
+    """Return the config of a binary package, once that has been fetched."""
+    config = entry_path("kernels", packaged.key(kernel)) / "config"
+    return config if not kernel.source.needs_compiling and config.exists() else None
+
+
+def _hooks() -> list[Path]:
+    """Return the patches that call the additions. Each is named after the version that it was written for."""
+    return sorted(ADDITIONS.glob("*.patch"))
+
+
+def _fitting_hooks(kernel: Kernel, source: Snapshot) -> Path:
+    for patch in _hooks():
+        with tempfile.TemporaryDirectory() as scratch, suppress(BadInput):
+            apply_patches(source, [patch], Path(scratch))
+            return patch
+    raise DoesNotFit(misfit(kernel))
+
+
+def own_patch(hooks: Path) -> Path:
+    """Join the hooks and the added files. Comments are left out, or each would make another kernel."""
     sources = [ADDITIONS / "Makefile", *sorted(ADDITIONS.glob("*.c")), programs.FOLDER / "disktiming.h"]
-    files = {f"arch/um/memshift/{file.name}": file.read_text() for file in sources}
-    files["arch/um/include/shared/memshift.h"] = (ADDITIONS / "memshift.h").read_text()
+    files = {f"arch/um/memshift/{file.name}": file for file in sources}
+    files["arch/um/include/shared/memshift.h"] = ADDITIONS / "memshift.h"
+    text = "".join(hooks.read_text().partition("--- a/")[1:])
+    for name, file in files.items():
+        lines = [f"{line}\n" for line in code_lines(file.read_text(), file.suffix)]
+        text += "".join(difflib.unified_diff([], lines, "/dev/null", f"b/{name}"))
 
     def write(folder: Path, _: Shell) -> None:
-        with (folder / "additions.patch").open("w") as patch:
-            for name, text in files.items():
-                patch.writelines(difflib.unified_diff([], text.splitlines(True), "/dev/null", f"b/{name}"))
+        (folder / "uml.patch").write_text(text)
 
-    return cached("programs", digest(files), "the additions to User-Mode Linux", write) / "additions.patch"
+    return cached("programs", digest(text), "the changes to User-Mode Linux", write) / "uml.patch"

@@ -12,6 +12,8 @@ from memshift.spec.schedule import Schedule
 
 HUGE_PAGES = "/sys/kernel/mm/transparent_hugepage/"
 ZSWAP = "/sys/module/zswap/parameters/enabled"
+# These would steer the program on the host: its files, its memory or its clock.
+ENGINE_ARGUMENT = r"(?<!\S)(--|disk=|clock=|mem=|iomem=|initrd=|uml_dir=|umid=|con\d*=|time-travel)"
 _ON = ("y", "Y", "1")
 
 
@@ -71,6 +73,10 @@ def refusal(schedule: Schedule, policy: Policy, kernel: Kernel, clock: str) -> s
 def kernel_refusal(kernel: Kernel) -> str | None:
     if not uml.with_source(kernel):
         return uml.without_source(kernel)
+    if uml.is_too_old(kernel):
+        return uml.misfit(kernel)
+    if own := re.search(ENGINE_ARGUMENT, kernel.cmdline):
+        return f"the kernel {kernel.name} has {own[0]} in its cmdline, which would steer the engine: drop it"
     options = _own_options(kernel)
     if (
         any(file.startswith(HUGE_PAGES) for file in kernel.settings.as_files())

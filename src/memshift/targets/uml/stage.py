@@ -1,5 +1,6 @@
 """Runs a trial on User-Mode Linux."""
 
+import re
 from dataclasses import asdict
 from pathlib import Path
 
@@ -23,6 +24,10 @@ CMDLINE = "quiet panic=-1 oops=panic norandmaps"
 MAX_MAP_COUNT = Path("/proc/sys/vm/max_map_count")
 # kernels/uml/host_user.c says this as a process starts to spin.
 SPINNING = "a process computes while the clock stands still\n"
+# Each process of the guest is one of the host. The guest's kernel says this when it loses hold of one.
+LOST_PROCESS = re.compile(
+    rb"(userspace - .*(child stopped|failed|Error)|\w*stub\w* : .*failed|Failed to .* stub).*"
+)
 
 
 class UmlStage(LocalStage):
@@ -69,6 +74,9 @@ class UmlStage(LocalStage):
                 f"a program spun for {self.silence:g} s without a system call, which stops User-Mode "
                 "Linux's virtual clock: add --clock cpu",
             )
+        if lost := LOST_PROCESS.search(ended.console):
+            said = lost[0].decode(errors="replace").strip()
+            return Ending("failed", f"this machine killed or stopped a process of the guest ({said})")
         if b"not syncing: Kernel mode signal 7" in ended.console:
             return Ending("failed", "this machine had no room for the guest's memory or its results")
         return super().ending(ended)
