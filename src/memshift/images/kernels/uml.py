@@ -12,8 +12,8 @@ from memshift.images.cache import cached, entry_path
 from memshift.images.commands import Shell
 from memshift.images.kernels import compiled, kconfig, packaged
 from memshift.images.kernels.bootable import BootableKernel
+from memshift.images.kernels.build_tree import DoesNotFit
 from memshift.images.kernels.contents import Contents
-from memshift.images.kernels.failures import DoesNotFit
 from memshift.images.kernels.patches import apply_patches
 from memshift.images.kernels.sources import Snapshot
 from memshift.node import programs
