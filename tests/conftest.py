@@ -70,6 +70,7 @@ def trials(tmp_path_factory):
 
 def pytest_addoption(parser):
     parser.addoption("--renew-golden", action="store_true", help="Rewrite tests/golden/expected.")
+    parser.addoption("--same-measurement", action="store_true", help="Declare that trials measure the same.")
 
 
 def pytest_collection_modifyitems(items):
