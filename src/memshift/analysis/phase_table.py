@@ -13,16 +13,8 @@ from memshift.analysis.spreadsheet import read_sheet
 from memshift.errors import BadInput, naming
 from memshift.spec.objectives import objective_names
 
-NUMBERS = [
-    *RATES,
-    "mean_ms",
-    "slack_ms",
-    "latency_limit_ms",
-    "backlog_s",
-    "p99_ms",
-    "footprint_bytes",
-    "oom_kills",
-]
+LATENCIES = ["mean_ms", "slack_ms", "latency_limit_ms", "backlog_s", "p99_ms"]
+NUMBERS = [*RATES, *LATENCIES, "footprint_bytes", "oom_kills"]
 # A schedule's words for a load mean the same here.
 LOADS = {"max": "", "idle": "0", "stopped": "0"}
 

@@ -153,17 +153,15 @@ def missing_repeats(policy: str, counts: Mapping[str, int], unexplained: bool) -
 
 
 def about_trials(trials: pd.DataFrame, unranked: Collection[str] = ()) -> Iterator[str]:
-    trials = trials.reindex(
-        columns=["policy", "node", "status", "reason", "actions", *(c.column for c in CHECKS)]
-    )
+    columns = ["policy", "node", "status", "reason", "actions", *(check.column for check in CHECKS)]
+    trials = trials.reindex(columns=columns)
     ended = trials[trials["status"] == "ok"]
     for (policy, status), lost in trials[trials["status"] != "ok"].groupby(["policy", "status"]):
-        reasons = some(
-            sorted({" ".join(str(why).split()) for why in lost["reason"].dropna() if why}), 3, "; "
-        )
+        whys = {" ".join(str(why).split()) for why in lost["reason"].dropna() if why}
+        reasons = some(sorted(whys), 3, "; ") or "no reason recorded"
         count = f"{len(lost)} of {(trials['policy'] == policy).sum()} trials"
         outcome = f", so it is {UNRANKED}" if policy in unranked else ""
-        yield f"{policy!s}: {count} {status!s} ({reasons or 'no reason recorded'}){outcome}."
+        yield f"{policy!s}: {count} {status!s} ({reasons}){outcome}."
     for name, own in ended.groupby("policy"):
         if idle := (own["actions"] == 0).sum():
             yield f"{name!s} never acted in {idle} of {len(own)} trials, so they show the kernel without it."
@@ -178,10 +176,8 @@ def about_trials(trials: pd.DataFrame, unranked: Collection[str] = ()) -> Iterat
 
 def about_scores(scores: pd.DataFrame, trials: pd.DataFrame, schedule: Mapping[str, Any]) -> list[str]:
     found = [warning for warnings in scores["cautions"] for warning in warnings]
-    found += [
-        *about_trials(trials, set(scores["policy"][~scores["ranked"]])),
-        *schedule.get("size_warnings", ()),
-    ]
+    found += about_trials(trials, set(scores["policy"][~scores["ranked"]]))
+    found += schedule.get("size_warnings", ())
     scores = scores.dropna(subset="isolation")
     if (few := scores["isolation_low"].isna()).any():
         which = "any policy" if few.all() else some(scores.loc[few, "policy"].tolist())

@@ -65,9 +65,8 @@ def plan_contest(
         if schedule.name in contest["schedules"]:
             raise BadInput(f"the schedule {schedule.name!r} is given twice")
         contest["schedules"].append(schedule.name)
-        for policy in dict.fromkeys(
-            [*(expand_all(policies) or rules.contestants(schedule.objective)), *CONTROLS]
-        ):
+        contestants = expand_all(policies) or rules.contestants(schedule.objective)
+        for policy in dict.fromkeys([*contestants, *CONTROLS]):
             name = planner.policy(policy).name
             contest["policies"] = list(dict.fromkeys([*contest["policies"], name]))
             try:
@@ -99,9 +98,8 @@ OUTPUT = Output(NAME, inherited=_is_earlier)
 def check(request: Request) -> None:
     """Refuse a contest in which only the controls can run, or whose files would replace the user's."""
     unsupported = unsupported_trials(request.plan, request.target)
-    if unsupported and all(
-        trial.names in unsupported or trial.policy.name in CONTROLS for trial in request.plan.trials
-    ):
+    contestants = {trial.names for trial in request.plan.trials if trial.policy.name not in CONTROLS}
+    if unsupported and contestants <= unsupported.keys():
         raise BadInput(next(iter(unsupported.values())))
     OUTPUT.check(request.out / name for name in (RECORD, *FILES))
 
@@ -118,7 +116,8 @@ def write(folder: Path, out: Path) -> str:
     engine = f"The target was {target}, and the clock {clocks}."
     tables, blocks, latexes = [], ["# Leaderboard", *filter(None, [study.unfinished])], []
     for objective, contest in record["objectives"].items():
-        own = _within(study.scores, contest)
+        own = study.scores[study.scores["kernel"] == contest["kernel"]]
+        own = own[own["schedule"].isin(contest["schedules"]) & own["policy"].isin(contest["policies"])]
         groups = [group for group in study.groups if len(group.own(own))]
         absent = dict(_absentees(own, contest))
         present = own[~own["policy"].isin(absent)]
@@ -132,22 +131,14 @@ def write(folder: Path, out: Path) -> str:
             shown = Table(HEADER, [_row(row) for row in table.to_dict("records")], labels=2)
             blocks.append(shown.markdown())
             latexes.append(shown.latex(f"Objective: {objective}. {caption}"))
-        notes = [
-            *dict.fromkeys(_notes(present, groups)),
-            *(f"{name} has no rank: {why}" for name, why in absent.items()),
-        ]
+        notes = list(dict.fromkeys(_notes(present, groups)))
+        notes += [f"{name} has no rank: {why}" for name, why in absent.items()]
         blocks.append(markdown_list(map(text.printable, notes)))
     page = markdown_page(blocks)
     ranks = csv_text(pd.concat(tables) if tables else pd.DataFrame(columns=["rank", "policy"]))
-    OUTPUT.write(
-        {out / name: form for name, form in zip(FILES, (ranks, page, "\n".join(latexes)), strict=True)}
-    )
+    forms = (ranks, page, "\n".join(latexes))
+    OUTPUT.write({out / name: form for name, form in zip(FILES, forms, strict=True)})
     return page
-
-
-def _within(table: pd.DataFrame, contest: dict[str, Any]) -> pd.DataFrame:
-    chosen = table["schedule"].isin(contest["schedules"]) & table["policy"].isin(contest["policies"])
-    return pd.DataFrame(table[chosen & (table["kernel"] == contest["kernel"])])
 
 
 def _absentees(scores: pd.DataFrame, contest: dict[str, Any]) -> Iterator[tuple[str, str]]:
@@ -160,11 +151,9 @@ def _absentees(scores: pd.DataFrame, contest: dict[str, Any]) -> Iterator[tuple[
                 contest["inapplicable"].get(policy),
                 *(why for each in broken["reasons"] for why in each),
                 *(why for each in broken["cautions"] for why in each if UNRANKED in why),
+                *broken["null_reason"],
             ]
-            yield (
-                policy,
-                next(filter(None, [*reasons, *broken["null_reason"]]), "not all of its trials have run"),
-            )
+            yield policy, next(filter(None, reasons), "not all of its trials have run")
 
 
 def _notes(scores: pd.DataFrame, groups: list[Group]) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """Gives measures as tidy tables of one form, from stored trials or from a paper's published numbers."""
 
-from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, Protocol
@@ -10,7 +9,7 @@ import pandas as pd
 from memshift.analysis import measures
 from memshift.analysis.number_parsing import read_numbers
 from memshift.analysis.spreadsheet import column_name, read_sheet
-from memshift.errors import BadInput
+from memshift.errors import BadInput, naming
 from memshift.papers.definition import Paper
 from memshift.papers.plan import NAMES, read_record
 from memshift.results.campaign import Results
@@ -119,13 +118,11 @@ class Reproduction:
         return self._measured.of(labelled, measure)
 
 
-@dataclass
 class Published:
     """published/EXPERIMENT.csv has a column for each dimension and measure. An arm counts as one trial."""
 
-    paper: Paper
-
-    def __post_init__(self) -> None:
+    def __init__(self, paper: Paper) -> None:
+        self.paper = paper
         self._table = cache(self._read)
 
     def table(self, experiment: str, measure: str) -> pd.DataFrame:
@@ -147,14 +144,12 @@ class Published:
         return table.assign(trial=arm, value=rows[measure]).reset_index(drop=True)
 
     def _sheet(self, file: Path, experiment: str, measure: str) -> pd.DataFrame:
-        try:
+        with naming(file):
             cells, separator = read_sheet(file, (), one_of=measures.MEASURES)
             figures = [measure] if measure in cells else []  # a factor may be named as another measure is
             table = cells.mask(cells == "")
             sizes = read_numbers(cells[figures].replace(r"^[-−](?=.)", "", regex=True), separator)
             table[figures] = sizes.mask(cells[figures].map(lambda text: text.startswith(("-", "−"))), -sizes)
-        except BadInput as error:
-            raise BadInput(f"{file}: {error}") from None
         for factor, levels in self.paper.full.experiments[experiment].vary.items():
             table = table.rename(columns={column_name(factor): factor})
             # A spreadsheet capitalises the first word of a cell, which would then match no arm.

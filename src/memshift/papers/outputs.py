@@ -76,9 +76,8 @@ class Outputs:
 
     def check(self, papers: Iterable[Paper]) -> None:
         """Raise if a file is in the way of `write`, in the reproduction's own folder."""
-        figures = _paths(
-            self.folder / FIGURES, (f"{each.name}/{name}" for each in papers for name in each.figures)
-        )
+        names = (f"{each.name}/{name}" for each in papers for name in each.figures)
+        figures = _paths(self.folder / FIGURES, names)
         self._output(self.folder).check([*(self.folder / name for name in CLAIMS), *figures])
 
     def write(self, out: Path | None = None, only: list[Paper] | None = None) -> dict[str, bool]:

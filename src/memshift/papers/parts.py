@@ -148,8 +148,6 @@ def _comparison(tree: ast.expr, test: str) -> tuple[ast.expr, list[Bound]]:
             [first, second],
             [formula, ast.Constant(int() | float() as high)],
         ) if {type(first), type(second)} <= {ast.Lt, ast.LtE}:
-            return formula, [
-                Bound(">" if type(first) is ast.Lt else ">=", low),
-                Bound(_SIGNS[type(second)], high),
-            ]
+            above = Bound(">" if type(first) is ast.Lt else ">=", low)
+            return formula, [above, Bound(_SIGNS[type(second)], high)]
     raise ValueError(f"{quote(test)} is not of the form FORMULA > NUMBER, or NUMBER < FORMULA < NUMBER")

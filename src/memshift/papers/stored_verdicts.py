@@ -24,11 +24,8 @@ def _stored(source: Finding | Judgement, *without: str) -> dict[str, Any]:
 
 
 def _loaded(stored: dict[str, Any], *without: str) -> dict[str, Any]:
-    return {
-        name: float(value) if name in NUMBERS else value
-        for name, value in stored.items()
-        if name not in without
-    }
+    fields = ((name, value) for name, value in stored.items() if name not in without)
+    return {name: float(value) if name in NUMBERS else value for name, value in fields}
 
 
 def write(folder: Path, judgements: list[Judgement]) -> None:

@@ -13,7 +13,7 @@ from memshift.analysis.comparison.rows import RULED_OUT_DROP, Change, judge
 from memshift.analysis.comparison.side import Group, Side
 from memshift.analysis.contest import GROUP
 from memshift.analysis.warnings import some
-from memshift.errors import BadInput
+from memshift.errors import BadInput, naming
 
 __all__ = ["Change", "Comparison", "Key", "Side", "Unlike", "compare"]
 
@@ -73,11 +73,9 @@ def compare(
     base = base if isinstance(base, Side) else Side.of_table("base", base)
     new = new if isinstance(new, Side) else Side.of_table("new", new)
     for side in (base, new):
-        try:
+        with naming(side.name):
             if not side.groups:
                 raise BadInput("it holds no trial")
-        except BadInput as error:
-            raise BadInput(f"{side.name}: {error}") from None
     differences, unlike = comparability.other_differences(base, new), comparability.unlike_machines(base, new)
     base, new, schedules = comparability.pair_schedules(*comparability.pair_kernels(base, new))
     unlike = schedules + unlike

@@ -87,9 +87,8 @@ def other_differences(base: Side, new: Side) -> list[str]:
         if ours and theirs and ours != theirs:
             found.append(f"{key}: {ours} against {theirs}")
     told_elsewhere = ("seed", "kernel", "machine", "clock", "target")
-    return found + [
-        f"{each} differs" for each in changed_inputs(base, new) if each.field not in told_elsewhere
-    ]
+    found += [f"{each} differs" for each in changed_inputs(base, new) if each.field not in told_elsewhere]
+    return found
 
 
 def changed_inputs(base: Side, new: Side) -> list[records.Input]:

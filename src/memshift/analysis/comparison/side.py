@@ -15,7 +15,7 @@ from memshift.analysis.isolation import Cells, least
 from memshift.analysis.objectives import objective_of
 from memshift.analysis.scores import SCORES, collapsed, score, score_trials
 from memshift.analysis.statistics import Floats
-from memshift.errors import BadInput
+from memshift.errors import naming
 from memshift.records import Index, TrialRecord
 from memshift.spec.controls import CONTROLS
 
@@ -37,10 +37,8 @@ class Side:
 
     @classmethod
     def of_table(cls, name: str, phases: pd.DataFrame) -> Self:
-        try:
+        with naming(name):
             return cls(name, marks.scored_rows(phases), marks.listed_trials(phases))
-        except BadInput as error:
-            raise BadInput(f"{name}: {error}") from None
 
     @cached_property
     def contests(self) -> dict[Place, Contest]:

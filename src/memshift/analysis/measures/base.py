@@ -11,7 +11,6 @@ import pandas as pd
 from memshift.analysis.levels import bridged
 from memshift.spec.units import MIB
 
-PAGE = 4096
 SECOND = ["t", "phase", "scored", "tenant"]
 
 Values = Any  # a number, or a Series or DataFrame whose index is named for its dimensions
@@ -40,9 +39,8 @@ class TrialData:
 
     def sizes(self, key: str) -> pd.Series:
         """Return each tenant's `data` or `share` in MiB."""
-        return pd.Series(
-            {name: each[key] / MIB for name, each in self.schedule["tenants"].items()}
-        ).rename_axis("tenant")
+        sizes = {name: each[key] / MIB for name, each in self.schedule["tenants"].items()}
+        return pd.Series(sizes).rename_axis("tenant")
 
     def sampled(self, column: str, unit: float = 1) -> pd.Series:
         """Return a column of the samples, or NaN if the campaign lacks it."""

@@ -4,10 +4,10 @@ import math
 
 import pandas as pd
 
-from memshift.analysis.measures.base import PAGE, TrialData, define, measure
+from memshift.analysis.measures.base import TrialData, define, measure
 from memshift.node.host_cache import prices
 from memshift.node.policies.doubledecker import UPPER, promotion_gap
-from memshift.spec.units import MIB
+from memshift.spec.units import MIB, PAGE
 
 PRICES = dict(zip(("page cache", "memory", "SSD", "disk"), prices.PRICES, strict=True))
 HELD, MOVED = ("container", "memory", "ssd"), ("demotions", "promotions")

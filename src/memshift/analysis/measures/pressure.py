@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from memshift.analysis.measures.base import PAGE, TrialData, define, measure, share
-from memshift.spec.units import MIB
+from memshift.analysis.measures.base import TrialData, define, measure, share
+from memshift.spec.units import MIB, PAGE
 
 IDEAL_RATIO = 2
 NEARLY_WHOLE = 0.9

@@ -8,12 +8,6 @@ from memshift.analysis.objectives.base import MIN_CONTENTION, Objective, Words
 from memshift.analysis.statistics import Floats
 
 
-def consolidation(goodput: Floats, partition: Rows, ample: Rows) -> Floats:
-    served = service(goodput, ample)
-    gap = served[ample].mean() - served[partition].mean()
-    return np.asarray((served - served[partition].mean()) / (gap if gap > 0 else np.nan))
-
-
 class Throughput(Objective):
     name = "throughput"
     words = Words(
@@ -28,7 +22,9 @@ class Throughput(Objective):
     )
 
     def consolidation(self, partition: Rows, ample: Rows) -> Floats:
-        return consolidation(self.contest.goodput, partition, ample)
+        served = service(self.contest.goodput, ample)
+        gap = served[ample].mean() - served[partition].mean()
+        return np.asarray((served - served[partition].mean()) / (gap if gap > 0 else np.nan))
 
     def why_no_consolidation(self) -> str:
         served = service(self.contest.goodput, self.ample)
