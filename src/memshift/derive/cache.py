@@ -18,12 +18,9 @@ SIZES: dict[str, tuple[str, ...]] = {
     for level in LEVELS
     for name, key in (("bytes", "used"), ("share_bytes", "share"))
 }
+TRAFFIC = ("puts", "gets", "flushes", "evictions")
 COUNTS = {
-    **{
-        f"cache_{level}_{key}": (level, key)
-        for level in LEVELS
-        for key in ("puts", "gets", "flushes", "evictions")
-    },
+    **{f"cache_{level}_{key}": (level, key) for level in LEVELS for key in TRAFFIC},
     "cache_demotions": ("ssd", "moved_in"),
     "cache_promotions": ("memory", "moved_in"),
     "cache_misses": ("misses",),

@@ -64,12 +64,8 @@ def ended_by(intervals: list[Interval], stopped: float) -> list[Interval]:
 
 def check_cpu(row: dict[str, Any], seconds: int) -> None:
     """Fail a phase that has work but no CPU time, as when a client's requests never reach its tenant."""
-    operations = (row["throughput"] or 0) * seconds
-    if (
-        row["cpu_s"] is not None
-        and operations > MIN_SILENT_OPERATIONS
-        and row["cpu_s"] < operations * MIN_CPU_SECONDS
-    ):
+    operations, cpu = (row["throughput"] or 0) * seconds, row["cpu_s"]
+    if cpu is not None and operations > MIN_SILENT_OPERATIONS and cpu < operations * MIN_CPU_SECONDS:
         raise Failed(
             f"the tool of tenant {row['tenant']!r} reports {operations:.0f} operations in the phase "
             f"{row['phase']!r}, but the kernel counted no CPU time for them"

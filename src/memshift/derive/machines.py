@@ -71,9 +71,9 @@ def _report(named: list[tuple[Path, str]]) -> Row:
     reports: list[Row] = []
     for folder, name in named:
         report = raw_files.node_report(folder) or raw_files.no_report(f"raw/{folder.name}")
-        reports.append(
-            report | ({"reason": f"{name}: {report['reason']}"} if name and report["reason"] else {})
-        )
+        if name and report["reason"]:
+            report["reason"] = f"{name}: {report['reason']}"
+        reports.append(report)
     joined = min(
         reports, key=lambda each: (WORST_FIRST.index(each["status"]), NO_START in str(each["reason"]))
     )

@@ -76,12 +76,5 @@ def _run(raw: Path, row: Row, tenant: Tenant) -> Run:
         cut_off = (killed or bool(row.get("cut_short_by"))) and not row.get("reported_all")
         intervals = reconciled(intervals, row, tenant.program.operation_bytes, cut_off)
     lasted = row["lasted"] and not killed
-    return Run(
-        row["start"],
-        row["end"],
-        lasted,
-        intervals,
-        report.latency_ms,
-        row.get("asked", 0),
-        row.get("own_start_s", 0),
-    )
+    starting = {key: row.get(key, 0) for key in ("asked", "own_start_s")}
+    return Run(row["start"], row["end"], lasted, intervals, report.latency_ms, **starting)

@@ -61,7 +61,8 @@ def _derive(folder: Path, stored_spec: Row) -> Row:
     if "cautions" in facts and "cautions" in report:
         record["cautions"] = [*facts["cautions"], *report["cautions"]]
     events = raw_files.rows(raw, "events")
-    record["knobs"] = _last_knobs(events)
+    last = {(event["tenant"], event["knob"]): event["value"] for event in events if event["kind"] == "knob"}
+    record["knobs"] = [{"tenant": tenant, "knob": knob, "value": to} for (tenant, knob), to in last.items()]
     record["servers"] = {event["tenant"]: event["settings"] for event in events if event["kind"] == "server"}
     if record["status"] == "ok":
         try:
@@ -109,8 +110,3 @@ def _without_programs(spec: Row) -> Row:
             content = zlib.decompress(base64.b64decode(file.pop("content")))
             file["sha256"] = hashlib.sha256(content).hexdigest()
     return spec
-
-
-def _last_knobs(events: list[Row]) -> list[Row]:
-    last = {(event["tenant"], event["knob"]): event["value"] for event in events if event["kind"] == "knob"}
-    return [{"tenant": tenant, "knob": knob, "value": value} for (tenant, knob), value in last.items()]

@@ -116,20 +116,14 @@ def latency(intervals: list[Interval]) -> dict[str, float | None]:
 
 
 def has_histograms(intervals: list[Interval]) -> bool:
-    busy = [
-        interval
-        for interval in intervals
-        if interval.operations and (interval.latency_ms or interval.histogram)
-    ]
+    busy = [each for each in intervals if each.operations and (each.latency_ms or each.histogram)]
     return bool(busy) and all(interval.histogram for interval in busy)
 
 
 def _mean_by_operations(intervals: list[Interval], key: str) -> float | None:
     known = [interval for interval in intervals if key in interval.latency_ms]
     total = sum(interval.operations for interval in known)
-    return (
-        sum(interval.latency_ms[key] * interval.operations for interval in known) / total if known else None
-    )
+    return sum(each.latency_ms[key] * each.operations for each in known) / total if known else None
 
 
 def _percentile(counts: Counter[float], percent: float) -> float:
