@@ -1,6 +1,6 @@
 """The typed model of a stored campaign: its index, campaign.json, and each trial's record, trial.json."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -137,13 +137,14 @@ class Index(BaseModel):
         return self.model_copy(update={"trials": [entry for entry in self.trials if entry.trial in trials]})
 
 
+def inputs_of(labels: Mapping[str, str | int]) -> list[Input]:
+    """Return the inputs of the trial that has these labels."""
+    return [Input(field, str(labels[label]) if label else "") for field, (_, label) in INPUTS.items()]
+
+
 def input_values(entries: Iterable[Entry]) -> InputValues:
     """Return the value that each input has in these trials."""
-    return {
-        Input(field, getattr(entry, label) if label else ""): getattr(entry.inputs, field)
-        for entry in entries
-        for field, (_, label) in INPUTS.items()
-    }
+    return {key: getattr(entry.inputs, key.field) for entry in entries for key in inputs_of(entry.labels)}
 
 
 def changed_inputs(before: InputValues, after: InputValues) -> list[Input]:

@@ -1,6 +1,5 @@
 """Reads one side of a comparison, from a campaign's folder or a phase table."""
 
-from collections.abc import Collection
 from pathlib import Path
 
 from memshift.analysis.comparison import Side
@@ -14,7 +13,7 @@ from memshift.spec.document import unknown
 def open_side(source: Path, kernel: str | None = None, name: str = "") -> Side:
     """Read a campaign or a CSV file. `kernel` picks one where it has several."""
     name = name or (f"{source} ({kernel})" if kernel else str(source))
-    side = campaign_side(source, name) if source.is_dir() else Side.of_table(name, read_phase_table(source))
+    side = Results(source).side(name) if source.is_dir() else Side.of_table(name, read_phase_table(source))
     if kernel is None:
         return side
     if kernel not in names(side, "kernel"):
@@ -22,11 +21,3 @@ def open_side(source: Path, kernel: str | None = None, name: str = "") -> Side:
     phases, trials = (t[t["kernel"] == kernel] if len(t) else t for t in (side.phases, side.trials))
     index = side.index.only({entry.trial for entry in side.index.trials if entry.kernel == kernel})
     return Side(name, phases, trials, index, [record for record in side.records if record.kernel == kernel])
-
-
-def campaign_side(folder: Path, name: str, trials: Collection[str] | None = None) -> Side:
-    return side_of(Results(folder, trials), name)
-
-
-def side_of(results: Results, name: str) -> Side:
-    return Side(name, results.phases, results.trials, results.index, results.records)

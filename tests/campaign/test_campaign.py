@@ -10,7 +10,7 @@ from memshift.campaign.preflight import Request
 from memshift.campaign.run import open_campaign
 from memshift.errors import BadInput, CannotRun
 from memshift.node.outcomes import Ending
-from memshift.results.derived import REPORT
+from memshift.results.folder import REPORT
 
 from .stand_in import SCHEDULE, StandIn
 

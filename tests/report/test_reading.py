@@ -5,8 +5,7 @@ import pytest
 from memshift.analysis.comparison import Side, compare
 from memshift.errors import BadInput
 from memshift.report import reading, tables
-from memshift.report.document import as_document
-from memshift.report.study import from_results
+from memshift.report.study import as_document, from_results
 from memshift.report.text import estimate
 
 

@@ -14,9 +14,8 @@ import pytest
 import memshift
 from memshift.analysis.comparison import compare
 from memshift.records import Inputs
-from memshift.report.document import as_document
 from memshift.report.html import write_report
-from memshift.report.study import open_study
+from memshift.report.study import as_document, open_study
 from memshift.sides import open_side
 
 STORED = Path(__file__).parents[1] / "store/format-1"

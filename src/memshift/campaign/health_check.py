@@ -12,7 +12,7 @@ from pathlib import Path
 from memshift.errors import CannotRun
 from memshift.files import write_whole
 from memshift.images import disk_space, manifests
-from memshift.images.cache import IMMUTABLE, cache_folder
+from memshift.images.cache import IMMUTABLE
 
 # A campaign's note of the cache entries that it has used, a line for each.
 NOTE = ".cache-entries"
@@ -20,11 +20,9 @@ POLL = 0.25
 
 
 class HealthCheck:
-    def __init__(self, out: Path, entries: Collection[Path] = ()) -> None:
+    def __init__(self, out: Path, entries: Collection[Path]) -> None:
         self.out = out
-        self._outlines = {
-            entry: manifests.outline(entry) for entry in entries if entry.parent.name in IMMUTABLE
-        }
+        self._outlines = {each: manifests.outline(each) for each in entries if each.parent.name in IMMUTABLE}
         self._last_full = -math.inf
 
     def sample_disk(self) -> None:
@@ -56,8 +54,3 @@ def note_entries(out: Path, entries: Collection[Path]) -> None:
     known = set(noted_entries(out))
     if new := {f"{entry.parent.name}/{entry.name}" for entry in list(entries)} - known:
         write_whole(out / NOTE, "".join(f"{name}\n" for name in sorted(known | new)))
-
-
-def cached_entries(out: Path) -> list[Path]:
-    """Return those of the campaign's entries that this machine's cache still has."""
-    return [entry for name in noted_entries(out) if (entry := cache_folder() / name).exists()]

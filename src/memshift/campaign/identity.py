@@ -1,5 +1,6 @@
 """Gives each trial an id, which hashes all that decides its outcome. A campaign resumes by these ids."""
 
+from collections import ChainMap
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -10,10 +11,9 @@ from memshift.campaign.plan import Plan, PlannedTrial
 from memshift.errors import CannotRun
 from memshift.images.cache import only_quick_builds
 from memshift.images.identity import workloads_digest
-from memshift.records import BUILD, Entry, Input, Inputs, InputValues
+from memshift.records import BUILD, Entry, Input, Inputs, InputValues, inputs_of
 from memshift.spec.digest import digest
 from memshift.spec.kernel import Kernel
-from memshift.spec.policy import Policy
 from memshift.spec.schedule import Schedule
 from memshift.spec.trial import program
 from memshift.targets.base import Stage, Target
@@ -40,26 +40,19 @@ def identify(plan: Plan, target: Target, target_name: str) -> list[Trial]:
     stages = {names: target.prepare(*pair) for names, pair in _pairs(plan).items()}
     for each in plan.policies:
         policy_programs(each.mechanisms)  # A compiler's error must show before the first trial.
-    common = _common_inputs(plan, target, target_name)
-    schedules = {each.name: _schedule_inputs(each) for each in plan.schedules}
-    policies = {each.name: _policy_inputs(each) for each in plan.policies}
-    trials = []
+    known, trials = _planned_inputs(plan, target, target_name), []
     for planned in plan.trials:
-        schedule, kernel, policy = planned.names
+        schedule, kernel, _ = planned.names
         stage = stages[schedule, kernel]
-        values = common | schedules[schedule] | _stage_inputs(stage, schedule, kernel) | policies[policy]
-        inputs = Inputs.model_validate({key.field: value for key, value in values.items()})
+        values = ChainMap(known, _stage_inputs(stage, schedule, kernel))
+        inputs = Inputs.model_validate({key.field: values.get(key) for key in inputs_of(planned.labels)})
         trials.append(Trial(planned, stage, inputs))
     return trials
 
 
 def foreseen_inputs(plan: Plan, target: Target, target_name: str) -> InputValues:
     """Return those inputs that can be known without a long build or a lab node."""
-    inputs = _common_inputs(plan, target, target_name)
-    for policy in plan.policies:
-        inputs |= _policy_inputs(policy)
-    for schedule in plan.schedules:
-        inputs |= _schedule_inputs(schedule)
+    inputs = _planned_inputs(plan, target, target_name)
     if not target.needs_session:
         for names, pair in _pairs(plan).items():
             with only_quick_builds(), suppress(CannotRun):
@@ -71,24 +64,19 @@ def _pairs(plan: Plan) -> dict[tuple[str, str], tuple[Schedule, Kernel]]:
     return {(each.schedule.name, each.kernel.name): (each.schedule, each.kernel) for each in plan.trials}
 
 
-def _common_inputs(plan: Plan, target: Target, target_name: str) -> InputValues:
-    return {
+def _planned_inputs(plan: Plan, target: Target, target_name: str) -> InputValues:
+    inputs: InputValues = {
         Input("measurement"): versions.MEASUREMENT,
         Input("target"): target_name,
         Input("clock"): target.options.clock,
         Input("seed"): digest(plan.seed)[:16],
     }
-
-
-def _schedule_inputs(schedule: Schedule) -> InputValues:
-    return {
-        Input("schedule", schedule.name): _schedule_digest(schedule)[:16],
-        Input("workloads", schedule.name): workloads_digest(schedule)[:16],
-    }
-
-
-def _policy_inputs(policy: Policy) -> InputValues:
-    return {Input("policy", policy.name): digest(list(map(asdict, policy.mechanisms)))[:16]}
+    for schedule in plan.schedules:
+        inputs[Input("schedule", schedule.name)] = _schedule_digest(schedule)[:16]
+        inputs[Input("workloads", schedule.name)] = workloads_digest(schedule)[:16]
+    for policy in plan.policies:
+        inputs[Input("policy", policy.name)] = digest(list(map(asdict, policy.mechanisms)))[:16]
+    return inputs
 
 
 def _stage_inputs(stage: Stage, schedule: str, kernel: str) -> InputValues:

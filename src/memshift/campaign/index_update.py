@@ -1,15 +1,17 @@
 """Joins a command's trials to those that a folder holds. Nothing that has run is ever deleted."""
 
 import logging
+from pathlib import Path
 
 from memshift import __version__
 from memshift.campaign.identity import Trial
 from memshift.campaign.plan import Plan
 from memshift.errors import BadInput
-from memshift.outputs import shelve
+from memshift.outputs import recorded_names, shelve
 from memshift.records import BUILD, Index, Input, InputValues, changed_inputs, input_values
-from memshift.results.damage import trial_fault
-from memshift.results.folder import INDEX, CampaignFolder, Damaged
+from memshift.results.damage import read_table, table_fault, trial_fault
+from memshift.results.folder import INDEX, TABLE, TABLES, CampaignFolder, Damaged
+from memshift.results.tables import table_texts
 from memshift.spec.sizing import size_warnings
 
 log = logging.getLogger(__name__)
@@ -29,6 +31,31 @@ def set_damage_aside(folder: CampaignFolder, plan: Plan) -> None:
         log.warning("The trial %s is damaged: %s. It moves to superseded/, and %s", trial_id, fault, fate)
 
 
+def take_over_tables(folder: CampaignFolder) -> None:
+    """Adopt an earlier release's table if the trials give the same one. Otherwise set it aside as damaged."""
+    for file, right in unproved_tables(folder).items():
+        if file.name in recorded_names(folder.path) or table_fault(file, right):
+            kept = shelve(file, folder.path)
+            log.warning("%s is not as the trials give it. It moves to %s, and is derived again", file, kept)
+        else:
+            TABLE.write({file: file.read_bytes()})
+
+
+def unproved_tables(folder: CampaignFolder) -> dict[Path, str]:
+    """Return the right text for each table that has only memshift's columns but is no recorded output."""
+    files = (folder.path / name for name in TABLES)
+    unlisted = [file for file in files if file.is_file() and not file.is_symlink() and not TABLE.owns(file)]
+    if not unlisted:
+        return {}
+    texts = table_texts(folder.records(folder.salvaged_entries()))
+    return {file: texts[file.name] for file in unlisted if _is_alike(read_table(file), texts[file.name])}
+
+
+def _is_alike(text: str, right: str) -> bool:
+    columns, known = (set(each.partition("\n")[0].strip().split(",")) for each in (text, right))
+    return right.startswith(text) or {"trial", "policy", "seed"} <= columns <= known
+
+
 def update_index(
     folder: CampaignFolder, plan: Plan, trials: list[Trial], settings: dict[str, str], replace: bool
 ) -> Index:
@@ -40,10 +67,10 @@ def update_index(
         "kernels": {kernel.name: kernel.describe() for kernel in plan.kernels},
         "policies": {policy.name: policy.describe() for policy in plan.policies},
     }
-    earlier, damage = _earlier(folder, plan)
+    earlier, damage = stored_index(folder, plan)
     entries = {trial.id: trial.entry for trial in trials}
     ids = {(entry.title, entry.seed): entry.trial for entry in entries.values()}
-    if outdated := _outdated(folder, earlier, input_values(entries.values()), ids, replace):
+    if outdated := outdated_trials(folder, earlier, input_values(entries.values()), ids, replace):
         log.info("The campaign as it stood is kept in %s", folder.keep_whole())
         folder.drop_derived()
     for trial_id in outdated:
@@ -64,12 +91,7 @@ def update_index(
     return index
 
 
-def outdated_in(folder: CampaignFolder, plan: Plan, inputs: InputValues, replace: bool) -> list[str]:
-    """Return the stored trials that had other inputs. Without `replace`, refuse them."""
-    return _outdated(folder, _earlier(folder, plan)[0], inputs, {}, replace)
-
-
-def _earlier(folder: CampaignFolder, plan: Plan) -> tuple[Index, str | None]:
+def stored_index(folder: CampaignFolder, plan: Plan) -> tuple[Index, str | None]:
     """Return the index of the stored trials, and its damage if it had to be rebuilt from them."""
     try:
         index = folder.read(strict=True) if folder.exists() else Index(trials=[])
@@ -81,10 +103,13 @@ def _earlier(folder: CampaignFolder, plan: Plan) -> tuple[Index, str | None]:
     return index.only({entry.trial for entry in index.trials if folder.trial(entry.trial).exists()}), None
 
 
-def _outdated(
+def outdated_trials(
     folder: CampaignFolder, stored: Index, inputs: InputValues, ids: dict[tuple[str, int], str], replace: bool
 ) -> list[str]:
-    """`ids` has the id of each planned trial by its title and seed, once those are known."""
+    """Return the stored trials that had other inputs. Without `replace`, refuse them.
+
+    `ids` has the id of each planned trial by its title and seed, once those are known.
+    """
     outdated = {}
     for entry in stored.trials:
         changed = [each for each in changed_inputs(input_values([entry]), inputs) if each.field != BUILD]

@@ -1,17 +1,19 @@
 """Checks and estimates a campaign before it runs. Nothing here boots, or changes the campaign's folder."""
 
 import logging
+import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from memshift.campaign.folder_check import check_folder
+from memshift.campaign.artifacts.sources import check_sources
 from memshift.campaign.identity import foreseen_inputs
-from memshift.campaign.index_update import outdated_in
+from memshift.campaign.index_update import outdated_trials, stored_index, unproved_tables
 from memshift.campaign.kernel_support import unsupported_trials
 from memshift.campaign.plan import Plan, PlannedTrial
 from memshift.errors import BadInput
-from memshift.results.folder import CampaignFolder
+from memshift.results.folder import PAGE, REPORT, TABLE, TABLES, CampaignFolder
+from memshift.spec.units import format_size
 from memshift.targets.base import Booking, Estimate, Target
 
 log = logging.getLogger(__name__)
@@ -52,9 +54,19 @@ class Cost:
     """The time and disk space that a request has yet to take."""
 
     pending: list[PlannedTrial]
+    total: int  # The stored trials count too.
     jobs: int
     trials: Estimate
     builds: Estimate
+
+    def __str__(self) -> str:
+        line = (
+            f"{len(self.pending)} of {self.total} trials to run, {self.jobs} at a time; about "
+            f"{math.ceil(self.trials.seconds / 60)} min and {format_size(self.trials.disk_bytes)} of disk"
+        )
+        if minutes := math.ceil(self.builds.seconds / 60):
+            line += f", after builds of {minutes} min and {format_size(self.builds.disk_bytes)}"
+        return line
 
 
 def preflight(request: Request) -> None:
@@ -63,6 +75,16 @@ def preflight(request: Request) -> None:
     check_folder(request.out, request.plan)
     if not request.replace:
         _outdated(request)
+
+
+def check_folder(out: Path, plan: Plan) -> None:
+    """Raise if the campaign would replace any of the user's files."""
+    folder = CampaignFolder(out)
+    folder.require_own()
+    unproved = unproved_tables(folder)
+    TABLE.check(out / name for name in TABLES if out / name not in unproved)
+    REPORT.check([out / PAGE])
+    check_sources(out, plan)
 
 
 def check_kernels(request: Request, build: bool = False) -> None:
@@ -83,7 +105,8 @@ def estimate(request: Request) -> Cost:
         target.trial_seconds(each) / (1 if target.runs_alone(each) else parallel) for each in schedules
     )
     size = sum(TRIAL_BYTES + TENANT_SECOND_BYTES * each.duration * len(each.tenants) for each in schedules)
-    return Cost(pending, jobs, Estimate(seconds, size), target.estimate_builds(plan.schedules, plan.kernels))
+    builds = target.estimate_builds(plan.schedules, plan.kernels)
+    return Cost(pending, len(plan.trials), jobs, Estimate(seconds, size), builds)
 
 
 def _outdated(request: Request) -> Collection[str]:
@@ -92,4 +115,4 @@ def _outdated(request: Request) -> Collection[str]:
     if not folder.stored_ids():
         return ()
     inputs = foreseen_inputs(plan, request.target, request.target_name)
-    return set(outdated_in(folder, plan, inputs, request.replace))
+    return set(outdated_trials(folder, stored_index(folder, plan)[0], inputs, {}, request.replace))

@@ -11,13 +11,12 @@ from queue import Empty, SimpleQueue
 
 from memshift import __version__, versions
 from memshift.campaign.artifacts.sources import keep_sources
-from memshift.campaign.folder_check import check_folder, take_over_tables
 from memshift.campaign.health_check import POLL, HealthCheck, note_entries
 from memshift.campaign.identity import Trial, identify
-from memshift.campaign.index_update import set_damage_aside, update_index
+from memshift.campaign.index_update import set_damage_aside, take_over_tables, update_index
 from memshift.campaign.kernel_support import unsupported_trials
 from memshift.campaign.plan import Names
-from memshift.campaign.preflight import Request
+from memshift.campaign.preflight import Request, check_folder
 from memshift.derive.trials import complete_trial
 from memshift.images import disk_space
 from memshift.images.cache import noting_entries

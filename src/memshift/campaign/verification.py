@@ -2,18 +2,20 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
-from memshift.campaign.health_check import cached_entries, noted_entries
+from memshift.campaign.health_check import noted_entries
 from memshift.images import pruning
+from memshift.images.cache import cache_folder
 from memshift.locks import LOCK, is_held
 from memshift.records import Entry
 from memshift.results import checksums
-from memshift.results.damage import table_faults, trial_fault
+from memshift.results.damage import table_fault, trial_fault
 from memshift.results.folder import INDEX, CampaignFolder, Damaged
+from memshift.results.tables import table_texts
 
 
-class Fault(NamedTuple):
+@dataclass
+class Fault:
     path: Path
     what: str
 
@@ -63,15 +65,18 @@ def verify(path: Path, checked: set[Path] | None = None) -> Verification:
             found.without_checksums += 1
     found.unlisted = len(set(folder.stored_ids()) - entries.keys())
     if not found.faults and not found.running:  # the tables are written when a command ends
-        tables = table_faults(folder, folder.records(filter(None, entries.values())))
-        found.faults += [Fault(path / name, fault) for name, fault in tables.items()]
+        for name, right in table_texts(folder.records(filter(None, entries.values()))).items():
+            if (path / name).is_file() and (fault := table_fault(path / name, right)):
+                found.faults.append(Fault(path / name, fault))
     checked = set() if checked is None else checked
-    for cached in cached_entries(path):
+    for cached in (cache_folder() / name for name in noted_entries(path)):
+        if not cached.exists():
+            found.cache_entries_gone += 1
+            continue
         found.cache_entries += 1
         if cached not in checked:
             checked.add(cached)
             found.faults += [Fault(cached / name, pruning.FAULT) for name in pruning.damaged(cached)[:1]]
-    found.cache_entries_gone = len(noted_entries(path)) - found.cache_entries
     return found
 
 

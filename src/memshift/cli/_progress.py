@@ -1,11 +1,11 @@
 """Shows a campaign's progress on standard error: a bar or a few lines, and every trial that is lost."""
 
 import time
+from dataclasses import dataclass, field
 from datetime import timedelta
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, ProgressColumn, Task
-from rich.text import Text
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 from memshift.campaign.identity import Trial
 from memshift.campaign.run import Campaign
@@ -15,15 +15,15 @@ from memshift.records import TrialRecord
 STEPS = 4
 
 
-class TimeLeft(ProgressColumn):
+@dataclass
+class TimeLeft:
     """Shows the target's estimate, corrected by how long the finished trials took."""
 
-    def __init__(self, estimates: dict[str, float], jobs: int) -> None:
-        super().__init__()
-        self.unfinished = dict(estimates)
-        self.jobs = jobs
-        self.expected = self.spent = 0.0
-        self.began = time.monotonic()
+    unfinished: dict[str, float]  # The estimate for each trial, in seconds.
+    jobs: int
+    expected: float = 0
+    spent: float = 0
+    began: float = field(default_factory=time.monotonic)
 
     def finished(self, trial: str, seconds: float) -> None:
         self.expected += self.unfinished.pop(trial)
@@ -35,9 +35,6 @@ class TimeLeft(ProgressColumn):
         work = max(0.0, sum(list(self.unfinished.values())) * pace - underway)
         return f"{timedelta(seconds=round(work / max(1, min(self.jobs, len(self.unfinished)))))} left"
 
-    def render(self, task: Task) -> Text:
-        return Text(str(self))
-
 
 def run_with_progress(campaign: Campaign) -> None:
     target, jobs = campaign.target, campaign.jobs
@@ -45,9 +42,9 @@ def run_with_progress(campaign: Campaign) -> None:
     pending, total = campaign.pending(), len(campaign.trials)
     left = TimeLeft({trial.id: target.trial_seconds(trial.planned.schedule) for trial in pending}, jobs)
     console.print(f"{len(pending)} of {total} trials to run, {jobs} at a time; about {left}")
-    columns = (BarColumn(), MofNCompleteColumn(), left)
+    columns = (BarColumn(), MofNCompleteColumn(), TextColumn("{task.fields[left]}"))
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("", total=total, completed=total - len(pending))
+        task = bar.add_task("", total=total, completed=total - len(pending), left=left)
 
         def finished(trial: Trial, record: TrialRecord) -> None:
             left.finished(trial.id, record.wall_s or 0)

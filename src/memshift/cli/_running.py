@@ -1,12 +1,11 @@
 """Takes the plans of every command through the same checks, and runs them."""
 
-import math
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -16,7 +15,7 @@ from memshift.errors import CannotRun
 
 if TYPE_CHECKING:
     from memshift.campaign.plan import Plan
-    from memshift.campaign.preflight import Cost, Request
+    from memshift.campaign.preflight import Request
     from memshift.targets.base import Target
 
 INTERRUPTED = 130
@@ -27,8 +26,10 @@ class Execution:
     """The options that say where and how trials run."""
 
     target: options.TargetName = "guest"
-    jobs: options.Jobs = None
-    replace: options.Replace = False
+    jobs: Annotated[
+        int | None, typer.Option(min=1, help="Trials side by side.", show_default="one for each core or node")
+    ] = None
+    replace: Annotated[bool, typer.Option("--replace", help="Set outdated stored trials aside.")] = False
     target_options: dict[str, Any]
 
     def open(self) -> "Target":
@@ -50,7 +51,7 @@ def run_campaigns(requests: list["Request"], plan_only: bool = False) -> int:
         preflight(request)
     for request in requests:
         if request.name:
-            print(_describe(request, estimate(request)), flush=True)
+            print(f"{request.name}: {estimate(request)}", flush=True)
     if plan_only:
         return 0
     for request in requests:
@@ -70,19 +71,6 @@ def run_campaigns(requests: list["Request"], plan_only: bool = False) -> int:
     if statuses & {"failed", "crashed"}:
         return 1
     return CannotRun.exit_code if "unsupported" in statuses else 0
-
-
-def _describe(request: "Request", cost: "Cost") -> str:
-    from memshift.spec.units import format_size
-
-    line = (
-        f"{request.name}: {len(cost.pending)} of {len(request.plan.trials)} trials to run, "
-        f"{cost.jobs} at a time; about {math.ceil(cost.trials.seconds / 60)} min "
-        f"and {format_size(cost.trials.disk_bytes)} of disk"
-    )
-    if minutes := math.ceil(cost.builds.seconds / 60):
-        line += f", after builds of {minutes} min and {format_size(cost.builds.disk_bytes)}"
-    return line
 
 
 @contextmanager

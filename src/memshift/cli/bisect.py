@@ -1,25 +1,15 @@
 import json
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from memshift.cli import options
 from memshift.cli._groups import with_groups
-from memshift.cli._regression import SuiteOptions, budget_seconds
 from memshift.cli._running import Execution, resumable
+from memshift.cli.try_ import SuiteOptions, budget_seconds, default_folder
 from memshift.errors import BadInput
-
-if TYPE_CHECKING:
-    from memshift.regression.bisection import Outcome
-
-HEADLINES = {
-    "found": "The first bad commit, confirmed by fresh trials:",
-    "narrowed": "One of these commits is the first bad one; the trials could not tell them apart:",
-    "unconfirmed": "The search ended here, but fresh trials did not confirm it. The change may be gradual:",
-    "no change": "No change between the two commits was confirmed, so there is nothing to look for.",
-}
 
 
 @with_groups("replace", "target")
@@ -53,9 +43,8 @@ def bisect(
 ) -> None:
     """Find the commit behind a change. The same command again resumes."""
     from memshift.analysis.comparison.metrics import METRICS
-    from memshift.images.kernels.sources import resolve
+    from memshift.images.kernels.sources import git, resolve
     from memshift.regression.bisection import Bisection
-    from memshift.regression.folders import default_folder
     from memshift.regression.nightly.config import Config
     from memshift.regression.nightly.history import History
     from memshift.regression.series import DEFAULT_KERNEL
@@ -76,30 +65,13 @@ def bisect(
         testbed, base, repo = config.testbed().narrowed(rows), config.kernel, history.mirror
     elif good and bad:
         testbed = suite.testbed(replace(execution, target=target or "guest"))
-        base, repo = load_kernel(kernel or DEFAULT_KERNEL), _top(repo or Path())
+        base, inside = load_kernel(kernel or DEFAULT_KERNEL), repo or Path()
+        repo = (inside / git(inside, "rev-parse", "--show-cdup").strip()).resolve()  # This is its top.
     else:
         raise BadInput("name a good commit and a bad one, or give --nightly CONFIG")
     out = out or default_folder(repo, f"bisect-{resolve(repo, good)[:12]}-{resolve(repo, bad)[:12]}")
     with resumable(out):
         search = Bisection(testbed, base, repo.resolve(), out, seed, budget_seconds(budget))
         outcome = search.run(good, bad, first_parent, metric, skip or ())
-    print(json.dumps(asdict(outcome), indent=2) if as_json else _as_text(outcome, out))
+    print(json.dumps(asdict(outcome), indent=2) if as_json else outcome.as_text(out))
     raise typer.Exit(int(outcome.result != "found"))
-
-
-def _top(folder: Path) -> Path:
-    """Return the top of the repository that holds the folder."""
-    from memshift.images.kernels.sources import git
-
-    return (folder / git(folder, "rev-parse", "--show-cdup").strip()).resolve()
-
-
-def _as_text(outcome: "Outcome", out: Path) -> str:
-    from memshift.report.text import printable
-
-    lines = [HEADLINES[outcome.result], *(f"  {suspect['title']}" for suspect in outcome.suspects)]
-    if outcome.change:
-        lines.append(f"Between the two ends: {outcome.change}")
-    lines += [f"Skipped {commit[:12]}: {why}" for commit, why in outcome.skipped.items()]
-    lines.append(f"The comparison: {out / ('check.txt' if outcome.suspects else 'ends.txt')}")
-    return "\n".join(map(printable, lines))

@@ -28,7 +28,7 @@ class Forms:
     every_row: Annotated[bool, typer.Option("--all", help="Show every row in the table.")] = False
 
     def check(self, *inputs: Path) -> None:
-        from memshift.report.comparison.files import COMPARISON
+        from memshift.report.comparison.documents import COMPARISON
 
         if self.as_json and self.text:
             raise BadInput("--json and --text both go to standard output: choose one")
@@ -40,11 +40,10 @@ class Forms:
             COMPARISON.check([output])
 
     def show(self, result: "Comparison") -> None:
-        from memshift.report.comparison import documents, files, plain
+        from memshift.report.comparison import documents, plain
 
-        files.write_forms(
-            result, {form: to for form, to in ((".xml", self.junit), (".html", self.html)) if to}
-        )
+        forms = {self.junit: documents.as_junit, self.html: documents.as_html}
+        documents.COMPARISON.write({path: form(result) for path, form in forms.items() if path})
         if self.as_json or self.text:
             print(documents.as_json(result) if self.as_json else plain.as_mail(result), end="")
         else:

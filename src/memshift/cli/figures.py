@@ -3,14 +3,13 @@ from typing import Annotated
 
 import typer
 
-Folder = Annotated[
-    Path, typer.Argument(metavar="DIR", help="What `reproduce` wrote, or with --spec any campaign.")
-]
 QUICK = Path("results/papers-quick")
 
 
 def figures(
-    folder: Folder = QUICK,
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="What `reproduce` wrote, or with --spec any campaign.")
+    ] = QUICK,
     spec: Annotated[Path | None, typer.Option(metavar="FILE", help="Figures of your own.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", show_default="DIR/figures")] = None,
 ) -> None:

@@ -19,6 +19,5 @@ def new(
     from memshift.spec.starter import write_starter
 
     path = write_starter(kind, name)
-    print(
-        f"Wrote {path}. {NEXT_STEPS[kind].format(shlex.quote(f'./{path}' if not path.root else str(path)))}"
-    )
+    reference = shlex.quote(str(path) if path.root else f"./{path}")
+    print(f"Wrote {path}. {NEXT_STEPS[kind].format(reference)}")

@@ -79,24 +79,8 @@ def _pick(reports: Iterable[Report], wanted: str, name: str) -> tuple[Report, in
 
 def _as_json(tool: str, report: Report, number: int, count: int) -> Iterator[str]:
     """Yield the JSON in pieces, with a line for each interval, so that the rows are never all in memory."""
-    encode = json.JSONEncoder(allow_nan=False).encode
-    yield "{\n"
-    for key, value in _summary(tool, report, number, count).items():
-        yield f"  {encode(key)}: {encode(value)},\n"
-    yield '  "intervals": ['
-    # Where a summary counts failures and no row does, nothing tells when they happened.
-    timed = report.errors == 0 or (
-        report.errors is not None and any(each.errors for each in report.intervals)
-    )
-    rows = (_interval_row(interval, report, timed) for interval in report.intervals)
-    instants = map(_instant_row, sorted(report.instants))
-    for index, row in enumerate(heapq.merge(rows, instants, key=lambda row: row["t"])):
-        yield f"{',' if index else ''}\n    {encode(row)}"
-    yield "\n  ]\n}\n"
-
-
-def _summary(tool: str, report: Report, number: int, count: int) -> dict[str, Any]:
-    return {
+    counters = {name: value if value % 1 == 0 else _tidy(value) for name, value in report.counters.items()}
+    summary = {
         "tool": tool,
         "report": number,
         "reports": count,
@@ -108,10 +92,21 @@ def _summary(tool: str, report: Report, number: int, count: int) -> dict[str, An
         "latency_ms": _every_latency(report.latency_ms),
         "latency_of": report.latency_of,
         "errors": report.errors,
-        "counters": {
-            name: value if value % 1 == 0 else _tidy(value) for name, value in report.counters.items()
-        },
+        "counters": counters,
     }
+    encode = json.JSONEncoder(allow_nan=False).encode
+    yield "{\n"
+    for key, value in summary.items():
+        yield f"  {encode(key)}: {encode(value)},\n"
+    yield '  "intervals": ['
+    # Where a summary counts failures and no row does, nothing tells when they happened.
+    in_rows = any(each.errors for each in report.intervals)
+    timed = report.errors == 0 or (report.errors is not None and in_rows)
+    rows = (_interval_row(interval, report, timed) for interval in report.intervals)
+    instants = map(_instant_row, sorted(report.instants))
+    for index, row in enumerate(heapq.merge(rows, instants, key=lambda row: row["t"])):
+        yield f"{',' if index else ''}\n    {encode(row)}"
+    yield "\n  ]\n}\n"
 
 
 def _interval_row(interval: Interval, report: Report, errors_timed: bool) -> dict[str, Any]:

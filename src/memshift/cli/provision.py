@@ -32,7 +32,7 @@ def provision(
         raise BadInput("only a lab is provisioned by hand: the other targets do it themselves")
     if restore and (schedule or kernel):
         raise BadInput("--restore installs nothing, so it takes neither --schedule nor --kernel")
-    schedules, kernels = (options.names(names, "") if names else [] for names in (schedule, kernel))
+    schedules, kernels = options.names(schedule), options.names(kernel)
     outcome = site.provision(
         inventory, limit, schedules=schedules, kernels=kernels, restore=restore, this_machine=this_machine
     )

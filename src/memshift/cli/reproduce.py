@@ -12,7 +12,6 @@ from memshift.errors import BadInput
 
 if TYPE_CHECKING:
     from memshift.campaign.preflight import Request
-    from memshift.papers.definition import Paper
 
 Papers = Annotated[
     list[str] | None,
@@ -20,7 +19,6 @@ Papers = Annotated[
         metavar="[PAPER[/EXPERIMENT]]...", help="Names, or folders of your own.", show_default="all"
     ),
 ]
-Out = Annotated[Path | None, options.out("results/papers-PROFILE")]
 Repeats = Annotated[
     int | None, typer.Option(min=1, help="Trials for each arm.", show_default="the profile's")
 ]
@@ -34,7 +32,7 @@ def reproduce(
     experiment: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Run only these experiments.")
     ] = None,
-    out: Out = None,
+    out: Annotated[Path | None, options.out("results/papers-PROFILE")] = None,
     repeats: Repeats = None,
     plan_only: options.PlanOnly = False,
     as_json: Annotated[bool, typer.Option("--json", help="With --plan, print JSON alone.")] = False,
@@ -42,7 +40,7 @@ def reproduce(
 ) -> None:
     """Run the papers' experiments, judge their claims and draw their figures. The same command resumes."""
     from memshift.papers import definition, pages, plan
-    from memshift.papers.outputs import Outputs
+    from memshift.papers.outputs import FIGURES, Outputs
 
     if as_json and not plan_only:
         raise BadInput("--json goes with --plan; the verdicts are in claims.csv")
@@ -63,7 +61,12 @@ def reproduce(
     else:
         Outputs(out).check(records)
         code = run_campaigns(requests)
-        _conclude(out, list(records))
+        outputs = Outputs(out)
+        drawn = outputs.write(only=list(records))
+        judged = [each for paper in records for each in outputs.judgements[paper]]
+        print(*map(pages.summary, judged), sep="\n")
+        print(f"Claims: {pages.counts(judged)}. Each part, and each scale factor: {out / 'claims.md'}")
+        print(f"Figures: {sum(drawn.values())} of {len(drawn)} have trials to be drawn from: {out / FIGURES}")
         raise typer.Exit(code)
 
 
@@ -74,7 +77,7 @@ def _as_json(request: "Request", record: dict[str, Any]) -> dict[str, Any]:
     cost = estimate(request)
     return {
         "name": request.name,
-        "trials": len(request.plan.trials),
+        "trials": cost.total,
         "to_run": len(cost.pending),
         "jobs": cost.jobs,
         "seconds": round(cost.trials.seconds),
@@ -83,15 +86,3 @@ def _as_json(request: "Request", record: dict[str, Any]) -> dict[str, Any]:
         "cache_bytes": cost.builds.disk_bytes,
         **record,
     }
-
-
-def _conclude(out: Path, papers: list["Paper"]) -> None:
-    from memshift.papers import pages
-    from memshift.papers.outputs import FIGURES, Outputs
-
-    outputs = Outputs(out)
-    drawn = outputs.write(only=papers)
-    judged = [each for paper in papers for each in outputs.judgements[paper]]
-    print(*map(pages.summary, judged), sep="\n")
-    print(f"Claims: {pages.counts(judged)}. Each part, and each scale factor: {out / 'claims.md'}")
-    print(f"Figures: {sum(drawn.values())} of {len(drawn)} have trials to be drawn from: {out / FIGURES}")

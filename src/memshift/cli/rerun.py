@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from memshift import load
 from memshift.cli import options
 from memshift.cli._groups import with_groups
 from memshift.cli._running import Execution, run_campaigns
 from memshift.errors import BadInput
+from memshift.files import json_text
 from memshift.outputs import Output, begins_with
 
 if TYPE_CHECKING:
@@ -68,10 +70,9 @@ def rerun(
             request = execution.request(plan, out, allow_unsupported=True)
 
     from memshift.campaign.artifacts.agreement import FINDINGS, agreement
-    from memshift.sides import campaign_side, side_of
 
     run_campaigns([request])
-    result = agreement(side_of(original, "original"), campaign_side(out, "rerun"))
+    result = agreement(original.side("original"), load(out).side("rerun"))
     _show(result, out, as_json)
     raise typer.Exit(int(result.verdict in FINDINGS))
 
@@ -86,9 +87,7 @@ def _ask(risks: list[str], trust: bool) -> None:
 
 
 def _show(result: "Agreement", out: Path, as_json: bool) -> None:
-    from memshift import load
     from memshift.campaign.artifacts.agreement import HEADLINES
-    from memshift.files import json_text
     from memshift.report.comparison import documents, plain
     from memshift.report.html import write_report
     from memshift.report.text import printable

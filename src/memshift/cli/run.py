@@ -6,24 +6,46 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from memshift import load
 from memshift.cli import options
 from memshift.cli._groups import with_groups
 from memshift.cli._running import Execution, run_campaigns
 from memshift.errors import BadInput
+from memshift.spec.catalogue import Kind
 
 if TYPE_CHECKING:
     from memshift.campaign.preflight import Request
+
+SCHEDULES, POLICIES, KERNELS = map(options.names_of, (Kind.SCHEDULES, Kind.POLICIES, Kind.KERNELS))
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the reservation's requests, and send none.")]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Contest:
     """The options that `run`, `plan` and `sensitivity` share."""
 
-    policy: options.Policies = None
-    repeats: options.Repeats = 3
+    policy: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="A,B",
+            help="The policies to compare. The controls are added.",
+            show_default="stock",
+            autocompletion=POLICIES,
+        ),
+    ] = None
+    repeats: Annotated[int, typer.Option(min=1, help="Trials for each policy. An interval needs three.")] = 3
     seed: options.Seed = 1
-    profile: options.Profile = None
-    scale: options.Scale = None
+    profile: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="The schedules' profile, such as paper.",
+            autocompletion=lambda: ["quick", "paper"],
+        ),
+    ] = None
+    scale: Annotated[
+        str | None, typer.Option(metavar="N", help="Multiplies the schedules' sizes and durations.")
+    ] = None
 
     @property
     def policies(self) -> list[str]:
@@ -40,8 +62,16 @@ class Contest:
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions(Contest):
-    schedules: options.Schedules
-    kernel: options.Kernels = None
+    schedules: Annotated[
+        list[str],
+        typer.Argument(metavar="SCHEDULE...", help="Names, or files of your own.", autocompletion=SCHEDULES),
+    ]
+    kernel: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="K,L", help="The kernels.", show_default=options.DEFAULT_KERNEL, autocompletion=KERNELS
+        ),
+    ] = None
     out: Annotated[Path | None, options.out("results/SCHEDULE")] = None
 
     def request(self, execution: Execution) -> "Request":
@@ -54,7 +84,7 @@ class RunOptions(Contest):
 
 
 @with_groups()
-def run(asked: RunOptions, execution: Execution, dry_run: options.DryRun = False) -> None:
+def run(asked: RunOptions, execution: Execution, dry_run: DryRun = False) -> None:
     """Run a campaign, then score it and write its report. The same command again resumes."""
     request = asked.request(execution)
 
@@ -81,7 +111,6 @@ def run(asked: RunOptions, execution: Execution, dry_run: options.DryRun = False
 
 
 def _show_scores(out: Path) -> None:
-    from memshift import load
     from memshift.report.html import write_report
     from memshift.report.terminal import print_scores
 

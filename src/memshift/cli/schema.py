@@ -9,13 +9,10 @@ RELEASED = (
     *("91b1d4227fef1785", "82f5a6fe447f382f", "6623fc95857b1d79", "52497f6165b985d9"),
     *("b09ec922f42ba3c0", "ed4389fccea187bc", "c2de7cce0eef62c0", "284f2528c27bb537"),
 )
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="Where to write KIND.json.")]
 
 
-def schema(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write KIND.json.")] = Path(
-        "schemas"
-    ),
-) -> None:
+def schema(folder: Folder = Path("schemas")) -> None:
     """Write JSON Schemas, with which an editor completes and checks definitions."""
     from memshift.cli._schemas import MODELS, schema_of
     from memshift.outputs import Output

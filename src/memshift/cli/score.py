@@ -26,8 +26,7 @@ def score(
     slack: Slack = None,
 ) -> None:
     """Score each policy's isolation and consolidation."""
-    from memshift.report.document import as_document
-    from memshift.report.study import open_study
+    from memshift.report.study import as_document, open_study
     from memshift.report.terminal import print_study
 
     study = open_study(source, slack_ms(slack), update=True)

@@ -5,22 +5,15 @@ from typing import Annotated
 import typer
 
 from memshift.cli import options
-from memshift.cli._completion import names_of
 from memshift.cli._groups import with_groups
 from memshift.cli._running import Execution, run_campaigns
-from memshift.cli.run import Contest
+from memshift.cli.run import KERNELS, SCHEDULES, Contest
 from memshift.errors import CannotRun
-from memshift.spec.catalogue import Kind
 
 Baseline = Annotated[
-    str,
-    typer.Argument(
-        metavar="SCHEDULE", help="A name, or a file of your own.", autocompletion=names_of(Kind.SCHEDULES)
-    ),
+    str, typer.Argument(metavar="SCHEDULE", help="A name, or a file of your own.", autocompletion=SCHEDULES)
 ]
-Kernel = Annotated[
-    str, typer.Option(metavar="K", help="The baseline's kernel.", autocompletion=names_of(Kind.KERNELS))
-]
+Kernel = Annotated[str, typer.Option(metavar="K", help="The baseline's kernel.", autocompletion=KERNELS)]
 Vary = Annotated[
     list[str] | None,
     typer.Option(

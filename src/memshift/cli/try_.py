@@ -1,14 +1,51 @@
 import sys
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from memshift.cli import options
 from memshift.cli._groups import with_groups
-from memshift.cli._regression import SuiteOptions, budget_seconds
 from memshift.cli._running import Execution, resumable
-from memshift.cli.compare import Forms
+from memshift.cli.compare import Forms, Thresholds, parse_thresholds
+from memshift.errors import BadInput
+
+if TYPE_CHECKING:
+    from memshift.regression.series import Testbed
+
+
+@dataclass(frozen=True)
+class SuiteOptions:
+    """The options that `try` and `bisect` share."""
+
+    schedule: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help="The suite.", show_default="comeback")
+    ] = None
+    policy: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B", help="The controls are added.", show_default="stock,low"),
+    ] = None
+    threshold: Thresholds = None
+
+    def testbed(self, execution: Execution) -> "Testbed":
+        from memshift.regression.series import Testbed, suite_of
+
+        suite = suite_of(options.names(self.schedule), options.names(self.policy))
+        target, thresholds = execution.open(), parse_thresholds(self.threshold)
+        return Testbed(target, execution.target, suite, execution.jobs, thresholds)
+
+
+def budget_seconds(written: str) -> float:
+    if not (seconds := options.quantity("--budget", written, "duration")):
+        raise BadInput("--budget: it must be more than 0")
+    return float(seconds)
+
+
+def default_folder(tree: Path, name: str) -> Path:
+    """Choose a folder for results outside the tree, since a kernel developer often works inside it."""
+    tree = tree.resolve()
+    return (Path(f"{tree}-memshift") if Path.cwd().is_relative_to(tree) else Path("results")) / name
 
 
 @with_groups("replace")
@@ -30,7 +67,6 @@ def try_(
     seed: options.Seed = 1,
 ) -> None:
     """Build a kernel with and without a change, and compare them. A regression exits 1."""
-    from memshift.regression.folders import default_folder
     from memshift.regression.try_patch import try_change
     from memshift.spec.kernel import load_kernel
 

@@ -1,4 +1,5 @@
 import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -28,15 +29,15 @@ def verify(
     results = [verification.verify(campaign, checked) for campaign in campaigns]
     damaged = any(result.faults for result in results)
     if as_json:
-        rows = [vars(result) | {"faults": [fault._asdict() for fault in result.faults]} for result in results]
-        print(json.dumps({"damaged": damaged, "campaigns": rows}, indent=1, default=str))
+        print(
+            json.dumps({"damaged": damaged, "campaigns": list(map(asdict, results))}, indent=1, default=str)
+        )
     else:
         for result in results:
             for line in (_summary(result), *(f"  {fault.path}: {fault.what}" for fault in result.faults)):
                 print(printable(line))
-        print(
-            f"There is damage. {REPAIR}, and keeps every whole trial." if damaged else "No damage was found."
-        )
+        advice = f"There is damage. {REPAIR}, and keeps every whole trial."
+        print(advice if damaged else "No damage was found.")
     raise typer.Exit(int(damaged))
 
 

@@ -3,13 +3,12 @@
 import math
 from bisect import bisect_left, bisect_right
 from dataclasses import replace
-from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from memshift.derive import job_metrics, jobs
+from memshift.derive import jobs
 from memshift.derive import raw as raw_files
 from memshift.derive.cache import CacheCounters
 from memshift.derive.cross_check import check_cpu
@@ -31,7 +30,7 @@ METRICS = ("throughput", "errors", *LATENCIES, "accessed_bytes", *LEVELS, *TOTAL
 SUMMARY = (
     *("oom_kills", "missed_samples", "cpu_busy", "policy_cpu_s", "agent_cpu_s"),
     *("deepest_dip", "dip_recovery_s", "active_memory_lost_bytes"),
-    *job_metrics.METRICS,
+    *jobs.METRICS,
 )
 
 DEATHS = ("oom", "stall", "died")
@@ -54,21 +53,13 @@ class Measurement:
         self.jobs = jobs.jobs(spec, raw)
         self.phase_at = [phase for phase in spec.phases for _ in range(phase.duration)]
         self.runs = {tenant.name: raw_files.runs(raw, tenant) for tenant in self.tenants}
-        self.work = {
-            tenant.name: work_by_second(
-                self.runs[tenant.name],
-                [phase.load[tenant.name].offered for phase in self.phase_at],
-                tenant.slo if spec.objective == "slo" else None,
-            )
-            for tenant in self.tenants
-        }
-
-    @cached_property
-    def _backlogs(self) -> dict[str, list[float]]:
-        return {
-            name: backlogs(seconds, [phase.load[name].offered for phase in self.phase_at])
-            for name, seconds in self.work.items()
-        }
+        self.work: dict[str, list[Second]] = {}
+        self.backlogs: dict[str, list[float]] = {}
+        for tenant in self.tenants:
+            offered = [phase.load[tenant.name].offered for phase in self.phase_at]
+            slo = tenant.slo if spec.objective == "slo" else None
+            self.work[tenant.name] = work_by_second(self.runs[tenant.name], offered, slo)
+            self.backlogs[tenant.name] = backlogs(self.work[tenant.name], offered)
 
     def samples(self) -> list[Row]:
         return [
@@ -97,7 +88,7 @@ class Measurement:
             "policy_cpu_s": self._growth(first, last, "policy_cpu_s"),
             "agent_cpu_s": self._growth(first, last, "agent_cpu_s"),
             **dips(self._service_phases(), samples),
-            **job_metrics.of_trial(self.jobs, self._available_memory()),
+            **jobs.of_trial(self.jobs, self._available_memory()),
             **self.cache.summary(samples),
         }
 
@@ -116,15 +107,13 @@ class Measurement:
         limit = tenant.slo.latency if tenant.slo and self.spec.objective == "slo" else None
         given = {"slack_ms": tenant.slack, "latency_limit_ms": limit}
         in_ms = {key: seconds * 1000 for key, seconds in given.items() if seconds is not None}
-        queue = {"backlog_s": self._backlogs[tenant.name][phase.start]} if tenant.program.continuous else {}
+        queue = {"backlog_s": self.backlogs[tenant.name][phase.start]} if tenant.program.continuous else {}
         return in_ms | queue | {"latency_from": tenant.program.latency_from}
 
     def _for_objective(self, tenant: str, phase: Phase) -> Row:
         """Return the columns that the objective needs, so that the phase table can be scored by itself."""
         if self.spec.objective == "makespan":
-            return {"objective": "makespan"} | job_metrics.for_scoring(
-                self.jobs, tenant, self._available_memory()
-            )
+            return {"objective": "makespan"} | jobs.for_scoring(self.jobs, tenant, self._available_memory())
         kills = self._reading(max(self.counters, default=0), "tenants", tenant, "oom_kills")
         killed = int(bool(kills) or tenant in self.broken)
         if self.spec.objective in ("throughput", "slo"):
@@ -207,17 +196,14 @@ class Measurement:
         before, after = self._reading(first, *keys), self._reading(last, *keys)
         if before is None or after is None:
             return None
-        return (
-            after - before
-            if (first, last) == (start, end)
-            else (after - before) * (end - start) / (last - first)
-        )
+        if (first, last) == (start, end):
+            return after - before
+        return (after - before) * (end - start) / (last - first)
 
     def _level(self, start: int, end: int, *keys: str) -> int | None:
         """Return the mean of the readings after `start`, each weighted by the time since the one before."""
-        times = self.sample_times[
-            bisect_right(self.sample_times, start) - 1 : bisect_right(self.sample_times, end)
-        ]
+        first, last = bisect_right(self.sample_times, start) - 1, bisect_right(self.sample_times, end)
+        times = self.sample_times[first:last]
         readings = [(self._reading(second, *keys), second - before) for before, second in pairwise(times)]
         known = [(reading, weight) for reading, weight in readings if reading is not None]
         return round(fmean(*zip(*known, strict=True))) if known else None

@@ -16,14 +16,13 @@ from memshift.errors import BadInput, CannotRun
 from memshift.files import read_json, write_json
 from memshift.images.kernels import DoesNotBuild
 from memshift.images.kernels.sources import git, resolve
-from memshift.regression.commits import Suspects, commit_title, commits_between
+from memshift.regression.commits import Levels, Suspects, commit_title, commits_between
 from memshift.regression.folders import claimed
-from memshift.regression.levels import Levels
 from memshift.regression.sequential_test import sequential_test, until_decided
 from memshift.regression.series import MAX_REPEATS, DoesNotBoot, Series, Testbed
 from memshift.report.comparison import words
-from memshift.report.comparison.files import check_every_form, write_every_form
-from memshift.report.text import plural
+from memshift.report.comparison.documents import check_every_form, write_every_form
+from memshift.report.text import plural, printable
 from memshift.spec.digest import digest
 from memshift.spec.kernel import Kernel, Source
 from memshift.spec.trial import derive_seed
@@ -33,16 +32,29 @@ log = logging.getLogger(__name__)
 STATE = "bisect.json"
 STEP_EVIDENCE = math.log(500)  # A step ends at these odds.
 TRIES_TO_BOOT = 2
+HEADLINES = {
+    "found": "The first bad commit, confirmed by fresh trials:",
+    "narrowed": "One of these commits is the first bad one; the trials could not tell them apart:",
+    "unconfirmed": "The search ended here, but fresh trials did not confirm it. The change may be gradual:",
+    "no change": "No change between the two commits was confirmed, so there is nothing to look for.",
+}
 
 
 @dataclass(frozen=True)
 class Outcome:
-    result: str
-    """It is found, narrowed (to commits that cannot be told apart), unconfirmed, or no change."""
+    result: str  # It is a key of `HEADLINES`.
     change: str = ""
     suspects: list[dict[str, str]] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
     tested: int = 0
+
+    def as_text(self, out: Path) -> str:
+        lines = [HEADLINES[self.result], *(f"  {suspect['title']}" for suspect in self.suspects)]
+        if self.change:
+            lines.append(f"Between the two ends: {self.change}")
+        lines += [f"Skipped {commit[:12]}: {why}" for commit, why in self.skipped.items()]
+        lines.append(f"The comparison: {out / ('check.txt' if self.suspects else 'ends.txt')}")
+        return "\n".join(map(printable, lines))
 
 
 @dataclass
@@ -56,12 +68,7 @@ class Bisection:
     state: dict[str, Any] = field(default_factory=dict)
 
     def run(
-        self,
-        good: str,
-        bad: str,
-        first_parent: bool = False,
-        metric: str | None = None,
-        skip: Collection[str] = (),
+        self, good: str, bad: str, first_parent: bool, metric: str | None, skip: Collection[str]
     ) -> Outcome:
         good, bad = resolve(self.repository, good), resolve(self.repository, bad)
         parents = commits_between(self.repository, good, bad, first_parent)
@@ -204,9 +211,8 @@ class Bisection:
 
     def _series(self, testbed: Testbed, commit: str, purpose: str) -> AbstractContextManager[Series]:
         kernel = replace(self.kernel, name=commit[:12], source=Source(git=str(self.repository), ref=commit))
-        return testbed.series(
-            kernel, self.out / purpose / commit[:12], derive_seed(self.seed, purpose, commit)
-        )
+        seed = derive_seed(self.seed, purpose, commit)
+        return testbed.series(kernel, self.out / purpose / commit[:12], seed)
 
 
 def _clarity(change: Change) -> tuple[bool, bool, float]:

@@ -1,10 +1,14 @@
-"""The commits between a good one and a bad one, and how likely each is to be the first bad one."""
+"""The commits between a good one and a bad one, and the odds that trials give each of being the culprit."""
 
+import math
 from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
+from memshift.analysis.comparison import Change, Key
 from memshift.analysis.statistics import Floats
 from memshift.errors import BadInput
 from memshift.images.kernels.sources import git
@@ -12,6 +16,8 @@ from memshift.images.kernels.sources import git
 MAX_COMMITS = 30_000  # Each is weighed against all its ancestors.
 # The search ends when every commit that can be tested is this close to being surely good or surely bad.
 MAX_ERROR = 0.01
+# A probe of a knob does not depend on the seed.
+PROBE_ERROR = 0.01
 
 
 def commits_between(repository: Path, good: str, bad: str, first_parent: bool) -> dict[str, list[str]]:
@@ -29,6 +35,42 @@ def commits_between(repository: Path, good: str, bad: str, first_parent: bool) -
 
 def commit_title(repository: Path, commit: str) -> str:
     return git(repository, "log", "-1", "--abbrev=12", '--format=%h ("%s")', commit).strip()
+
+
+@dataclass(frozen=True)
+class Levels:
+    """The good and the bad level. A trial counts only by the side of their midpoint that it falls on.
+
+    A collapse then weighs no more than any other trial, and a build that is a little off its level no less.
+    """
+
+    key: Key
+    verdict: str
+    good: float
+    bad: float
+    misleading: tuple[float, float]
+    """The share of the good commit's trials that look bad, and the reverse."""
+
+    @classmethod
+    def of(cls, change: Change, good: Floats, bad: Floats) -> Self:
+        means = float(good.mean()), float(bad.mean())
+        wrong = _looks_bad(good, *means), ~_looks_bad(bad, *means)
+        # Add half a trial on each side, since a few that agree do not show that all would.
+        first, second = ((float(each.sum()) + 0.5) / (len(each) + 1) for each in wrong)
+        if change.key.metric == "unsupported" and abs(change.change) == 1:
+            first = second = PROBE_ERROR
+        return cls(change.key, change.verdict, *means, (first, second))
+
+    def evidence(self, values: list[float]) -> float:
+        """Return the log likelihood ratio of these trials, positive for the bad level."""
+        false_bad, false_good = self.misleading
+        bad = int(_looks_bad(np.array(values), self.good, self.bad).sum())
+        for_bad, for_good = math.log((1 - false_good) / false_bad), math.log((1 - false_bad) / false_good)
+        return bad * for_bad - (len(values) - bad) * for_good
+
+
+def _looks_bad(values: Floats, good: float, bad: float) -> np.ndarray:
+    return np.asarray(abs(values - bad) < abs(values - good))
 
 
 class Suspects:

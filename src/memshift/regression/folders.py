@@ -8,12 +8,6 @@ from memshift.errors import BadInput, CannotRun
 from memshift.locks import LOCK, exclusive
 
 
-def default_folder(tree: Path, name: str) -> Path:
-    """Choose a folder for results outside the tree, since a kernel developer often works inside it."""
-    tree = tree.resolve()
-    return (Path(f"{tree}-memshift") if Path.cwd().is_relative_to(tree) else Path("results")) / name
-
-
 @contextmanager
 def claimed(folder: Path, *marks: str) -> Iterator[None]:
     """Lock the folder against other commands. It must be new or empty, or hold one of the `marks`."""

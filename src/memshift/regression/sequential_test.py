@@ -76,8 +76,11 @@ def sequential_test(
         if rule(comparison):
             return comparison
         if base.repeats < repeats:
-            return _stopped(comparison, "The time budget ended before the comparison was decided.")
-    return _stopped(comparison, f"{MAX_REPEATS} trials a side did not decide the comparison.")
+            why = "The time budget ended before the comparison was decided."
+            break
+    else:
+        why = f"{MAX_REPEATS} trials a side did not decide the comparison."
+    return replace(comparison, warnings=[why, *comparison.warnings])
 
 
 def _lost_outright(base: Series, new: Series, rule: Rule) -> bool:
@@ -93,7 +96,3 @@ def _lost_outright(base: Series, new: Series, rule: Rule) -> bool:
     for change in losses().changes:
         (new if change.change > 0 else base).run_ahead(change.key, ENOUGH_LOSSES[change.key.metric])
     return rule(losses())
-
-
-def _stopped(comparison: Comparison, why: str) -> Comparison:
-    return replace(comparison, warnings=[why, *comparison.warnings])

@@ -17,7 +17,7 @@ from memshift.campaign.preflight import Request, preflight
 from memshift.campaign.run import Campaign, open_campaign
 from memshift.errors import BadInput, CannotRun
 from memshift.records import TrialRecord, input_values
-from memshift.sides import campaign_side
+from memshift.results.campaign import Results
 from memshift.spec.controls import CONTROLS
 from memshift.spec.digest import digest
 from memshift.spec.kernel import Kernel
@@ -26,8 +26,6 @@ from memshift.targets.base import Target
 log = logging.getLogger(__name__)
 
 DEFAULT_KERNEL = "lean-6.12"
-DEFAULT_SCHEDULES = ["comeback"]
-DEFAULT_POLICIES = ["stock", "low"]
 MAX_REPEATS = 40
 
 
@@ -85,7 +83,7 @@ class Series:
         raise CannotRun(f"no trial of {self.name} could run: {self._failure(records[0])}")
 
     def side(self) -> Side:
-        side = campaign_side(self.campaign.folder.path, self.name, self._asked)
+        side = Results(self.campaign.folder.path, self._asked).side(self.name)
         # The kernel's name in the campaign is only the folder's, and a comparison's rows have none.
         records = [record.model_copy(update={"kernel": ""}) for record in side.records]
         return replace(renamed(side, "kernel", ""), records=records)
@@ -161,4 +159,4 @@ class Testbed:
 
 
 def suite_of(schedules: list[str], policies: list[str]) -> Suite:
-    return load_suite(schedules or DEFAULT_SCHEDULES, policies or DEFAULT_POLICIES, MAX_REPEATS)
+    return load_suite(schedules or ["comeback"], policies or ["stock", "low"], MAX_REPEATS)

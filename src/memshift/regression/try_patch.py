@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from memshift.analysis.comparison import Comparison
-from memshift.campaign.folder_check import check_folder
+from memshift.campaign.preflight import check_folder
 from memshift.errors import BadInput
 from memshift.images.kernels.sources import git, resolve
 from memshift.locks import LOCK
@@ -14,7 +14,7 @@ from memshift.regression.folders import claimed
 from memshift.regression.patches import read_patches
 from memshift.regression.sequential_test import sequential_test, until_decided
 from memshift.regression.series import Testbed
-from memshift.report.comparison.files import check_every_form, remove_every_form, write_every_form
+from memshift.report.comparison.documents import check_every_form, remove_every_form, write_every_form
 from memshift.results.folder import INDEX
 from memshift.spec.kernel import Kernel, Source
 from memshift.spec.trial import derive_seed
@@ -59,13 +59,10 @@ def _compared(
 
 
 def _patched(kernel: Kernel, change: Path, scratch: Path) -> Kernel:
-    patches = read_patches(change)
-    name = change.resolve().name
-    files = [
-        scratch / (f"{name}, part {n}" if len(patches) > 1 else name) for n in range(1, len(patches) + 1)
-    ]
-    for file, patch in zip(files, patches, strict=True):
-        file.write_bytes(patch)
+    patches, name, files = read_patches(change), change.resolve().name, []
+    for number, patch in enumerate(patches, 1):
+        files.append(scratch / (f"{name}, part {number}" if len(patches) > 1 else name))
+        files[-1].write_bytes(patch)
     return replace(kernel, name=f"{kernel.name} + {name}", patches=kernel.patches + files)
 
 

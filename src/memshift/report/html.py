@@ -12,7 +12,7 @@ from memshift.report.study import Group, Study, from_results
 from memshift.report.sweep_plot import curves
 from memshift.report.timelines import SAMPLED, timelines
 from memshift.results.campaign import Results
-from memshift.results.derived import REPORT
+from memshift.results.folder import REPORT
 
 
 def write_report(results: Results, path: Path | None = None) -> Path:

@@ -15,7 +15,7 @@ from memshift.analysis.statistics import Floats
 from memshift.errors import BadInput
 from memshift.report.drawing import GREY, INK, SHADE, encode, house_style, label, series_style
 from memshift.report.study import Group, Study
-from memshift.results.derived import REPORT
+from memshift.results.folder import REPORT
 from memshift.spec.controls import CONTROLS
 
 CONTROL_STYLES = {"partition": {"color": GREY, "marker": "s"}, "ample": {"color": INK, "marker": "p"}}

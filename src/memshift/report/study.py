@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -10,11 +11,14 @@ from memshift.analysis.contest import GROUP
 from memshift.analysis.objectives import objective_named
 from memshift.analysis.objectives.base import Objective
 from memshift.analysis.phase_table import read_phase_table
-from memshift.analysis.scores import score, score_trials, with_slack
+from memshift.analysis.scores import SCORES, score, score_trials, with_slack
 from memshift.errors import BadInput
 from memshift.records import Index, PolicyEntry, Row
-from memshift.report.text import printable
+from memshift.report.text import for_json, printable
 from memshift.results.campaign import Results
+
+PARTS = {"mean": "", "low": "_low", "high": "_high", "worst": "_worst"}
+COUNTS = ("collapses", "oom_kills", *marks.LOST)
 
 
 @dataclass(frozen=True)
@@ -68,10 +72,7 @@ def open_study(source: Path, slack_ms: float | None = None, update: bool = False
     if source.is_dir():
         return from_results(Results(source, update=update), slack_ms)
     phases = with_slack(read_phase_table(source), slack_ms)
-    try:
-        scores = score(phases)
-    except BadInput as error:
-        raise BadInput(_for_terminal(f"{source}: {error}")) from error
+    scores = _score(source, phases)
     groups = _groups(scores, marks.scored_rows(phases), marks.listed_trials(phases), Index(trials=[]))
     return Study(source, scores, groups)
 
@@ -79,16 +80,19 @@ def open_study(source: Path, slack_ms: float | None = None, update: bool = False
 def from_results(results: Results, slack_ms: float | None = None) -> Study:
     unfinished = "".join(warnings.about_campaign(results.index, results.trials))
     phases = with_slack(results.phases, slack_ms)
-    try:
-        scores = score(phases, results.trials)
-    except BadInput as error:
-        raise BadInput(_for_terminal(f"{results.folder}: {error}\n{unfinished}")) from error
+    scores = _score(results.folder, phases, results.trials, unfinished)
     groups = _groups(scores, phases, results.trials, results.index)
     return Study(results.folder, scores, groups, unfinished, results)
 
 
-def _for_terminal(message: str) -> str:
-    return "\n".join(map(printable, message.rstrip().split("\n")))
+def _score(
+    source: Path, phases: pd.DataFrame, trials: pd.DataFrame | None = None, note: str = ""
+) -> pd.DataFrame:
+    try:
+        return score(phases, trials)
+    except BadInput as error:
+        lines = f"{source}: {error}\n{note}".rstrip().split("\n")
+        raise BadInput("\n".join(map(printable, lines))) from error
 
 
 def _groups(scores: pd.DataFrame, phases: pd.DataFrame, trials: pd.DataFrame, index: Index) -> list[Group]:
@@ -105,3 +109,19 @@ def _select(table: pd.DataFrame, schedule: str, kernel: str) -> pd.DataFrame:
         if column in table:
             table = table[table[column] == name]
     return table
+
+
+def as_document(study: Study) -> Row:
+    """Return what `memshift score --json` prints."""
+    found = [f"{group.title}: {warning}" for group in study.groups for warning in group.warnings]
+    return {
+        "scores": [_entry(row) for row in study.scores.to_dict("records")],
+        "complete": not study.unfinished,
+        "warnings": [study.unfinished, *found] if study.unfinished else found,
+    }
+
+
+def _entry(row: dict[Any, Any]) -> Row:
+    known = for_json({**row, **{key: int(row[key]) for key in COUNTS if pd.notna(row[key])}})
+    scores = {name: {part: known.pop(name + end) for part, end in PARTS.items()} for name in SCORES}
+    return {**{key: known.pop(key) for key in ("schedule", "kernel", "policy", "trials")}, **scores, **known}

@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from memshift import versions
+from memshift.analysis.comparison import Side
 from memshift.analysis.scores import score, with_slack
-from memshift.derive import cache, job_metrics
+from memshift.derive import cache, jobs
 from memshift.derive import raw as raw_files
 from memshift.derive.trials import SAMPLES
 from memshift.records import NAMES, Row
@@ -121,7 +122,7 @@ class Results:
     def job_memory(self) -> pd.DataFrame:
         """The usage and limit of each job that holds memory, a few times a second."""
         values = ("t", "usage_bytes", "limit_bytes")
-        return self._log_table("job-memory", job_metrics.readings, ("tenant",), values)
+        return self._log_table("job-memory", jobs.readings, ("tenant",), values)
 
     def _log_table(
         self, stream: str, read: Callable[[list[Row]], list[Row]], texts: Sequence[str], values: Sequence[str]
@@ -140,3 +141,7 @@ class Results:
     def scores(self, slack_ms: float | None = None) -> pd.DataFrame:
         """Return a row for each schedule, kernel and policy. `slack_ms` replaces every tenant's slack."""
         return score(with_slack(self.phases, slack_ms), self.trials)
+
+    def side(self, name: str) -> Side:
+        """Return the campaign as one side of a comparison."""
+        return Side(name, self.phases, self.trials, self.index, self.records)

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from memshift.files import flush, write_whole
@@ -33,10 +33,12 @@ def write_checksums(trial: Path) -> None:
             flush(path)
 
 
-def forget(trial: Path, unwanted: Callable[[str], bool]) -> None:
+def forget(trial: Path, unwanted: Collection[str]) -> None:
     """Take files off the list, so that they can be deleted."""
     if sums := listed(trial):
-        write_whole(trial / CHECKSUMS, format_list({name: sums[name] for name in sums if not unwanted(name)}))
+        write_whole(
+            trial / CHECKSUMS, format_list({name: sums[name] for name in sums if name not in unwanted})
+        )
 
 
 def listed(trial: Path) -> dict[str, str]:

@@ -11,11 +11,10 @@ import pandas as pd
 from memshift.derive import raw as raw_files
 from memshift.errors import BadInput
 from memshift.files import read_json
-from memshift.records import Entry, TrialRecord
+from memshift.records import Entry
 from memshift.results import checksums
 from memshift.results.checksums import CHECKSUMS, RECORD
 from memshift.results.folder import CampaignFolder, Damaged, read_record
-from memshift.results.tables import table_texts
 
 
 def trial_fault(folder: CampaignFolder, trial_id: str, entry: Entry | None = None) -> str | None:
@@ -66,15 +65,9 @@ def _is_pruned(trial: Path) -> bool:
     return False
 
 
-def table_faults(folder: CampaignFolder, records: list[TrialRecord]) -> dict[str, str]:
-    """Find the CSV files that disagree with the trials. A column that one release lacks is no fault."""
-    texts = {name: text for name, text in table_texts(records).items() if (folder.path / name).is_file()}
-    faults = {name: table_fault(read_table(folder.path / name), text) for name, text in texts.items()}
-    return {name: fault for name, fault in faults.items() if fault}
-
-
-def table_fault(text: str, right_text: str) -> str | None:
-    stored, right = _rows(text), _rows(right_text)
+def table_fault(file: Path, right_text: str) -> str | None:
+    """Say how a CSV file disagrees with the trials. A column that one release lacks is no fault."""
+    stored, right = _rows(read_table(file)), _rows(right_text)
     if stored and "status" not in stored[0]:  # such a phase table has no rows for lost trials
         right = [row for row in right if row.get("status", "ok") == "ok"]
     columns = [column for column in stored[0] if column in right[0]] if stored and right else []

@@ -14,18 +14,28 @@ from memshift.errors import BadInput, CannotRun
 from memshift.files import flush, read_json, write_json
 from memshift.locks import LOCK, exclusive
 from memshift.logins import without_logins
-from memshift.outputs import shelve
+from memshift.outputs import Output, shelve
 from memshift.records import Entry, Index, Row, TrialRecord
 from memshift.results import checksums, format_1
 from memshift.results.checksums import RECORD
-from memshift.results.derived import PAGE, REPORT, TABLE, TABLES
 from memshift.spec.digest import digest
 from memshift.versions import FORMAT
 
 INDEX = "campaign.json"
+TABLES = ("phases.csv", "trials.csv", "jobs.csv")
+PAGE = "report.html"
 # A command writes or removes these once it has the folder's lock.
 HIDDEN = (".unfinished", ".incoming", ".cache-entries", ".grid5000")
 REPAIR = "The command that ran the campaign repairs it"
+
+
+def _is_earlier_report(path: Path) -> bool:
+    in_campaign = path.name == PAGE and (path.parent / "trials").is_dir()
+    return in_campaign and path.is_file() and b": memshift report</title>" in path.read_bytes()
+
+
+TABLE = Output("table")
+REPORT = Output("report", inherited=_is_earlier_report)
 
 
 class Damaged(BadInput):

@@ -2,12 +2,11 @@
 
 import pandas as pd
 
-from memshift.derive import cache, job_metrics, jobs
+from memshift.derive import cache, jobs
 from memshift.derive.measure import METRICS, SUMMARY
 from memshift.files import csv_text
 from memshift.records import LABELS, NAMES, Row, TrialRecord
-from memshift.results.derived import TABLE
-from memshift.results.folder import CampaignFolder
+from memshift.results.folder import TABLE, CampaignFolder
 
 TRIAL_TEXT = ("status", "reason", "clock", "node", "accelerator", "kernel_release", "lru")
 TRIAL_FIGURES = ("cpus", "machine_memory_bytes", *SUMMARY, "actions", "wall_s")
@@ -71,7 +70,7 @@ def _latency_limit(schedule: Row, tenant: str) -> Row:
 def jobs_table(records: list[TrialRecord]) -> pd.DataFrame:
     """Return a row for each batch job, with a column for each counter of its tool."""
     ran = [(record, job) for record in records for job in record.jobs]
-    usage = [name for name in job_metrics.JOB_COLUMNS if any(name in job for _, job in ran)]
+    usage = [name for name in jobs.JOB_COLUMNS if any(name in job for _, job in ran)]
     counters = (name for _, job in ran for name in job["counters"])
     columns = dict.fromkeys([*LABELS, "trial", *jobs.COLUMNS, *usage, *counters])
     rows = [job["counters"] | record.labels | {"trial": record.trial} | job for record, job in ran]

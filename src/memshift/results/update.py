@@ -87,8 +87,5 @@ def _obstacle(folder: CampaignFolder, record: TrialRecord) -> str | None:
     trial = folder.trial(record.trial)
     if checksums.fault(trial):
         return "their files are damaged, as `memshift verify` shows"
-    return (
-        None
-        if set(recorded_files(trial)) <= checksums.listed(trial).keys()
-        else "their raw files were pruned"
-    )
+    pruned = set(recorded_files(trial)) - checksums.listed(trial).keys()
+    return "their raw files were pruned" if pruned else None

@@ -22,7 +22,7 @@ from memshift.node.outcomes import Ending
 from memshift.node.policies.controller import Observation, Reading, Reclaim
 from memshift.node.policies.plugin import policy_class
 from memshift.results.checksums import write_checksums
-from memshift.results.derived import REPORT
+from memshift.results.folder import REPORT
 from memshift.spec.digest import digest
 from tests.campaign.stand_in import StandIn
 

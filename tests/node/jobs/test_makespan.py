@@ -8,7 +8,7 @@ import pytest
 
 from memshift.analysis.phase_table import read_phase_table
 from memshift.analysis.scores import score
-from memshift.derive import job_metrics
+from memshift.derive import jobs
 from memshift.errors import BadInput
 
 # The second job arrives at 50 s, so the makespans are 1250, 470 and 860 s.
@@ -126,13 +126,13 @@ def test_memory_is_integrated_only_while_a_job_holds_it(tmp_path):
     }
     for name, rows in logs.items():
         (tmp_path / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    job = job_metrics.of_job(job_metrics.lives(tmp_path)["a"], most=400 * 4096)
+    job = jobs.of_job(jobs.lives(tmp_path)["a"], most=400 * 4096)
     assert job == {
         **{"admitted_s": 2, "pauses": 0, "suspensions": 1},
         **{"usage_page_s": 1500, "reserved_page_s": 5000, "utilisation": 0.375},
     }
     job |= {"outcome": "finished", "start_s": 0, "elapsed_s": 32}
     later = job | {"start_s": 20, "elapsed_s": 40, "utilisation": 0.625}
-    metrics = job_metrics.of_trial([job, later], memory=200 * 4096)
+    metrics = jobs.of_trial([job, later], memory=200 * 4096)
     assert metrics == {"tset_s": 60, "ajtt_s": 36, "mem_util": 0.5, "tmtp_page_s": 10000, "ahmu": 0.25}
-    assert set(job_metrics.of_trial([job, later | {"outcome": "oom"}], 1).values()) == {None}
+    assert set(jobs.of_trial([job, later | {"outcome": "oom"}], 1).values()) == {None}

@@ -49,9 +49,8 @@ def agreement(original: Side, rerun: Side) -> Agreement:
     details = comparison.differences if comparison else []
     set_up = list(dict.fromkeys([*(f"{name} differs" for name in changed), *details]))
 
-    if not judged or any(
-        new.status in ("failed", "unsupported") and not _same(old, new) for old, new in pairs
-    ):
+    lost = any(new.status in ("failed", "unsupported") and not _same(old, new) for old, new in pairs)
+    if lost or not judged:
         verdict = "incomplete"
     elif identical == len(judged):
         verdict, comparison = "identical", None

@@ -69,22 +69,18 @@ class Archive:
             raise BadInput(f"{path} was not written by `memshift export`: it has no {CHECKSUMS}")
         if self._files[CHECKSUMS].file_size > 2 * _index_limit(limit):
             raise BadInput(f"{path}: its {CHECKSUMS} is too long for the files that it holds")
-        content, self._expected = io.BytesIO(), dict[str, str]()
+        content, self.sums = io.BytesIO(), dict[str, str]()
         self._extract(CHECKSUMS, content)
         self.checksums = content.getvalue()
-        self._expected = parse_list(self.checksums.decode())
-        if unmatched := (self._expected.keys() ^ self._files.keys()) - {CHECKSUMS}:
-            fault = "is missing" if min(unmatched) in self._expected else "has no checksum"
+        self.sums = parse_list(self.checksums.decode())
+        if unmatched := (self.sums.keys() ^ self._files.keys()) - {CHECKSUMS}:
+            fault = "is missing" if min(unmatched) in self.sums else "has no checksum"
             raise BadInput(f"{path} is damaged, or was changed: {min(unmatched)!r} {fault}")
-
-    @property
-    def names(self) -> list[str]:
-        return list(self._expected)
 
     def is_whole(self) -> bool:
         """Return whether every file matches its checksum."""
         with Path(os.devnull).open("wb") as nowhere:
-            return all(self._extract(name, nowhere) for name in self._expected)
+            return all(self._extract(name, nowhere) for name in self.sums)
 
     def unpack(self, folder: Path) -> None:
         """Unpack into a new folder, which can hold no link for a name to lead through."""
@@ -105,7 +101,7 @@ class Archive:
     def _extract(self, name: str, target: IO[bytes]) -> bool:
         """Copy a file in chunks, which bounds its size, and return whether its checksum matches."""
         with self._packed.open(name) as source:
-            return _copy(source, target) == self._expected.get(name) or name == CHECKSUMS
+            return _copy(source, target) == self.sums.get(name) or name == CHECKSUMS
 
     def _plain_files(self) -> dict[str, zipfile.ZipInfo]:
         files: dict[str, zipfile.ZipInfo] = {}

@@ -21,8 +21,7 @@ from memshift.outputs import Output, recorded_names
 from memshift.results import checksums
 from memshift.results.checksums import RECORD
 from memshift.results.damage import trial_fault
-from memshift.results.derived import PAGE, REPORT
-from memshift.results.folder import CampaignFolder, Damaged
+from memshift.results.folder import PAGE, REPORT, CampaignFolder, Damaged
 from memshift.results.tables import table_texts
 from memshift.spec.catalogue import Kind
 from memshift.spec.contents import Contents, data_in, fit_to_publish
@@ -78,9 +77,8 @@ def export_campaign(campaign: Path, archive: Path) -> tuple[int, list[str]]:
 def _report(folder: CampaignFolder, trials: list[str]) -> dict[str, Path]:
     if not (report := folder.path / PAGE).is_file():
         return {}
-    if not REPORT.owns(report) and (
-        report.name in recorded_names(folder.path) or not REPORT.inherited(report)
-    ):
+    earlier = report.name not in recorded_names(folder.path) and REPORT.inherited(report)
+    if not REPORT.owns(report) and not earlier:
         log.warning(f"Left out {report}, which is not as memshift wrote it")
         return {}
     if report.stat().st_mtime < max((folder.trial(trial) / RECORD).stat().st_mtime for trial in trials):
@@ -93,8 +91,8 @@ def _is_export_of(archive: Path, folder: CampaignFolder) -> bool:
     """Say whether an archive passes its checksums, and holds no trial that the campaign lacks."""
     try:
         with open_archive(archive, sys.maxsize) as earlier:
-            trials = {name.split("/")[1] for name in earlier.names if name.startswith("trials/")}
-            return MANIFEST in earlier.names and trials <= set(folder.stored_ids()) and earlier.is_whole()
+            trials = {name.split("/")[1] for name in earlier.sums if name.startswith("trials/")}
+            return MANIFEST in earlier.sums and trials <= set(folder.stored_ids()) and earlier.is_whole()
     except BadInput:
         return False
 

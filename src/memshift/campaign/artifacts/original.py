@@ -14,7 +14,6 @@ from memshift.records import Index
 from memshift.results.campaign import Results
 from memshift.results.checksums import CHECKSUMS
 from memshift.results.folder import CampaignFolder, Damaged
-from memshift.sides import side_of
 from memshift.spec import units
 
 FOLDER = "original"
@@ -33,7 +32,7 @@ def _read(folder: Path, archive: Path) -> Results:
         for name in {index.target, index.clock, *names}:
             units.name(name)
         policies = {name for name, policy in index.policies.items() if policy.mechanisms}
-        if not side_of(results, "original").groups or not {record.policy for record in records} <= policies:
+        if not results.side("original").groups or not {record.policy for record in records} <= policies:
             raise ValueError("it lacks trials or policies")
         if len({record.title for record in records}) < len(records):
             raise ValueError("it holds a trial twice")
@@ -55,26 +54,22 @@ def unpacked(archive: Archive, out: Path) -> Iterator[Results]:
     out.mkdir(parents=True, exist_ok=True)
     # Lock the folder itself, since a refusal must leave no lock file behind.
     with exclusive(out, CannotRun(f"another memshift is using {out}: wait, or choose another --out")):
-        yield from _unpack(archive, out, made, in_use)
-
-
-def _unpack(archive: Archive, out: Path, made: list[Path], in_use: BadInput) -> Iterator[Results]:
-    folder, draft = out / FOLDER, out / f".memshift-{FOLDER}"
-    resuming = (folder / CHECKSUMS).is_file() and (folder / CHECKSUMS).read_bytes() == archive.checksums
-    if not resuming and set(out.iterdir()) - {draft}:
-        raise in_use
-    try:
-        if not resuming:
-            shutil.rmtree(draft, ignore_errors=True)
-            archive.unpack(draft)
-            draft.rename(folder)
-        yield _read(folder, archive.path)
-    except BaseException:
-        for path in () if resuming else (draft, folder):
-            shutil.rmtree(path, ignore_errors=True)
-        with suppress(OSError):
-            for path in made:
-                path.rmdir()
-        raise
-    if not CampaignFolder(out).exists():
-        CampaignFolder(out).write(Index(schedules={}, kernels={}, policies={}, trials=[]))
+        folder, draft = out / FOLDER, out / f".memshift-{FOLDER}"
+        resuming = (folder / CHECKSUMS).is_file() and (folder / CHECKSUMS).read_bytes() == archive.checksums
+        if not resuming and set(out.iterdir()) - {draft}:
+            raise in_use
+        try:
+            if not resuming:
+                shutil.rmtree(draft, ignore_errors=True)
+                archive.unpack(draft)
+                draft.rename(folder)
+            yield _read(folder, archive.path)
+        except BaseException:
+            for path in () if resuming else (draft, folder):
+                shutil.rmtree(path, ignore_errors=True)
+            with suppress(OSError):
+                for path in made:
+                    path.rmdir()
+            raise
+        if not CampaignFolder(out).exists():
+            CampaignFolder(out).write(Index(schedules={}, kernels={}, policies={}, trials=[]))

@@ -30,8 +30,8 @@ log = logging.getLogger(__name__)
 def replay(
     original: Results,
     consent: Callable[[list[str]], None],
-    own_schedules: Iterable[str] = (),
-    own_kernels: Iterable[str] = (),
+    own_schedules: Iterable[str],
+    own_kernels: Iterable[str],
 ) -> Plan:
     """Return the plan. `consent` is told of any code of the archive's own, and raises to refuse it."""
     entries = original.records
@@ -71,22 +71,19 @@ def _sources(
     """Return those that this machine supplies, and the archive's file for each of the others."""
     names = list(dict.fromkeys(getattr(entry, kind.singular) for entry in original.records))
     supplied: dict[str, Named] = {}
+    option = f"--{kind.singular}"
     for own in map(load, references):
         name = names[0] if len(names) == 1 else own.name
         if name not in names:
-            raise BadInput(
-                f"--{kind.singular} stands in for its namesake: {unknown(kind.singular, name, names)}"
-            )
+            raise BadInput(f"{option} stands in for its namesake: {unknown(kind.singular, name, names)}")
         if name in supplied:
-            raise BadInput(f"--{kind.singular} is given twice for {name!r}")
+            raise BadInput(f"{option} is given twice for {name!r}")
         supplied[name] = replace(own, name=name)
     files = {name: source_file(original.folder, kind, name) for name in names if name not in supplied}
     for name in [name for name, file in files.items() if not file.is_file()]:
         # Only a bare name is looked up, since the archive must not choose a path or a parameter.
         if name not in catalogue.entries(kind):
-            raise BadInput(
-                f"the archive lacks the {kind.singular} {name!r}: give it with --{kind.singular} FILE"
-            )
+            raise BadInput(f"the archive lacks the {kind.singular} {name!r}: give it with {option} FILE")
         log.warning(f"The archive lacks the {kind.singular} {name!r}, so this catalogue's is used")
         supplied[name] = load(name)
         del files[name]
@@ -105,11 +102,9 @@ def _loaded(kind: Kind, name: str, load: Callable[[str], Named], file: Path) -> 
 
 def _policy(name: str, described: PolicyEntry) -> Policy:
     policy = Policy(name, described.about, described.mechanisms, described.written)
-    for part in policy.mechanisms:
-        if part.name not in mechanism_names():
-            raise BadInput(
-                f"the archive's policy {name!r} has an {unknown('mechanism', part.name, mechanism_names())}"
-            )
+    if strays := [part.name for part in policy.mechanisms if part.name not in mechanism_names()]:
+        fault = unknown("mechanism", strays[0], mechanism_names())
+        raise BadInput(f"the archive's policy {name!r} has an {fault}")
     try:
         for part in policy.mechanisms:
             check_ranges(mechanism(part.name), part.params)

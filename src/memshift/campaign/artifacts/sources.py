@@ -121,9 +121,8 @@ def _workload(kept: _Copy, workload: Workload) -> str:
     moved = copy.deepcopy(written)
     if workload.image:
         kind = "root" if workload.image.is_dir() else "data"
-        moved["image"] = "../../" + kept.note(
-            workload.image, f"images/{workload.name}.tar", kind, workload.included_in_image
-        )
+        image = kept.note(workload.image, f"images/{workload.name}.tar", kind, workload.included_in_image)
+        moved["image"] = f"../../{image}"
     for index, tool in enumerate(workload.tools):
         if tool.folder.parent != TOOLS:
             moved["tools"][index] = "../../" + kept.take(tool.contents, f"tools/{tool.name}")

@@ -54,11 +54,8 @@ def in_schedule(file: Path) -> Iterator[str]:
         folder = within(file.parent, definition).resolve().parent
         shipped = catalogue.entries(Kind.WORKLOADS).get(folder.name)
         what = f"the workload {folder.name!r}"
-        if (
-            shipped
-            and digest(code_in(shipped.parent)) == digest(code_in(folder))
-            and not any(folder.rglob("__pycache__"))
-        ):
+        same = shipped and digest(code_in(shipped.parent)) == digest(code_in(folder))
+        if same and not any(folder.rglob("__pycache__")):
             known = load_workload(folder.name).definition
             allowed = {(key, value) for key, values in known.choices.items() for value in values}
             yield from _free_text(what, tenant.params, allowed | set(known.params.items()))

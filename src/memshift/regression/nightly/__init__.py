@@ -4,12 +4,13 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 
 from memshift.errors import BadInput, CannotRun
+from memshift.images import kernels
 from memshift.regression.folders import claimed
-from memshift.regression.nightly import notices, upstream
+from memshift.regression.nightly import notices
 from memshift.regression.nightly.config import Config
 from memshift.regression.nightly.history import BROKEN, INDEX, History, Night
 from memshift.regression.nightly.night import ROLES, NightRun
-from memshift.report.comparison.files import check_every_form
+from memshift.report.comparison.documents import check_every_form
 from memshift.report.comparison.trends import check_trends, write_trends
 
 
@@ -34,13 +35,11 @@ def run(config: Config) -> tuple[str, int]:
                 each.unsent = False
                 history.save()
         for old in history.prune(config.file.keep_raw):
-            upstream.release(config.kernel, history, old)
+            if config.kernel.source.package and old.revision:  # Its package leaves the build cache too.
+                kernels.refresh(history.kernel_of(old, config.kernel))
         _publish(config, history)
-        code = 0
-        if night.status == "alarm":
-            code = 1
-        elif night.status in BROKEN or any(each.unsent for each in history.nights):
-            code = CannotRun.exit_code
+        broken = night.status in BROKEN or any(each.unsent for each in history.nights)
+        code = 1 if night.status == "alarm" else CannotRun.exit_code if broken else 0
         return notices.report(config, history, night), code
 
 
@@ -75,6 +74,5 @@ def _open(config: Config) -> History:
 
 def _publish(config: Config, history: History) -> None:
     history.save()
-    write_trends(
-        history.path, config.name, config.file.about, list(map(asdict, history.nights)), history.baselines
-    )
+    nights = list(map(asdict, history.nights))
+    write_trends(history.path, config.name, config.file.about, nights, history.baselines)

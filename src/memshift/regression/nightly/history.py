@@ -2,7 +2,7 @@
 
 import logging
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from memshift.errors import BadInput
 from memshift.files import read_json, write_json
 from memshift.results import checksums
 from memshift.spec.digest import file_digest
+from memshift.spec.kernel import Kernel, Source
 
 log = logging.getLogger(__name__)
 
@@ -99,6 +100,14 @@ class History:
         alarmed = {number for night, alarm in self.open_alarms for number in (night.number, alarm.against)}
         return {*self.baselines[-1:], *(night.number for night in self.measured[-1:]), *alarmed}
 
+    def kernel_of(self, night: Night, followed: Kernel) -> Kernel:
+        """Return a night's kernel: a commit in the mirror, or an edition of the package."""
+        if followed.source.git:
+            source = Source(git=str(self.mirror), ref=night.revision)
+        else:
+            source = followed.source.model_copy(update={"edition": night.revision})
+        return replace(followed, name=f"night {night.number}", source=source)
+
     def last_alarm(self) -> tuple[str, str, list[Key]]:
         """Return the last alarm's good commit, bad commit and rows."""
         for night in reversed(self.nights):
@@ -120,15 +129,12 @@ class History:
 def _drop_raw(raw: Path) -> None:
     """Delete the raw files that match their checksums, except the events, which the report shows."""
     trial, sums = raw.parent, checksums.listed(raw.parent)
-    files = {
-        str(file.relative_to(trial)): file
-        for file in raw.rglob("*")
-        if file.is_file() and file != raw / EVENTS
-    }
+    found = (file for file in raw.rglob("*") if file.is_file() and file != raw / EVENTS)
+    files = {str(file.relative_to(trial)): file for file in found}
     proved = {name for name, file in files.items() if name in sums and sums[name] == file_digest(file)}
     if others := sorted(files.keys() - proved):
         log.warning("%s keeps what memshift cannot prove that it wrote: %s", trial, ", ".join(others))
-    checksums.forget(trial, proved.__contains__)  # This comes first, or a kill would leave damage.
+    checksums.forget(trial, proved)  # This comes first, or a kill would leave damage.
     for name in proved:
         files[name].unlink()
     for folder in sorted([raw, *filter(Path.is_dir, raw.rglob("*"))], reverse=True):

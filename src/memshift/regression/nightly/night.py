@@ -10,16 +10,19 @@ from dataclasses import replace
 from memshift.analysis.comparison import Comparison, Key, Side, compare
 from memshift.analysis.statistics import FEWEST_TRIALS
 from memshift.errors import CannotRun, MemshiftError
+from memshift.images.commands import Shell
 from memshift.images.kernels import DoesNotBuild
-from memshift.regression.nightly import upstream
+from memshift.images.kernels.sources import resolve
+from memshift.logins import for_git
+from memshift.regression.commits import commit_title
 from memshift.regression.nightly.config import Config
 from memshift.regression.nightly.history import Alarm, History, Night
 from memshift.regression.sequential_test import rounds, sequential_test, unsettled
 from memshift.regression.series import MAX_REPEATS, DoesNotBoot, Series, Testbed
 from memshift.report.comparison import words
-from memshift.report.comparison.files import write_every_form
+from memshift.report.comparison.documents import write_every_form
 from memshift.report.comparison.trends import figures_of
-from memshift.sides import campaign_side
+from memshift.results.campaign import Results
 from memshift.spec.digest import digest
 from memshift.spec.trial import derive_seed
 
@@ -44,7 +47,7 @@ class NightRun:
         night = self.night
         try:
             if not night.revision:
-                upstream.pin(self.config.kernel, self.history, night)
+                self._pin()
                 self.history.save()
             side = self._measure(night, "tonight")
         except (MemshiftError, OSError) as error:
@@ -57,12 +60,30 @@ class NightRun:
         except (MemshiftError, OSError) as error:
             night.status, night.message = "not-run", f"it was measured, but could not be compared: {error}"
 
+    def _pin(self) -> None:
+        """Record the night's revision, so that a resumed night tests the same kernel."""
+        night, source, mirror = self.night, self.config.kernel.source, self.history.mirror
+        if not source.git:
+            night.revision = f"night {night.number} at {night.started}"
+            return
+        shell = Shell(self.history.path / night.folder / "fetch.log", f"a mirror of {source.git}")
+        shell.run("git", "init", "--quiet", "--bare", mirror)
+        for stale in mirror.rglob("*.lock"):  # A kill left it, since the history is locked.
+            stale.unlink()
+        # A ref for each night keeps its commit, even where the branch is rebased.
+        kept = f"refs/nights/{night.number}"
+        url, login = for_git(source.git)
+        fetch = ["fetch", "--no-tags", "--update-shallow", "--", url, f"+{source.ref}:{kept}"]
+        shell.run("git", "--git-dir", mirror, *fetch, env=login | {"GIT_TERMINAL_PROMPT": "0"})
+        night.revision = resolve(mirror, kept)
+        night.title = commit_title(mirror, night.revision)
+
     @contextmanager
     def _series(
         self, testbed: Testbed, night: Night, purpose: str, repeats: int = MAX_REPEATS
     ) -> Iterator[Series]:
         """Open a series of that night's kernel in the present night's folder, with seeds of its own."""
-        kernel = upstream.kernel_of(self.config.kernel, self.history, night)
+        kernel = self.history.kernel_of(night, self.config.kernel)
         name = purpose if purpose == "tonight" else f"{purpose}-night-{night.number}"
         folder = self.history.path / self.night.folder / "campaigns" / name
         with testbed.series(kernel, folder, derive_seed(self.night.number, name), repeats) as series:
@@ -101,7 +122,7 @@ class NightRun:
         if self.setup not in night.campaigns:
             log.info("The set-up has changed since night %d, so its kernel runs again", night.number)
             self._measure(night, "again")
-        return campaign_side(self.history.path / night.campaigns[self.setup], f"night {night.number}")
+        return Results(self.history.path / night.campaigns[self.setup]).side(f"night {night.number}")
 
     def _compare(self, side: Side, earlier: Night) -> Comparison:
         if earlier.number not in self._compared:
@@ -130,21 +151,18 @@ class NightRun:
         for earlier in [last] if level is last else [last, level]:
             if rows := [change.key for change in self._compare(side, earlier).found("regressed")]:
                 confirmation = self._confirm(earlier, rows)
+                left = unsettled(confirmation, rows)
                 if found := confirmation.found("regressed"):
-                    findings = list(map(words.finding, found))
-                    alarm = Alarm(earlier.number, [list(change.key) for change in found], findings)
-                    for key in unsettled(confirmation, rows):
-                        alarm.undecided.append(f"The {words.subject(key)} looked worse too, unconfirmed.")
-                    self.night.alarm = alarm
+                    keys, findings = [list(each.key) for each in found], list(map(words.finding, found))
+                    doubts = [f"The {words.subject(key)} looked worse too, unconfirmed." for key in left]
+                    self.night.alarm = Alarm(earlier.number, keys, findings, undecided=doubts)
                     return "alarm", f"{words.headline(confirmation)}, against night {earlier.number}"
-                if unsettled(confirmation, rows):
-                    undecided = (
-                        f"it looked worse than night {earlier.number}, and fresh trials could not decide"
-                    )
+                if left:
+                    undecided = f"night {earlier.number}"
         if known:
             return "known", f"the alarm of night {level.number} still stands"
         if undecided:
-            return "inconclusive", undecided
+            return "inconclusive", f"it looked worse than {undecided}, and fresh trials could not decide"
         against_baseline = self._compare(side, baseline)
         if against_baseline.verdict == "regressed":
             others = [change for change in against_baseline.changes if change.verdict != "regressed"]

@@ -28,11 +28,8 @@ def subject(config: Config, night: Night) -> str:
 
 def report(config: Config, history: History, night: Night) -> str:
     compared = [night, *([history.night(night.alarm.against)] if night.alarm else [])]
-    lines = [
-        subject(config, night),
-        "",
-        *(f"night {each.number}: {each.title}" for each in compared if each.title),
-    ]
+    titles = [f"night {each.number}: {each.title}" for each in compared if each.title]
+    lines = [subject(config, night), "", *titles]
     if night.alarm:
         lines += night.alarm.undecided
     else:
@@ -42,9 +39,8 @@ def report(config: Config, history: History, night: Night) -> str:
         textwrap.fill(printable(line), MAIL_WIDTH, break_long_words=False, break_on_hyphens=False) + "\n"
         for line in lines
     )
-    return (
-        f"{text}\n{(history.path / night.folder / 'confirmation.txt').read_text()}" if night.alarm else text
-    )
+    confirmation = history.path / night.folder / "confirmation.txt"
+    return f"{text}\n{confirmation.read_text()}" if night.alarm else text
 
 
 def deliver(config: Config, history: History, night: Night) -> bool:

@@ -2,11 +2,15 @@
 
 import json
 import math
+from collections.abc import Iterable
+from pathlib import Path
 from xml.etree import ElementTree
 
 from memshift.analysis.comparison import Change, Comparison
 from memshift.analysis.comparison.metrics import METRICS
+from memshift.outputs import Output, begins_with
 from memshift.report.comparison import words
+from memshift.report.comparison.plain import as_mail
 from memshift.report.markup import html_page
 from memshift.report.text import for_json, printable
 
@@ -67,3 +71,32 @@ def as_junit(comparison: Comparison) -> str:
     ElementTree.SubElement(suite, "system-out").text = "\n".join(map(printable, lines))
     ElementTree.indent(root)
     return '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(root, "unicode") + "\n"
+
+
+FORMS = {".json": as_json, ".xml": as_junit, ".html": as_html, ".txt": as_mail}
+
+
+def is_earlier_page(path: Path) -> bool:
+    return begins_with(path, b'<!doctype html>\n<html lang="en">\n<head>\n<title>memshift: ')
+
+
+def _is_earlier_form(path: Path) -> bool:
+    junit = begins_with(path, b"<?xml") and b'name="memshift compare"' in path.read_bytes()
+    return junit or is_earlier_page(path) or begins_with(path, b"memshift: ", b'{\n  "verdict": ')
+
+
+COMPARISON = Output("comparison")
+# These are in the folder of a search or a history, which belongs to memshift.
+KEPT_COMPARISON = COMPARISON._replace(inherited=_is_earlier_form)
+
+
+def check_every_form(stems: Iterable[Path]) -> None:
+    KEPT_COMPARISON.check(stem.with_suffix(form) for stem in stems for form in FORMS)
+
+
+def write_every_form(comparison: Comparison, stem: Path) -> None:
+    KEPT_COMPARISON.write({stem.with_suffix(form): text(comparison) for form, text in FORMS.items()})
+
+
+def remove_every_form(stem: Path) -> None:
+    KEPT_COMPARISON.write({stem.with_suffix(form): None for form in FORMS})

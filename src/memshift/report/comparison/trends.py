@@ -16,7 +16,7 @@ from memshift.analysis.statistics import mean_margin
 from memshift.files import csv_text
 from memshift.outputs import Output, begins_with
 from memshift.report import drawing
-from memshift.report.comparison.files import is_earlier_page
+from memshift.report.comparison.documents import is_earlier_page
 from memshift.report.markup import html_page
 from memshift.report.text import for_json
 from memshift.spec.controls import CONTROLS
