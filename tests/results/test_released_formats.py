@@ -64,7 +64,7 @@ def test_format_1_keeps_its_figures_and_files_and_says_so(stored, command, caplo
     files = {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
     command("score", folder)
     assert {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()} == files
-    assert "3 of 3 trials keep their stored figures: format 1" in caplog.text
+    assert "3 of 3 trials keep their stored values: format 1" in caplog.text
     then = pd.read_csv(folder / "phases.csv")
     assert list(memshift.load(folder).phases["achieved"]) == list(then["achieved"])
 

@@ -1,4 +1,4 @@
-"""After a parser changes, stored figures are derived again from the raw files, without a guest."""
+"""After a parser changes, stored values are derived again from the raw files, without a guest."""
 
 import errno
 import itertools
@@ -129,7 +129,7 @@ def test_a_trial_that_cannot_be_derived_again_is_never_mixed_in_silently(
     files = contents(trial)
     warnings = json.loads(command("score", folder, "--json"))["warnings"]
     assert contents(trial) == files and any(MIXED in warning for warning in warnings)
-    assert "1 of 3 trials keep their stored figures" in caplog.text and said in caplog.text
+    assert "1 of 3 trials keep their stored values" in caplog.text and said in caplog.text
     side = open_side(folder)
     assert any("different versions" in warning for warning in compare(side, side).warnings)
 

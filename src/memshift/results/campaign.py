@@ -22,14 +22,14 @@ from memshift.results import tables
 from memshift.results.folder import CampaignFolder, checked
 from memshift.results.update import derive_elsewhere, try_update
 
-MIXED = "Its figures were derived by other rules than those of some other trials, and could not be renewed."
+MIXED = "Its values were derived by other rules than those of some other trials, and could not be renewed."
 
 
 class Results:
     """A campaign's results. A value that is not known is NaN. docs/results.md lists the columns."""
 
     def __init__(self, folder: Path, only: Collection[str] | None = None, update: bool = False) -> None:
-        """Read all trials, or `only` these. Outdated figures are derived again, and `update` stores them."""
+        """Read all trials, or `only` these. Outdated values are derived again, and `update` stores them."""
         self.folder = folder
         self._store = CampaignFolder(folder)
         self._scratch: dict[str, Path] = {}

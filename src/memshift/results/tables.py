@@ -9,8 +9,8 @@ from memshift.records import LABELS, NAMES, Row, TrialRecord
 from memshift.results.folder import TABLE, CampaignFolder
 
 TRIAL_TEXT = ("status", "reason", "clock", "node", "accelerator", "kernel_release", "lru")
-TRIAL_FIGURES = ("cpus", "machine_memory_bytes", *SUMMARY, "actions", "wall_s")
-TRIAL_COLUMNS = ("trial", *LABELS, *TRIAL_TEXT, *TRIAL_FIGURES, "huge_pages", "disk")
+TRIAL_NUMBERS = ("cpus", "machine_memory_bytes", *SUMMARY, "actions", "wall_s")
+TRIAL_COLUMNS = ("trial", *LABELS, *TRIAL_TEXT, *TRIAL_NUMBERS, "huge_pages", "disk")
 SAMPLE_COLUMNS = ("trial", *NAMES, "t", "phase", "scored", "tenant", "offered", "goodput", *METRICS)
 
 
@@ -25,7 +25,7 @@ def trials_table(records: list[TrialRecord]) -> pd.DataFrame:
         table[key] = pd.Series([row.get(key) for row in rows], dtype=float)
     if any(record.cache_faults is not None for record in records):
         table["cache_faults"] = _lines([record.cache_faults or [] for record in records])
-    return table.astype(dict.fromkeys(TRIAL_FIGURES, float))
+    return table.astype(dict.fromkeys(TRIAL_NUMBERS, float))
 
 
 def _lines(cells: list[list[str]]) -> pd.Series:

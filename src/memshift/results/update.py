@@ -1,4 +1,4 @@
-"""Derives stored trials again from their raw files, after the rules that give their figures have changed."""
+"""Derives stored trials again from their raw files, after the rules that give their values have changed."""
 
 import logging
 import os
@@ -55,7 +55,7 @@ def try_update(folder: CampaignFolder, records: list[TrialRecord]) -> bool:
 def derive_elsewhere(
     folder: CampaignFolder, records: list[TrialRecord], scratch: Path
 ) -> dict[str, TrialRecord]:
-    """Derive the outdated trials into `scratch`, and warn of those that have to keep their figures."""
+    """Derive the outdated trials into `scratch`, and warn of those that have to keep their values."""
     fresh: dict[str, TrialRecord] = {}
     kept: Counter[str] = Counter()
     for record in (record for record in records if record.derivation != versions.DERIVATION):
@@ -65,10 +65,10 @@ def derive_elsewhere(
             derive_again(folder.trial(record.trial).absolute(), scratch / record.trial, os.symlink)
             fresh[record.trial] = read_record(scratch / record.trial)
     for obstacle, count in kept.items():
-        log.warning(f"{folder.path}: {count} of {len(records)} trials keep their stored figures: {obstacle}")
+        log.warning(f"{folder.path}: {count} of {len(records)} trials keep their stored values: {obstacle}")
     if fresh:
         log.warning(
-            f"{folder.path}: the stored figures of {len(fresh)} trials are out of date, so they were derived "
+            f"{folder.path}: the stored values of {len(fresh)} trials are out of date, so they were derived "
             "again for this use only. `memshift score` stores the new ones"
         )
     return fresh
@@ -79,7 +79,7 @@ def _is_older(record: TrialRecord) -> bool:
 
 
 def _obstacle(folder: CampaignFolder, record: TrialRecord) -> str | None:
-    """Say why a trial with other figures than today's cannot be derived again."""
+    """Say why a trial with other values than today's cannot be derived again."""
     if isinstance(record.derivation, str):
         return "format 1 does not record all that today's rules need"
     if record.derivation > versions.DERIVATION:
