@@ -94,6 +94,12 @@ def test_cpu_time_counts_where_nothing_else_would_set_the_pace(write, pool, load
     assert open_target("uml").clock(load_schedule(str(write("s.yml", SCHEDULE % (pool, load))))) == clock
 
 
+@pytest.mark.parametrize("workload", ["mysql", "mariadb", "redis", "redis-ycsb", "mongodb", "cassandra"])
+def test_cpu_time_counts_for_a_paced_server(write, workload):
+    file = write("s.yml", (SCHEDULE % ("", "20/s")).replace("toucher", workload))
+    assert open_target("uml").clock(load_schedule(str(file))) == "cpu"
+
+
 @pytest.mark.parametrize(
     ("kernel", "package"), [("debian-6.12", "linux-source-6.12"), ("debian-latest", "linux-source")]
 )

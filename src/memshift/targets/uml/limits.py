@@ -20,6 +20,9 @@ _ON = ("y", "Y", "1")
 def why_cpu_time_counts(schedule: Schedule) -> str | None:
     """Say why the schedule would mean nothing, or never end, if computation were free."""
     for tenant in schedule.tenants:
+        # Some servers, such as MySQL, also spin as they wait, which would stop the virtual clock.
+        if tenant.workload.definition.server:
+            return f"the tenant {tenant.name!r} is a server, whose latency is mostly computation"
         if tenant.job:
             unpaced = tenant.job.rate is None
         else:
