@@ -1,7 +1,5 @@
 """python3 -m memshift.node SPEC DATA RECORD [MACHINE]: run a trial and leave its files in RECORD."""
 
-from __future__ import annotations
-
 import json
 import re
 import sys

@@ -1,7 +1,5 @@
 """Whole-machine pressure: pin memory until what is left is the pool, so that kswapd does the reclaiming."""
 
-from __future__ import annotations
-
 import ctypes
 import mmap
 import os

@@ -1,7 +1,5 @@
 """DoubleDecker inside a guest: which cgroups use the host's cache, and what the kernel has counted."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from memshift.node.host_cache import check_owner

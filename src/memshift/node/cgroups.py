@@ -1,7 +1,5 @@
 """One cgroup: its knobs and its counters."""
 
-from __future__ import annotations
-
 import mmap
 import os
 from dataclasses import dataclass
@@ -12,7 +10,7 @@ from memshift.node.outcomes import Unsupported
 
 UNIFIED = Path("/sys/fs/cgroup")
 
-Counters = dict[str, "float | None"]
+Counters = dict[str, float | None]
 
 
 def keyed(text: str) -> dict[str, int]:
@@ -47,7 +45,7 @@ def below(folder: Path, name: str) -> Path:
 class Cgroup:
     path: Path
 
-    def child(self, name: str) -> Cgroup:
+    def child(self, name: str) -> "Cgroup":
         """Return the cgroup of that name below this one, made if need be."""
         (self.path / name).mkdir(exist_ok=True)
         return Cgroup(self.path / name)

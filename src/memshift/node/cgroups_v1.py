@@ -1,7 +1,5 @@
 """A cgroup whose memory controller is on cgroup v1. Its disk cap, CPU time and pressure stay on v2."""
 
-from __future__ import annotations
-
 import subprocess
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +14,7 @@ MOUNT = Path("/run/memshift/memory-v1")
 @dataclass(frozen=True)
 class LegacyCgroup(Cgroup):
     @staticmethod
-    def mount() -> LegacyCgroup:
+    def mount() -> "LegacyCgroup":
         """Move the memory controller to v1, and give the root. That fails while v2 has it in use."""
         MOUNT.mkdir(parents=True, exist_ok=True)
         command = ["mount", "-t", "cgroup", "-o", "memory", "memory", str(MOUNT)]
@@ -30,7 +28,7 @@ class LegacyCgroup(Cgroup):
     def _legacy(self) -> Path:
         return MOUNT / self.path.relative_to(UNIFIED)
 
-    def child(self, name: str) -> LegacyCgroup:
+    def child(self, name: str) -> "LegacyCgroup":
         (self._legacy / name).mkdir(exist_ok=True)
         return LegacyCgroup(super().child(name).path)
 

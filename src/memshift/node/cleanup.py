@@ -1,7 +1,5 @@
 """Undoes what a policy left behind, whether it finished or died."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import signal

@@ -1,7 +1,5 @@
 """A trial's time: seconds since its first phase began. It reads 0 during set-up."""
 
-from __future__ import annotations
-
 import threading
 import time
 

@@ -1,7 +1,5 @@
 """The life of a tenant's container and of the server in it: starts, stops and failures."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from memshift.node.containers import Container

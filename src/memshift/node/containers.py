@@ -4,8 +4,6 @@ The agent owns the cgroups, so crun's cgroup manager is off: a process stays in 
 it. That lets a client share its server's network and files from outside the pool.
 """
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 import json

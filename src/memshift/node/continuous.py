@@ -4,8 +4,6 @@ The generator reads a line for each load and then an empty one, prints READY, an
 It prints DONE after its last load, and lives on until its container ends.
 """
 
-from __future__ import annotations
-
 import contextlib
 import signal
 import time

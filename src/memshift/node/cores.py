@@ -1,7 +1,5 @@
 """Gives tenants and load generators the cores that the target chose for them, if it chose any."""
 
-from __future__ import annotations
-
 import json
 import os
 

@@ -9,8 +9,6 @@ memshift-pool/      the contested memory
     t0/ t1/ ...     one for each tenant
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from memshift.node import cores

@@ -1,7 +1,5 @@
 """The node's host-wide state: which kernel runs, and how it is set."""
 
-from __future__ import annotations
-
 import gzip
 import hashlib
 import os

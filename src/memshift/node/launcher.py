@@ -6,8 +6,6 @@ another tenant: in an emulated guest fio takes most of a second, and if the CPU 
 it misjudges its timers and spins for the rest of its run.
 """
 
-from __future__ import annotations
-
 import contextlib
 import os
 import signal

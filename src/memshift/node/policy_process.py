@@ -1,7 +1,5 @@
 """Runs a trial's policies in a process and cgroup of their own, since their writes can block."""
 
-from __future__ import annotations
-
 import contextlib
 import faulthandler
 import os

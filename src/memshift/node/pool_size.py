@@ -1,7 +1,5 @@
 """Holds the pool at its size, which a phase may change."""
 
-from __future__ import annotations
-
 import threading
 from typing import TYPE_CHECKING
 
@@ -14,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class PoolSize:
-    def __init__(self, size: int, pool: Cgroup, ballast: Ballast | None, record: Record) -> None:
+    def __init__(self, size: int, pool: Cgroup, ballast: "Ballast | None", record: Record) -> None:
         self.size = size
         self.pool = pool
         self.ballast = ballast

@@ -1,7 +1,5 @@
 """Tries knobs on a few megabytes before a trial, since a kernel can keep a value and still ignore it."""
 
-from __future__ import annotations
-
 import mmap
 import os
 from collections.abc import Callable, Iterator

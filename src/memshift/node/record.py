@@ -1,7 +1,5 @@
 """The folder of files that a node hands back."""
 
-from __future__ import annotations
-
 import json
 import os
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Reads every counter at each sample time, from outside the pool."""
 
-from __future__ import annotations
-
 from memshift.node import host
 from memshift.node.hierarchy import Hierarchy
 from memshift.node.policies import daemon

@@ -1,7 +1,5 @@
 """A tenant's server: started in the pool, and made ready from outside it."""
 
-from __future__ import annotations
-
 import os
 import threading
 import time

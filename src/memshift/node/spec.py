@@ -1,7 +1,5 @@
 """The trial spec: all that a node needs to run one trial. Sizes are bytes and times are seconds."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, is_dataclass, replace
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
@@ -234,7 +232,7 @@ class TrialSpec:
     def tenants(self) -> list[Tenant]:
         return [tenant for machine in self.machines for tenant in machine.tenants]
 
-    def seen_by(self, machine: Machine) -> TrialSpec:
+    def seen_by(self, machine: Machine) -> "TrialSpec":
         """Return the trial of that machine alone."""
         phases = [
             replace(
@@ -247,7 +245,7 @@ class TrialSpec:
         return replace(self, phases=phases, machines=[machine])
 
     @staticmethod
-    def from_json(document: dict[str, Any]) -> TrialSpec:
+    def from_json(document: dict[str, Any]) -> "TrialSpec":
         spec: TrialSpec = _revive(TrialSpec, document)
         return spec
 

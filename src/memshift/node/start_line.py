@@ -1,7 +1,5 @@
 """The second serial line, over which a guest tells its host that it is set up, and hears when to start."""
 
-from __future__ import annotations
-
 import os
 import tty
 

@@ -3,8 +3,6 @@
 The process is a guest's engine, or the agent on a lab node. Either way its console shows the heartbeat.
 """
 
-from __future__ import annotations
-
 import re
 import signal
 import subprocess
@@ -50,7 +48,7 @@ class Exit:
     errors: str
 
     @classmethod
-    def read(cls, folder: Path, hung: str | None, status: int) -> Exit:
+    def read(cls, folder: Path, hung: str | None, status: int) -> "Exit":
         errors = (folder / ERRORS).read_text(errors="replace")
         return cls((folder / CONSOLE).read_bytes(), hung, status, errors)
 

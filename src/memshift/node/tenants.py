@@ -1,7 +1,5 @@
 """Takes one tenant through the schedule. Each has a thread, so that a stalled one holds up no other."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from functools import partial

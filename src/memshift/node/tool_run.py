@@ -1,7 +1,5 @@
 """One run of a load generator: its output is kept and parsed as it arrives."""
 
-from __future__ import annotations
-
 import codecs
 import math
 import os

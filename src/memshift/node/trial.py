@@ -1,7 +1,5 @@
 """Runs one trial on this node, from set-up to the last phase."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Sees which files another program writes, even those that keep no value, such as memory.reclaim."""
 
-from __future__ import annotations
-
 import ctypes
 import os
 import struct

@@ -1,7 +1,5 @@
 """DoubleDecker in the host: starts the store, tells it sizes and weights, and reads its counters."""
 
-from __future__ import annotations
-
 import json
 import re
 import select
@@ -97,7 +95,7 @@ class HostCache:
             self.close()
             raise
 
-    def __enter__(self) -> HostCache:
+    def __enter__(self) -> "HostCache":
         return self
 
     def __exit__(self, *_: object) -> None:

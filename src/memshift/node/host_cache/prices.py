@@ -1,7 +1,5 @@
 """Measures what reading one page costs from each level, since that decides what a cache is worth."""
 
-from __future__ import annotations
-
 import mmap
 import os
 import struct

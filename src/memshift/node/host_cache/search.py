@@ -4,8 +4,6 @@ The unscored phases at a schedule's start are a warm-up, then one turn for each 
 which the best settles. So the scored phases are fresh measurements, which the choice has not flattered.
 """
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from itertools import combinations, pairwise, takewhile

@@ -1,7 +1,5 @@
 """A trial's jobs, all together."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path

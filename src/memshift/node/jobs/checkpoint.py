@@ -1,7 +1,5 @@
 """Suspends a container to the disk with CRIU, and resumes it."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import signal

@@ -1,7 +1,5 @@
 """Takes one job from its arrival to its end, and carries out what the policy asks for it."""
 
-from __future__ import annotations
-
 import os
 import queue
 import select

@@ -1,7 +1,5 @@
 """Reads the usage and limit of the jobs that hold memory, for the metrics that integrate them over time."""
 
-from __future__ import annotations
-
 import itertools
 import threading
 

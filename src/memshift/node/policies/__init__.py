@@ -1,7 +1,5 @@
 """Mechanisms: one module each, named in a policy's file. The module's `MECHANISM` is its `Policy` class."""
 
-from __future__ import annotations
-
 import importlib
 import pkgutil
 

@@ -1,7 +1,5 @@
 """What a policy is, and what it may see and do."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, NewType

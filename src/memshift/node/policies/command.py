@@ -1,7 +1,5 @@
 """Runs a team's own daemon as the policy, and logs its writes to the tenants' knobs as its decisions."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import os

@@ -1,7 +1,5 @@
 """Kosteli's Contention Service: fills free memory so that kswapd evicts cold pages, until tenants refault."""
 
-from __future__ import annotations
-
 import json
 import mmap
 import re

@@ -3,8 +3,6 @@
 `decide` is a pure function, so a rule can be tested without a kernel. Users' plug-ins import this module.
 """
 
-from __future__ import annotations
-
 import errno
 import signal
 from collections.abc import Iterable, Iterator

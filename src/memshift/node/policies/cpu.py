@@ -1,7 +1,5 @@
 """An instrument: shares out the CPUs, where an experiment needs more than the scheduler's default."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """A policy with a program or a kernel thread that runs beside it, in a cgroup of its own."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar

@@ -1,7 +1,5 @@
 """DAMON_RECLAIM's rule as a DAMOS scheme: page out regions that have long been idle, the oldest first."""
 
-from __future__ import annotations
-
 import errno
 import mmap
 import re
@@ -25,7 +23,7 @@ RESET_INTERVAL_MS = 1000
 STATISTICS = ("nr_tried", "sz_tried", "nr_applied", "sz_applied", "qt_exceeds")
 
 # Files below KDAMONDS, in the order of writing, since each `nr_` file creates folders.
-Settings = dict[str, "int | str"]
+Settings = dict[str, int | str]
 
 
 def system_ram(iomem: str) -> list[tuple[int, int]]:

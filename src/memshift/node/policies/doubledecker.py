@@ -3,8 +3,6 @@
 This is the guest's half, which gives each container its weights. Whoever hosts the guests runs the store.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Literal
 

@@ -1,7 +1,5 @@
 """Carver's idle ratio: the tenant with the largest share of untouched pages loses its pages first."""
 
-from __future__ import annotations
-
 import subprocess
 import time
 from dataclasses import dataclass, field

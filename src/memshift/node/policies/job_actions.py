@@ -1,7 +1,5 @@
 """What a controller can do to a batch job. The time that each takes goes into the trial's timings."""
 
-from __future__ import annotations
-
 import time
 from dataclasses import dataclass, replace
 from typing import ClassVar

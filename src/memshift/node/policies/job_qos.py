@@ -1,7 +1,5 @@
 """The three baselines of Nicodemus (2020): limits that never change, and a rule for admitting jobs."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, Literal
 

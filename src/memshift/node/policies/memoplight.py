@@ -1,7 +1,5 @@
 """MemOpLight (Laniel et al.): probes colour the tenants, and the kernel takes from the satisfied ones."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Literal
 

@@ -1,7 +1,5 @@
 """oomd's senpai plugin. It either steers `memory.high`, or reclaims a little while there is no pressure."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 from typing import Any, Literal

@@ -1,7 +1,5 @@
 """Wraps a user's Python policy, so that its code is loaded only in the policy's process."""
 
-from __future__ import annotations
-
 import linecache
 import os
 import signal

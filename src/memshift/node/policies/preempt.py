@@ -1,7 +1,5 @@
 """Pauses or suspends every job once, to measure what that costs, as in Nicodemus (2020), section 6.2."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Literal
 

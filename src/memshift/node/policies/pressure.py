@@ -1,7 +1,5 @@
 """The base of Senpai, oomd and TMO, which steer each tenant by its pressure stall information."""
 
-from __future__ import annotations
-
 import mmap
 import os
 from dataclasses import dataclass, field, replace

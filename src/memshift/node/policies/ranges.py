@@ -1,7 +1,5 @@
 """Checks of a policy's parameters, which raise `ValueError` with the name and the value."""
 
-from __future__ import annotations
-
 import math
 
 

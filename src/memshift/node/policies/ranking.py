@@ -1,7 +1,5 @@
 """Carver's metric-driven daemons: measure each tenant within a CPU budget, and rank the kernel's victims."""
 
-from __future__ import annotations
-
 import os
 import time
 import traceback

@@ -1,7 +1,5 @@
 """Carver's rotate ratio: the tenant with the most pages scanned for each one found in use loses first."""
 
-from __future__ import annotations
-
 import errno
 import mmap
 import time

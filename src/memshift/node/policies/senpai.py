@@ -1,7 +1,5 @@
 """Senpai: lowers `memory.high` until the tenant begins to stall, and raises it when it stalls too much."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from memshift.node.cgroups import whole_pages

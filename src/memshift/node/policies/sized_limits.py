@@ -1,7 +1,5 @@
 """Limits sized from cgroup statistics: anonymous memory first, since no cache can stand in for it."""
 
-from __future__ import annotations
-
 import mmap
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """An instrument: `soft`, and each second what soft limit reclaim and whole-machine reclaim took."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import re

@@ -1,7 +1,5 @@
 """TMO (Weiner et al.): reclaims a small share of each tenant, and less as its pressure nears a threshold."""
 
-from __future__ import annotations
-
 import mmap
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """What the policies of the patch series share: selecting a stack in the kernel, and logging what it did."""
 
-from __future__ import annotations
-
 import errno
 from dataclasses import dataclass, field
 from typing import ClassVar

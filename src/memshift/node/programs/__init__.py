@@ -1,7 +1,5 @@
 """The small C programs that model a disk, or do a policy's hot loops. A trial brings those that it needs."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from memshift.node.outcomes import Failed

@@ -1,7 +1,5 @@
 """VEMoC, from Nicodemus (2020): keeps limits just above usage, and preempts jobs when memory runs out."""
 
-from __future__ import annotations
-
 import mmap
 from collections import Counter
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """One scheduling cycle: the seven phases of Algorithm 1. It only computes."""
 
-from __future__ import annotations
-
 import math
 import mmap
 from dataclasses import asdict, replace

@@ -1,7 +1,5 @@
 """What VEMoC's rule reads and remembers. Sizes are pages, and each comment gives the thesis's name."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal
 

@@ -1,7 +1,5 @@
 """Samples the containers, and works out the page-in and page-out counts that cgroup v2 lacks."""
 
-from __future__ import annotations
-
 import mmap
 import os
 import re

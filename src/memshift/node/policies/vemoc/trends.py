@@ -1,7 +1,5 @@
 """A container's consumption rate and trend: Algorithms 2 and 3."""
 
-from __future__ import annotations
-
 from memshift.node.policies.vemoc.model import Constants, History, Paging, Trend
 
 
