@@ -1,9 +1,9 @@
 """Parsers for what workload tools print. Each tool is one module of `formats`, loaded when asked for."""
 
-import importlib
 from pathlib import Path
 
 from memshift.errors import BadInput
+from memshift.node import class_named_after
 from memshift.node.parsers.base import Interval, Parser, Report
 
 __all__ = ["Interval", "Parser", "Report", "parser_for", "tools"]
@@ -29,5 +29,5 @@ def _modules() -> list[str]:
 
 
 def _parser_class(module: str) -> type[Parser]:
-    found: type[Parser] = importlib.import_module(f"{__name__}.formats.{module}").PARSER
+    found: type[Parser] = class_named_after(f"{__name__}.formats.{module}")
     return found

@@ -12,6 +12,3 @@ class Clocks(VictimStack):
 
     def stack(self) -> str:
         return self.variant
-
-
-MECHANISM = Clocks

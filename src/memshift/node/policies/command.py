@@ -114,6 +114,3 @@ class Command(Policy):
                 )
                 for variables in (own if self.each_tenant else [{}])
             ]
-
-
-MECHANISM = Command

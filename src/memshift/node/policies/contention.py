@@ -181,6 +181,3 @@ class Contention(daemon.Daemon, Controller):
         else:
             raise Crashed(f"the stresser ended with status {status}: {output.strip()[-400:]}")
         self.act(arena, Note(None, why=f"the stresser was stopped by {report['ended']}", inputs=report))
-
-
-MECHANISM = Contention

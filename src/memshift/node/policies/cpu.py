@@ -51,6 +51,3 @@ class Cpu(Policy):
                 arena.set(tenant, "cpu.max", f"{round(self.quota * PERIOD_US)} {PERIOD_US}")
         if own:
             os.sched_setaffinity(0, own)
-
-
-MECHANISM = Cpu

@@ -216,6 +216,3 @@ def _write_one(name: str, value: int | str) -> None:
     except OSError as error:
         reason = "something else is using it" if error.errno == errno.EBUSY else error.strerror
         raise Unsupported(f"DAMON refuses {value} for {name}: {reason}") from None
-
-
-MECHANISM = Damon

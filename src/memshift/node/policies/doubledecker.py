@@ -84,6 +84,3 @@ class DoubleDecker(Policy):
         found = group.read(KNOB)
         arena.record.event("knob", tenant.name, f"{KNOB} = {found}", knob=KNOB, value=found)
         arena.acted(tenant, f"weighs it {weights.memory} in the cache's memory and {weights.ssd} on its SSD")
-
-
-MECHANISM = DoubleDecker

@@ -69,6 +69,3 @@ class IdleRatio(Ranking):
             raise OSError(f"the scanner failed: {line.decode(errors='replace')}")
         self._last_pass = time.monotonic()
         return list(map(int, line.split()))
-
-
-MECHANISM = IdleRatio

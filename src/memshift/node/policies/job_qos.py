@@ -78,6 +78,3 @@ def _claim(tenant: Member) -> Claim:
     if not (job := tenant.job):
         return Claim(tenant.name, "service", tenant.share, tenant.share, used=used)
     return Claim(tenant.name, job.state, job.least, job.most, job.arrived or 0.0, used)
-
-
-MECHANISM = JobQos

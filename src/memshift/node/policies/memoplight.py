@@ -110,6 +110,3 @@ class MemOpLight(VictimStack):
             tenant = arena.tenants[name]
             if verdict := silence.tick(idle=tenant.offered == 0):
                 arena.keep(tenant, COLOUR, verdict)
-
-
-MECHANISM = MemOpLight

@@ -69,6 +69,3 @@ class MemoryQos(Policy):
     def on_tenants(self, arena: Arena) -> None:
         if knob := self.protection():
             arena.protect(knob, {name: tenant.share for name, tenant in arena.tenants.items()})
-
-
-MECHANISM = MemoryQos

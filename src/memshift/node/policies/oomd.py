@@ -146,6 +146,3 @@ class Oomd(SenpaiLaw):
             share + (average - share) * math.exp(-seconds * self.speedup / window)
             for average, window in zip(averages, WINDOWS, strict=True)
         )
-
-
-MECHANISM = Oomd

@@ -35,6 +35,3 @@ class Oracle(Policy):
 
     def on_tenants(self, arena: Arena) -> None:
         arena.protect("memory.low", self.granted)
-
-
-MECHANISM = Oracle

@@ -65,6 +65,3 @@ class OracleOrder(VictimStack):
 
     def on_tenants(self, arena: Arena) -> None:
         keep_soft_limits(arena, self.granted)
-
-
-MECHANISM = OracleOrder

@@ -101,6 +101,3 @@ class Plugin(Policy):
 
     def _load(self) -> Policy:
         return policy_class(self.source, self.file)(**self.params | self._factors())
-
-
-MECHANISM = Plugin

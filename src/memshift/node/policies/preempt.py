@@ -62,6 +62,3 @@ class Preempt(Controller):
         away, back = (Suspend, Resume) if self.suspends else (Pause, Unpause)
         chosen = names if self.together else names[:1]
         return [(away if leaving else back)(name, inputs={"jobs": len(chosen)}) for name in chosen], state
-
-
-MECHANISM = Preempt

@@ -63,6 +63,3 @@ class RotateRatio(Ranking):
             group.write(FORCE_SCAN, whole_pages(self.scan / self.shrink))
             took = round(time.thread_time() - began, 6)
         return rotate_figures(keyed(group.read(ROTATIONS))) | {"scan_s": took}
-
-
-MECHANISM = RotateRatio

@@ -89,6 +89,3 @@ class Senpai(SenpaiLaw):
         limit = whole_pages(max(self.min_size / self.shrink, min(self.max_size / self.shrink, wanted)))
         inputs = {"usage": now.usage, "high": now.high, "stall_us": stalled, "target_us": self.target_us}
         return [Set(tenant, HIGH, limit, why=why, inputs=inputs)], Tracked(limit, now.stall_us, countdown)
-
-
-MECHANISM = Senpai

@@ -22,6 +22,3 @@ class ShareKnob(Policy):
     def on_tenants(self, arena: Arena) -> None:
         if self.knob in PROTECTIONS:
             arena.protect(self.knob, {name: tenant.share for name, tenant in arena.tenants.items()})
-
-
-MECHANISM = ShareKnob

@@ -49,6 +49,3 @@ class SizedLimits(Policy):
             "fixed": round(unswapped * (1 + self.margin)),
             "file": stat["file"] + stat["workingset_refault_file"] * mmap.PAGESIZE,
         }
-
-
-MECHANISM = SizedLimits

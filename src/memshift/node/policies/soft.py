@@ -59,6 +59,3 @@ class Soft(Policy):
 
 def _is_capped(group: Cgroup) -> bool:
     return group.file("io.max").exists() and bool(group.read("io.max"))
-
-
-MECHANISM = Soft

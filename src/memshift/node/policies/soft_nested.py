@@ -1,12 +1,9 @@
 """Carver's nested soft limit, at each tenant's share."""
 
-from dataclasses import dataclass
-
 from memshift.node.policies.base import Arena
 from memshift.node.policies.victim_stack import SOFT_LIMIT, VictimStack, keep_soft_limits, shares
 
 
-@dataclass
 class SoftNested(VictimStack):
     tenant_knobs = (SOFT_LIMIT,)
 
@@ -15,6 +12,3 @@ class SoftNested(VictimStack):
 
     def on_tenants(self, arena: Arena) -> None:
         keep_soft_limits(arena, shares(arena))
-
-
-MECHANISM = SoftNested

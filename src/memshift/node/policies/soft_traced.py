@@ -73,6 +73,3 @@ class SoftTraced(Soft):
             while chunk := os.read(self.pipe, 1 << 16):
                 chunks.append(chunk)
         return b"".join(chunks).decode()
-
-
-MECHANISM = SoftTraced

@@ -60,6 +60,3 @@ class Tmo(PressureController):
         size = now.usage * min(self.max_step, self.reclaim_ratio * slack)
         inputs = {"usage": now.usage, "memory": memory, "io": io}
         return [Reclaim(tenant, size, why="its pressure is low", inputs=inputs)], Tracked(now)
-
-
-MECHANISM = Tmo

@@ -15,6 +15,3 @@ class Unfair(Policy):
     def on_tenants(self, arena: Arena) -> None:
         victim = self.victim or next(iter(arena.tenants))
         arena.protect("memory.low", {name: arena.memory for name in arena.tenants if name != victim})
-
-
-MECHANISM = Unfair

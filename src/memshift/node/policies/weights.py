@@ -44,6 +44,3 @@ class Weights(VictimStack):
         for name, tenant in arena.tenants.items():
             # A stopped tenant's cgroup stays, and its unused share would skew the others' ratio.
             arena.keep(tenant, WEIGHT, weights[name] if tenant.running else LIGHTEST)
-
-
-MECHANISM = Weights

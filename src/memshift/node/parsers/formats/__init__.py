@@ -1,1 +1,1 @@
-"""One module per tool. Each names its parser class `PARSER`."""
+"""One module per tool. Its `Parser` class is named after the module."""

@@ -128,6 +128,3 @@ class CassandraStress(LineParser):
     tool = "cassandra-stress"
     signature = _StressRun.opening.pattern
     run_kinds = (_StressRun,)
-
-
-PARSER = CassandraStress

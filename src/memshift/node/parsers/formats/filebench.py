@@ -159,6 +159,3 @@ class Filebench(LineParser):
     tool = "filebench"
     signature = _FilebenchRun.opening.pattern
     run_kinds = (_FilebenchRun,)
-
-
-PARSER = Filebench

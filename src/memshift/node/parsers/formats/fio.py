@@ -165,6 +165,3 @@ def _jobs(document: Json) -> list[Job]:
         return []
     named = [job for job in jobs if isinstance(job, dict) and "jobname" in job]
     return [Job(job, document) for job in summed(named)]
-
-
-PARSER = Fio

@@ -105,6 +105,3 @@ class Hadoop(LineParser):
     keeps_indentation = True
     reports_every_job = True
     run_kinds = (_Job,)
-
-
-PARSER = Hadoop

@@ -160,6 +160,3 @@ class Lines(LineParser):
     def _is_whole(self, line: str) -> bool:
         """Never trust a last line without a newline, since it may have lost its `errors`."""
         return False
-
-
-PARSER = Lines

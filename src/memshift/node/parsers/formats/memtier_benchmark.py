@@ -122,7 +122,7 @@ class _Invocation:
         return errors / replies if replies else None
 
 
-class Memtier(Parser):
+class MemtierBenchmark(Parser):
     tool = "memtier_benchmark"
     signature = r'\[RUN #\d+[ \]]|"run information"|"key_pattern"|^Type +Ops/sec |Connections per thread'
 
@@ -238,6 +238,3 @@ class Memtier(Parser):
         if unfinished := self._documents.close():
             self._read_document(salvage(unfinished), whole=False)
             self._note_damage()
-
-
-PARSER = Memtier

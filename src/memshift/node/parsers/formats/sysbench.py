@@ -117,6 +117,3 @@ class Sysbench(LineParser):
     tool = "sysbench"
     signature = _SysbenchRun.opening.pattern
     run_kinds = (_SysbenchRun,)
-
-
-PARSER = Sysbench

@@ -216,6 +216,3 @@ class Ycsb(LineParser):
         if isinstance(self._run, _JavaRun) and self._run.confirms(line.strip()):
             return True
         return " sec: " not in line and (super()._is_whole(line) or ", 99.99th(us): " in line)
-
-
-PARSER = Ycsb

@@ -179,6 +179,3 @@ class Vemoc(Controller):
 
 def _runs(member: Member) -> bool:
     return member.job.state == "running" if member.job else member.running
-
-
-MECHANISM = Vemoc
