@@ -15,7 +15,7 @@ from memshift.node.cgroups_v1 import LegacyCgroup
 from memshift.node.clock import Clock
 from memshift.node.hierarchy import Hierarchy
 from memshift.node.record import Record
-from memshift.node.sampler import Sampler
+from memshift.node.sampler import sample
 
 TENANTS = 16
 SECONDS = 30
@@ -26,12 +26,12 @@ def sampler(bench: Bench, seconds: int = SECONDS) -> Iterator[Figure]:
     own, clock = _own_cgroup(), Clock()
     tenants = {f"t{slot}": own for slot in range(TENANTS)}
     groups = cast(Hierarchy, SimpleNamespace(tenants=tenants, pool=own, policy=own, agent=own))
-    reader = Sampler(groups, "0:0", Record(bench.folder, clock))
+    record = Record(bench.folder, clock)
     before, began = now(), time.thread_time()
     clock.start(time.monotonic())
     for second in range(1, seconds + 1):
         clock.wait_until(second)
-        reader.sample(second)
+        sample(groups, "0:0", record, second)
     share = (time.thread_time() - began) / seconds
     samples = rows(bench.folder, "counters")
     if not samples or not all(tenant.get("footprint_bytes") for tenant in samples[-1]["tenants"].values()):

@@ -64,12 +64,9 @@ class Cgroup:
 
     def write(self, name: str, value: object) -> None:
         """Write to a file that acts on a write. For a knob that keeps a value, use `set`."""
-        self._existing(name).write_text(str(value))
-
-    def _existing(self, name: str) -> Path:
         if not self.file(name).exists():
             raise Unsupported(f"the kernel has no {name}")
-        return self.file(name)
+        self.file(name).write_text(str(value))
 
     def set(self, knob: str, value: object) -> str:
         """Write a knob and read it back, since some accept a write and ignore it."""
@@ -100,6 +97,15 @@ class Cgroup:
     def set_limit(self, size: int) -> str:
         return self.set("memory.max", whole_pages(size))
 
+    def confine(self, cpus: list[int]) -> str:
+        """Confine it to these CPUs, and return them in the kernel's notation."""
+        self.write("cpuset.cpus", ",".join(map(str, cpus)))
+        found = self.read("cpuset.cpus.effective")
+        spans = [list(map(int, span.split("-"))) for span in found.split(",") if span]
+        if [cpu for span in spans for cpu in range(span[0], span[-1] + 1)] != cpus:
+            raise Unsupported(f"the kernel ignores cpuset.cpus: wrote {cpus}, read back {found}")
+        return found
+
     def shield(self) -> None:
         """Keep reclaim away from it altogether."""
         self.set("memory.min", "max")
@@ -108,21 +114,22 @@ class Cgroup:
         return int(self.read("memory.current"))
 
     def swap_usage(self) -> int | None:
-        return self._optional("memory.swap.current")
-
-    def _optional(self, name: str) -> int | None:
         try:
-            return int(self.read(name))
+            return int(self.read("memory.swap.current"))
         except Unsupported:
             return None
 
+    def _pressure(self, resource: str) -> list[str]:
+        """Return the lines `some` and `full`, or none if the kernel was built or booted without PSI."""
+        try:
+            return self.read(f"{resource}.pressure").splitlines()
+        except (Unsupported, OSError):
+            return []
+
     def stall_seconds(self, resource: str) -> float | None:
         """Return how long at least one task has waited for `memory`, `io` or `cpu`, or None without PSI."""
-        try:
-            some = self.read(f"{resource}.pressure").partition("\n")[0]
-        except (Unsupported, OSError):
-            return None
-        return int(some.rpartition("=")[2]) / 1e6
+        lines = self._pressure(resource)
+        return int(lines[0].rpartition("=")[2]) / 1e6 if lines else None
 
     def resident(self) -> int | None:
         """Return the size of its anonymous and file pages, or None if it shares its parent's memory."""
@@ -171,19 +178,13 @@ class Cgroup:
         return {ours: int(stat[theirs]) for ours, theirs in names.items()}
 
     def pressure_counters(self) -> Counters:
-        try:
-            lines = self.read("memory.pressure").splitlines()
-        except (Unsupported, OSError):  # The kernel was built or booted without PSI.
-            return {}
+        lines = self._pressure("memory")
         return {f"pressure_{line.split()[0]}_s": int(line.rpartition("=")[2]) / 1e6 for line in lines}
 
     def recent_stall(self) -> float:
         """Return the share of the last 10 s or 60 s, whichever is larger, that was stalled on memory."""
-        try:
-            some = self.read("memory.pressure").split()
-        except (Unsupported, OSError):
-            return 0.0
-        return max(float(average.partition("=")[2]) for average in some[1:3]) / 100
+        averages = (word for some in self._pressure("memory")[:1] for word in some.split()[1:3])
+        return max((float(average.partition("=")[2]) for average in averages), default=0.0) / 100
 
     def counters(self, device: str) -> Counters:
         cpu: Counters = {"cpu_s": self.cpu_seconds()}

@@ -16,6 +16,8 @@ STARVED = 0.1
 
 
 class ContainerLifecycle:
+    """The base of the drivers, which decide when a container runs and what it does."""
+
     def __init__(
         self, tenant: Tenant, data: Path, groups: Hierarchy, policy: PolicyProcess, record: Record
     ) -> None:
@@ -24,14 +26,26 @@ class ContainerLifecycle:
         self.groups = groups
         self.policy = policy
         self.record = record
+        self.clock = record.clock
         root = Path(self.program.root) if self.program.root else None
         self.container = Container(tenant.slot, data / tenant.slot, groups.tenants[tenant.name], root)
         self.launcher = Launcher(self.program, self.container, groups.clients)
         self._server: RunningServer | None = None
         self._kills_at_start = 0
 
-    def start(self) -> None:
-        self.stop()
+    def warm(self) -> None:
+        """Touch the workload's programs outside the pool, or the first tenant would pay for everyone."""
+        if self.program.warm:
+            home, agent = self.container, self.groups.agent
+            outside = Container(f"{home.slot}-warm", home.data, agent, home.root)
+            outside.start()
+            status, output = outside.run(self.program.warm, agent)
+            outside.stop()
+            if status:
+                raise Failed(f"the warm command of tenant {self.name!r} failed: {output[-400:]}")
+
+    def start_container(self) -> None:
+        self.stop_container()
         self._kills_at_start = self.groups.oom_kills(self.name)
         try:
             self.container.start()
@@ -41,7 +55,7 @@ class ContainerLifecycle:
         if spec := self.program.server:
             self._server = RunningServer(spec, self.name, self.container, self.groups.clients, self.record)
 
-    def stop(self) -> None:
+    def stop_container(self) -> None:
         self.container.stop()
         self.launcher.reap()
         if self._server:
@@ -57,10 +71,9 @@ class ContainerLifecycle:
     def survives(self) -> bool:
         if self._server and self._server.wrong_setting:
             raise Failed(f"tenant {self.name!r}: its server {self._server.wrong_setting}")
-        failure = self._server.failure() if self._server else None
-        if failure:
+        if self._server and (failure := self._server.failure()):
             self.blame_policy(f"its server {failure}", self._kills_at_start)
-            self.stop()
+            self.stop_container()
         return self.container.alive
 
     def blame_policy(self, failure: str, kills_before: int) -> str:

@@ -43,6 +43,11 @@ def environment(root: Path | None) -> list[str]:
     return variables
 
 
+def _stat(pid: int | None) -> list[str]:
+    """Return the fields of a process's /proc/PID/stat from its state on."""
+    return read_quickly(Path(f"/proc/{pid}/stat")).rpartition(") ")[2].split()
+
+
 class Process:
     """A shell command running in a container. Its output and its errors come through one pipe."""
 
@@ -67,14 +72,19 @@ class Process:
         unreaped = os.WEXITED | os.WNOHANG | os.WNOWAIT
         return self.runtime.returncode is not None or bool(os.waitid(os.P_PID, self.runtime.pid, unreaped))
 
+    @property
+    def stopped(self) -> bool:
+        try:
+            return _stat(self.pid)[0] == "T"
+        except (FileNotFoundError, ProcessLookupError):
+            return False
+
     def cpu_seconds(self) -> float:
         """Return the CPU time of crun, the command and their reaped children. An exited one counts as 0."""
         ticks = 0
         for pid in (self.runtime.pid, self.pid):
             with contextlib.suppress(OSError):
-                ticks += sum(
-                    map(int, read_quickly(Path(f"/proc/{pid}/stat")).rpartition(") ")[2].split()[11:15])
-                )
+                ticks += sum(map(int, _stat(pid)[11:15]))
         return ticks / os.sysconf("SC_CLK_TCK")
 
     def bytes_moved(self, output: int) -> int | None:
@@ -113,7 +123,10 @@ class Container:
             self.environment.append("LD_LIBRARY_PATH=/stubs")
         self.init: int | None = None
         self._serial = itertools.count()
-        self._make_folders()
+        (self.bundle / "rootfs").mkdir(parents=True)
+        for name in ("bin", "sbin", "lib", "lib64"):
+            (self.bundle / "rootfs" / name).symlink_to(f"usr/{name}")
+        self.scratch.mkdir(exist_ok=True)
 
     @property
     def alive(self) -> bool:
@@ -126,9 +139,8 @@ class Container:
         pid_file, log = self.bundle / "init.pid", self.bundle / "crun.log"
         log.write_text("")
         command = [*CRUN, f"--log={log}", "run", "--detach", f"--bundle={self.bundle}"]
-        crun = launch(
-            self.group, [*command, f"--pid-file={pid_file}", self.slot], stdout=output, stderr=output
-        )
+        command += [f"--pid-file={pid_file}", self.slot]
+        crun = launch(self.group, command, stdout=output, stderr=output)
         try:
             status = crun.wait(COMMAND_DEADLINE)
         except subprocess.TimeoutExpired:
@@ -152,9 +164,8 @@ class Container:
         pid_file = self.bundle / f"{next(self._serial)}.pid"
         command = [*CRUN, "exec", "--cwd=/data", f"--pid-file={pid_file}", self.slot, "sh", "-c", script]
         source = subprocess.PIPE if takes_input else subprocess.DEVNULL
-        return Process(
-            launch(group, command, stdin=source, stdout=output, stderr=subprocess.STDOUT), pid_file
-        )
+        runtime = launch(group, command, stdin=source, stdout=output, stderr=subprocess.STDOUT)
+        return Process(runtime, pid_file)
 
     def run(self, script: str, group: Cgroup, deadline: float = COMMAND_DEADLINE) -> tuple[int, str]:
         """Run a short command to its end, for its status and output."""
@@ -165,13 +176,6 @@ class Container:
             process.signal(signal.SIGKILL)
             raise Failed(f"{script!r} did not end within {deadline:.0f} s") from None
         return process.runtime.returncode, output.decode(errors="replace").strip()
-
-    def _make_folders(self) -> None:
-        root = self.bundle / "rootfs"
-        root.mkdir(parents=True)
-        for name in ("bin", "sbin", "lib", "lib64"):
-            (root / name).symlink_to(f"usr/{name}")
-        self.scratch.mkdir(exist_ok=True)
 
     def _write_config(self, init: list[str]) -> None:
         mounts = [(to, kind, kind, ["ro"] if kind == "sysfs" else []) for to, kind in KERNEL_MOUNTS.items()]

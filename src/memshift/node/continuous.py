@@ -31,13 +31,13 @@ class ContinuousDriver(TenantDriver):
     def get_ready(self, phases: list[Phase]) -> None:
         """Start the load generator before the clock, since filling its memory is no part of any load."""
         self._phases, self._starts = phases, [phase.start for phase in phases]
-        if not self.lifecycle.ready():
+        if not self.ready():
             return
         run = self._start(0)
         deadline = time.monotonic() + START_DEADLINE
         while not run.tail.endswith(READY):
             if time.monotonic() > deadline:
-                raise Failed(f"tenant {self.tenant.name!r} was not ready within {START_DEADLINE:.0f} s")
+                raise Failed(f"tenant {self.name!r} was not ready within {START_DEADLINE:.0f} s")
             if run.read(1.0):
                 self._end(died=True)
                 return
@@ -47,7 +47,7 @@ class ContinuousDriver(TenantDriver):
         for phase in phases:
             if not self._follow(phase.start):
                 return
-            state = phase.load[self.tenant.name].state
+            state = phase.load[self.name].state
             if state == "stopped":
                 self._finish()
             starts = self.stopped and state != "stopped"
@@ -65,12 +65,11 @@ class ContinuousDriver(TenantDriver):
         self._load_runs = [
             load_run for load_run in self.program.load_runs if load_run.end > second and load_run.start < end
         ]
-        self._kills = self.groups.oom_kills(self.tenant.name)
+        self._kills = self.groups.oom_kills(self.name)
         process = self.container.spawn(self.program.continuous, self.launcher.home, takes_input=True)
         listener = self._report if self.policy.hears_reports else None
-        self._run = ToolRun(
-            process, self.program.parser, f"{self.tenant.slot}-{second}.txt", self.record, listener
-        )
+        file = f"{self.container.slot}-{second}.txt"
+        self._run = ToolRun(process, self.program.parser, file, self.record, listener)
         self._run.given_origin = 0.0
         self._say("".join(f"{load_run.command}\n" for load_run in self._load_runs) + "\n")
         return self._run
@@ -86,7 +85,7 @@ class ContinuousDriver(TenantDriver):
 
     def _report(self, interval: Interval) -> None:
         phase = self._phases[bisect_right(self._starts, interval.start) - 1]
-        self.policy.tenant_reported(self.tenant.name, phase.load[self.tenant.name].offered, interval)
+        self.policy.tenant_reported(self.name, phase.load[self.name].offered, interval)
 
     def _follow(self, moment: float) -> bool:
         """Keep its output until then. False means that the trial was cancelled."""
@@ -101,7 +100,7 @@ class ContinuousDriver(TenantDriver):
     def _finish(self) -> None:
         if run := self._run:
             self._end(died=run.follow(self.clock.now() + GRACE, enough=lambda: DONE in run.tail))
-        self.lifecycle.survives()
+        self.survives()
 
     def _end(self, died: bool) -> None:
         assert self._run
@@ -109,11 +108,11 @@ class ContinuousDriver(TenantDriver):
         ended, cause = self.clock.now(), None
         status = run.end(signal.SIGKILL)
         if died:
-            self.lifecycle.survives()  # A server's own output explains more than its client's.
+            self.survives()  # A server's own output explains more than its client's.
             failure = f"its load generator ended, with status {status}: {run.tail}"
-            cause = self.lifecycle.blame_policy(failure, self._kills)
+            cause = self.blame_policy(failure, self._kills)
         if self._load_runs:
-            row = {"tenant": self.tenant.name, "file": run.file, "start": self._load_runs[0].start}
+            row = {"tenant": self.name, "file": run.file, "start": self._load_runs[0].start}
             row |= {"end": self._load_runs[-1].end, "ended": ended, "origin": 0, "status": status}
             row["reported_all"] = DONE in run.tail
             self.record.log("runs", row | run.counts | {"lasted": not died, "cut_short_by": cause})

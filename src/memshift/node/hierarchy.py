@@ -9,13 +9,17 @@ memshift-pool/      the contested memory
     t0/ t1/ ...     one for each tenant
 """
 
+import json
+import os
 from dataclasses import replace
 
-from memshift.node import cores
 from memshift.node.cgroups import UNIFIED, Cgroup
 from memshift.node.cgroups_v1 import LegacyCgroup
 from memshift.node.outcomes import Unsupported
 from memshift.node.spec import Pool, Tenant
+
+# The target's CPUs for `agent`, `clients` and each tenant's slot. They differ by node, so no spec holds them.
+CORES_VARIABLE = "MEMSHIFT_CORES"
 
 
 class Hierarchy:
@@ -32,8 +36,11 @@ class Hierarchy:
             group.shield()
         self.tenants = {tenant.name: self.pool.child(tenant.slot) for tenant in tenants}
         self.shared_memory = shared_memory
-        leaves = [self.agent, self.policy, self.clients, *self.tenants.values()]
-        cores.pin([self.root, self.harness, self.pool], leaves)
+        if cores := json.loads(os.environ.get(CORES_VARIABLE, "{}")):
+            for parent in (self.root, self.harness, self.pool):
+                parent.delegate("cpuset")
+            for leaf in (self.agent, self.policy, self.clients, *self.tenants.values()):
+                leaf.confine(cores.get(leaf.path.name, cores["agent"]))
 
     def oom_kills(self, tenant: str) -> int:
         return (self.pool if self.shared_memory else self.tenants[tenant]).oom_kills()

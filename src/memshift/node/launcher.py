@@ -44,7 +44,7 @@ class Launcher:
 
     def _await_stop(self, process: Process) -> None:
         deadline = time.monotonic() + COMMAND_DEADLINE
-        while not _has_stopped(process):
+        while not process.stopped:
             if process.runtime.poll() is not None or time.monotonic() > deadline:
                 process.signal(signal.SIGKILL)
                 words = process.runtime.communicate()[0].decode(errors="replace").strip()[-400:]
@@ -83,10 +83,3 @@ class Launcher:
 
 def _to_normal_priority(thread: int) -> None:
     os.sched_setscheduler(thread, os.SCHED_OTHER, os.sched_param(0))
-
-
-def _has_stopped(process: Process) -> bool:
-    try:
-        return Path(f"/proc/{process.pid}/stat").read_text().rpartition(") ")[2].startswith("T")
-    except (FileNotFoundError, ProcessLookupError):
-        return False

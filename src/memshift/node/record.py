@@ -20,9 +20,8 @@ class Record:
         """Append with a single write, so that threads and processes can share a file."""
         descriptor = os.open(self.folder / name, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)
         try:
-            while content := content[
-                os.write(descriptor, content) :
-            ]:  # A write is short only as the disk fills.
+            # A write is short only as the disk fills.
+            while content := content[os.write(descriptor, content) :]:
                 pass
             # The harness's memory is protected, so its page cache would slowly eat into the pool.
             os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)

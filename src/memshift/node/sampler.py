@@ -9,22 +9,16 @@ from memshift.node.record import Record
 MAX_DELAY = 0.5
 
 
-class Sampler:
-    def __init__(self, groups: Hierarchy, device: str, record: Record) -> None:
-        self.groups = groups
-        self.device = device
-        self.record = record
-
-    def sample(self, second: int) -> None:
-        """Log the counters for this second. A late sample is left out, and so counts as missed."""
-        row = {
-            "second": second,
-            "tenants": {name: group.counters(self.device) for name, group in self.groups.tenants.items()},
-            "pool": self.groups.pool.memory_counters(),
-            "idle_cpu_s": host.idle_seconds(),
-            "policy_cpu_s": self.groups.policy.cpu_seconds() + daemon.cpu_seconds(),
-            "agent_cpu_s": self.groups.agent.cpu_seconds(),
-            "t": self.record.clock.now(),
-        }
-        if self.record.clock.now() - second <= MAX_DELAY:
-            self.record.log("counters", row)
+def sample(groups: Hierarchy, device: str, record: Record, second: int) -> None:
+    """Log the counters for this second. A late sample is left out, and so counts as missed."""
+    row = {
+        "second": second,
+        "tenants": {name: group.counters(device) for name, group in groups.tenants.items()},
+        "pool": groups.pool.memory_counters(),
+        "idle_cpu_s": host.idle_seconds(),
+        "policy_cpu_s": groups.policy.cpu_seconds() + daemon.cpu_seconds(),
+        "agent_cpu_s": groups.agent.cpu_seconds(),
+        "t": record.clock.now(),
+    }
+    if record.clock.now() - second <= MAX_DELAY:
+        record.log("counters", row)

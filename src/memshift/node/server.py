@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from memshift.node.cgroups import Cgroup
@@ -89,9 +90,8 @@ class RunningServer:
         found = {row[0]: row[1].strip() for row in rows if len(row) == 2}
         for name, wanted in self.spec.expect.items():
             if found.get(name) != wanted:
-                self.wrong_setting = (
-                    f"has {name} = {found.get(name, 'nothing')}, where {wanted} was asked for"
-                )
+                has = found.get(name, "nothing")
+                self.wrong_setting = f"has {name} = {has}, where {wanted} was asked for"
                 raise Failed(self.wrong_setting)
         return found
 
@@ -100,9 +100,7 @@ def _evict(data: Path) -> None:
     """Drop what starting read, such as a dump that now lives in memory, so that the data is cold."""
     for file in data.rglob("*"):
         if file.is_file() and not file.is_symlink():
-            try:
-                with file.open("rb") as opened:
-                    os.fdatasync(opened.fileno())
-                    os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-            except FileNotFoundError:  # The server has just removed it.
-                continue
+            # The server may have just removed it.
+            with suppress(FileNotFoundError), file.open("rb") as opened:
+                os.fdatasync(opened.fileno())
+                os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)

@@ -134,10 +134,9 @@ def watch(process: subprocess.Popen[bytes], console: Path, deadlines: Deadlines)
 
 
 def thread_times(process: subprocess.Popen[bytes]) -> dict[Path, CpuTime]:
+    threads = Path(f"/proc/{process.pid}/task")
     try:
-        rows = {
-            file: file.read_text().split() for file in Path(f"/proc/{process.pid}/task").glob("*/schedstat")
-        }
+        rows = {file: file.read_text().split() for file in threads.glob("*/schedstat")}
     except OSError:  # A thread has just ended.
         return {}
     return {file: CpuTime(int(row[0]) / 1e9, int(row[1]) / 1e9) for file, row in rows.items()}

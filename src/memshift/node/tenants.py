@@ -3,67 +3,35 @@
 import itertools
 import re
 from functools import partial
-from pathlib import Path
 
 from memshift.node.container_lifecycle import ContainerLifecycle
-from memshift.node.containers import Container
-from memshift.node.hierarchy import Hierarchy
-from memshift.node.outcomes import Failed
-from memshift.node.policy_process import PolicyProcess
-from memshift.node.record import Record
-from memshift.node.spec import MAX_HELD, LoadRun, Phase, Tenant
+from memshift.node.spec import MAX_HELD, LoadRun, Phase
 from memshift.node.tool_run import ToolRun
 
 # A tool that was told its running time may count from a little before the agent does.
 EARLY_END = 0.5
 
 
-def warm(tenant: Tenant, home: Container, groups: Hierarchy) -> None:
-    """Touch the workload's programs outside the pool, or the first tenant would pay for everyone."""
-    if tenant.program.warm:
-        outside = Container(f"{tenant.slot}-warm", home.data, groups.agent, home.root)
-        outside.start()
-        status, output = outside.run(tenant.program.warm, groups.agent)
-        outside.stop()
-        if status:
-            raise Failed(f"the warm command of tenant {tenant.name!r} failed: {output[-400:]}")
-
-
-class TenantDriver:
-    def __init__(
-        self, tenant: Tenant, data: Path, groups: Hierarchy, policy: PolicyProcess, record: Record
-    ) -> None:
-        self.tenant = tenant
-        self.program = tenant.program
-        self.groups = groups
-        self.policy = policy
-        self.record = record
-        self.clock = record.clock
-        self.lifecycle = ContainerLifecycle(tenant, data, groups, policy, record)
-        self.container = self.lifecycle.container
-        self.launcher = self.lifecycle.launcher
-        self.stopped = True
-
-    def warm(self) -> None:
-        warm(self.tenant, self.container, self.groups)
+class TenantDriver(ContainerLifecycle):
+    stopped = True
 
     def enter(self, phase: Phase) -> None:
         """Start or stop the container, as the phase asks."""
-        stop = phase.load[self.tenant.name].state == "stopped"
+        stop = phase.load[self.name].state == "stopped"
         if stop == self.stopped:
             return
         self.stopped = stop
         if stop:
-            self.lifecycle.survives()
-            self.lifecycle.stop()
-        self.record.event("container", self.tenant.name, "stopped" if stop else "started")
-        self.policy.tenant_changed(self.tenant.name, running=not stop)
+            self.survives()
+            self.stop_container()
+        self.record.event("container", self.name, "stopped" if stop else "started")
+        self.policy.tenant_changed(self.name, running=not stop)
         if not stop:
-            self.lifecycle.start()
+            self.start_container()
 
     def get_ready(self, phases: list[Phase]) -> None:
         """Do before the clock starts whatever would otherwise delay a load."""
-        self.lifecycle.ready()
+        self.ready()
 
     def load_runs_to_hold(self, phases: list[Phase]) -> list[LoadRun]:
         """Return the first loads that start before this container is stopped."""
@@ -74,7 +42,7 @@ class TenantDriver:
 
     def next_stop(self, phases: list[Phase], second: int) -> int:
         later = (phase for phase in phases if phase.start >= second)
-        stops = (phase.start for phase in later if phase.load[self.tenant.name].state == "stopped")
+        stops = (phase.start for phase in later if phase.load[self.name].state == "stopped")
         return next(stops, phases[-1].end)
 
     def play(self, phases: list[Phase]) -> None:
@@ -84,31 +52,31 @@ class TenantDriver:
                 return
             self.enter(phase)
             if phase.start in load_runs:
-                self._load(load_runs[phase.start], phase.load[self.tenant.name].offered)
+                self._load(load_runs[phase.start], phase.load[self.name].offered)
         if self.clock.wait_until(phases[-1].end):
-            self.lifecycle.survives()
+            self.survives()
 
     def _revived(self, deadline: float) -> bool:
         """Start its container again if it has died. True means that it can take a load by then."""
-        if not self.lifecycle.survives():
-            self.lifecycle.start()
-        return self.lifecycle.ready(timeout=max(0.0, deadline - self.clock.now()))
+        if not self.survives():
+            self.start_container()
+        return self.ready(timeout=max(0.0, deadline - self.clock.now()))
 
     def _load(self, load_run: LoadRun, offered: float | None) -> None:
         if not self._revived(load_run.end):
             return
-        stem = f"{self.tenant.slot}-{load_run.start}"
+        stem = f"{self.container.slot}-{load_run.start}"
         for file in itertools.chain([f"{stem}.txt"], (f"{stem}-{again}.txt" for again in itertools.count(1))):
             # One that was let go early has done its work, though its phase may be over by now.
             too_late = self.clock.now() >= load_run.end and load_run not in self.launcher.released_early
             if too_late or not self._run_tool(load_run, offered, file):
                 break
-            self.record.event("overload", self.tenant.name, "its load generator dropped its queue")
-        self.lifecycle.survives()
+            self.record.event("overload", self.name, "its load generator dropped its queue")
+        self.survives()
 
     def _run_tool(self, load_run: LoadRun, offered: float | None, file: str) -> bool:
         """Run the tool once. True means that it gave up on its backlog, and must be started again."""
-        name, program = self.tenant.name, self.program
+        name, program = self.name, self.program
         kills = self.groups.oom_kills(name)
         asked = self.clock.now()
         process = self.launcher.launch(load_run)
@@ -137,8 +105,8 @@ class TenantDriver:
                 cause = "overload"
             else:
                 # A server's own last words say more than its client's.
-                self.lifecycle.survives()
+                self.survives()
                 what = "job failed" if program.batch else "load ended early"
-                cause = self.lifecycle.blame_policy(f"its {what}, with status {status}: {run.tail}", kills)
+                cause = self.blame_policy(f"its {what}, with status {status}: {run.tail}", kills)
         self.record.log("runs", row | run.counts | {"cut_short_by": cause})
         return cause == "overload"

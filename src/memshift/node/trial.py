@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from memshift.node import heartbeat, host, start_line
+from memshift.node import heartbeat, host, sampler, start_line
 from memshift.node.continuous import ContinuousDriver
 from memshift.node.hierarchy import Hierarchy
 from memshift.node.jobs import checkpoint
@@ -20,7 +20,6 @@ from memshift.node.policy_process import PolicyProcess
 from memshift.node.pool_size import PoolSize
 from memshift.node.probes import Probes
 from memshift.node.record import Record
-from memshift.node.sampler import Sampler
 from memshift.node.spec import JobView, Phase, TrialSpec
 from memshift.node.tenants import TenantDriver
 
@@ -78,21 +77,18 @@ class Trial:
             cleanup.callback(policy.kill)
             with self._with_remedy():
                 policy.settle()
-            drivers = [
-                (ContinuousDriver if tenant.program.continuous else TenantDriver)(
-                    tenant, self.data, groups, policy, self.record
-                )
-                for tenant in self.machine.tenants
-                if not tenant.job
-            ]
-            for driver in drivers:
-                cleanup.callback(driver.container.stop)
+            drivers: list[TenantDriver] = []
+            for tenant in self.machine.tenants:
+                if not tenant.job:
+                    kind = ContinuousDriver if tenant.program.continuous else TenantDriver
+                    drivers.append(kind(tenant, self.data, groups, policy, self.record))
+                    cleanup.callback(drivers[-1].container.stop)
             self._batch = Batch(self.jobs, self.data, groups, policy, self.record)
             cleanup.callback(self._batch.clear)
             self._set_up(groups, policy, drivers)
             if self.spec.waits_for_host:
                 start_line.await_start()
-            self._play(drivers, policy, Sampler(groups, device, self.record))
+            self._play(drivers, policy, partial(sampler.sample, groups, device, self.record))
             policy.finish()
         if self.ample and (pages := groups.pool.memory_counters().get("reclaimed_pages")):
             raise Failed(f"the ample pool lost {pages} pages to reclaim: raise the schedule's pool.ample")
@@ -106,15 +102,13 @@ class Trial:
             raise Unsupported(f"{error}; {' and '.join(remedies)}") from None
 
     def _arena(self, groups: Hierarchy) -> Arena:
-        members = {
-            tenant.name: Member(
-                tenant.name, tenant.share, tenant.weight, tenant.slo, groups.tenants[tenant.name]
+        members = {}
+        for tenant in self.machine.tenants:
+            job = JobView("due", tenant.job.least, tenant.job.most) if tenant.job else None
+            group = groups.tenants[tenant.name]
+            members[tenant.name] = Member(
+                tenant.name, tenant.share, tenant.weight, tenant.slo, group, job=job
             )
-            for tenant in self.machine.tenants
-        }
-        for tenant in self.jobs:
-            assert tenant.job
-            members[tenant.name].job = JobView("due", tenant.job.least, tenant.job.most)
         return Arena(self.machine.pool.memory, self.machine.pool.pressure, groups.pool, members, self.record)
 
     def _set_up(self, groups: Hierarchy, policy: PolicyProcess, drivers: list[TenantDriver]) -> None:
@@ -129,10 +123,9 @@ class Trial:
         else:
             self.facts["pool_limit"] = groups.pool.set_limit(size)
         self._pool_size = PoolSize(size, groups.pool, ballast, self.record)
-        warmers = {(job.program.root, job.program.warm): job.warm for job in self._batch.drivers.values()}
-        warmers |= {(driver.program.root, driver.program.warm): driver.warm for driver in drivers}
-        for warm in warmers.values():
-            warm()
+        everyone = [*self._batch.drivers.values(), *drivers]
+        for one_of_a_kind in {(each.program.root, each.program.warm): each for each in everyone}.values():
+            one_of_a_kind.warm()
             self._pool_size.keep()
         policy.phase_began(first, self._needs(first))
         for driver in drivers:
@@ -145,28 +138,29 @@ class Trial:
                 self._pool_size.keep()
         policy.settle()
 
-    def _play(self, drivers: list[TenantDriver], policy: PolicyProcess, sampler: Sampler) -> None:
+    def _play(
+        self, drivers: list[TenantDriver], policy: PolicyProcess, sample: Callable[[int], None]
+    ) -> None:
         heartbeat.say(heartbeat.PHASES_BEGIN)
         heartbeat.quicken()
         zero = time.monotonic()
         self.clock.start(zero)
         policy.start_clock(zero)
-        sampler.sample(0)
+        sample(0)
         threads = [self._in_thread(partial(driver.play, self.spec.phases)) for driver in drivers]
         threads += map(self._in_thread, self._batch.threads(any(each.admits for each in self.policies)))
         later_phases = {phase.start: phase for phase in self.spec.phases[1:]}
         sample_times = set(self.spec.sample_times)
+        seconds = range(1, self.spec.duration + 1) if self._harness_grows else self.spec.sample_times[1:]
         try:
-            for second in (
-                range(1, self.spec.duration + 1) if self._harness_grows else self.spec.sample_times[1:]
-            ):
+            for second in seconds:
                 if not self.clock.wait_until(second):
                     break
                 if phase := later_phases.get(second):
                     policy.phase_began(phase, self._needs(phase))
                     heartbeat.quicken()
                 if second in sample_times:
-                    sampler.sample(second)
+                    sample(second)
                 if phase and phase.pool and not self.ample:
                     threads.append(self._in_thread(partial(self._pool_size.change, phase.pool)))
                 policy.check()

@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -69,7 +69,7 @@ def check_owner(name: str, *weights: int) -> None:
             raise ValueError(f"{name}'s weights must be whole numbers from 0 to {MAX_WEIGHT}, not {weight!r}")
 
 
-class HostCache:
+class HostCache(AbstractContextManager["HostCache"]):
     """A running store, which threads may share. It ends with this process, and leaves no file on the SSD."""
 
     def __init__(self, program: Path, settings: Settings, ssd_folder: Path) -> None:
@@ -94,9 +94,6 @@ class HostCache:
         except BaseException:
             self.close()
             raise
-
-    def __enter__(self) -> "HostCache":
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
@@ -179,8 +176,7 @@ class HostCache:
 
     def _ask(self, command: str) -> Counters:
         requests, answers = self._process.stdin, self._process.stdout
-        assert requests
-        assert answers
+        assert requests and answers
         with self._lock:
             if self._death or requests.closed:
                 raise StoreDied(self._death or "the cache's store has been closed")
@@ -212,8 +208,6 @@ def _faults(counters: Counters) -> list[str]:
     for name, vm in counters["vms"].items():
         if vm["bad_requests"]:
             found.append(f"{name} lost its cached pages for making bad requests ({vm['bad_requests']})")
-        if vm["stalls"]:
-            found.append(
-                f"{name} lost its cached pages when it gave up waiting for the store ({vm['stalls']})"
-            )
+        if stalls := vm["stalls"]:
+            found.append(f"{name} lost its cached pages when it gave up waiting for the store ({stalls})")
     return found

@@ -24,9 +24,8 @@ def _explained() -> Iterator[None]:
 class CacheDriver(ExitStack):
     def __init__(self, spec: TrialSpec, folders: list[str], program: Path, ssd: Path, record: Record) -> None:
         super().__init__()
-        self.policy = next(
-            DoubleDecker(**part.params) for part in spec.machines[0].policy if part.name == NAME
-        )
+        params = next(part.params for part in spec.machines[0].policy if part.name == NAME)
+        self.policy = DoubleDecker(**params)
         self.names = {vm: machine.name for vm, machine in zip(folders, spec.machines, strict=True)}
         self.steps = {phase.start: phase.cache for phase in spec.phases if phase.cache}
         self.record = record

@@ -6,7 +6,6 @@ import struct
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from statistics import median_high
 
 from memshift.node import cache_client
@@ -44,13 +43,9 @@ class CachePrices(Probes):
         return {name: round(price * 1e6, 1) or None for name, price in zip(PRICES, prices, strict=True)}
 
     def _ask(self, group: Cgroup, work: Callable[[], float]) -> float:
-        with mmap.mmap(-1, 8) as answer:
-            self._inside(group, partial(_answer, answer, work))
-            return float(struct.unpack("d", answer[:])[0])
-
-
-def _answer(shared: mmap.mmap, work: Callable[[], float]) -> None:
-    shared[:] = struct.pack("d", work())
+        with mmap.mmap(-1, 8) as shared:
+            self._inside(group, lambda: struct.pack_into("d", shared, 0, work()))
+            return float(struct.unpack("d", shared[:])[0])
 
 
 class _Reader:

@@ -59,9 +59,7 @@ class PartitionSearch:
         self.arena = arena
         self.turns = turns(phases)
         self.tried: dict[str, dict[str, int]] = {}  # The keys are the turns' names.
-        self.rates: dict[tuple[str, str], list[float]] = defaultdict(
-            list
-        )  # The keys are a turn and a tenant.
+        self.rates: dict[tuple[str, str], list[float]] = defaultdict(list)  # By turn and tenant.
 
     def weights_for(self, phase: Phase) -> dict[str, Weights]:
         if phase == self.turns[0]:

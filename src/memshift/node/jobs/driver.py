@@ -18,9 +18,7 @@ from memshift.node.jobs.checkpoint import Checkpoint
 from memshift.node.jobs.meter import JobMeter
 from memshift.node.outcomes import Crashed, Failed
 from memshift.node.policy_process import PolicyProcess
-from memshift.node.record import Record
 from memshift.node.spec import JobState, JobView, Tenant
-from memshift.node.tenants import warm
 from memshift.node.tool_run import Transcript
 
 # A resumed job is no child of the agent, so its own shell leaves the exit status in a file.
@@ -28,26 +26,15 @@ STATUS_FILE = ".memshift-status"
 KILLED = 128 + signal.SIGKILL
 
 
-class JobDriver:
+class JobDriver(ContainerLifecycle):
     def __init__(
-        self,
-        tenant: Tenant,
-        data: Path,
-        groups: Hierarchy,
-        policy: PolicyProcess,
-        meter: JobMeter,
+        self, tenant: Tenant, data: Path, groups: Hierarchy, policy: PolicyProcess, meter: JobMeter
     ) -> None:
+        super().__init__(tenant, data, groups, policy, meter.record)
         assert tenant.job
-        self.tenant = tenant
-        self.name, self.job, self.program = tenant.name, tenant.job, tenant.program
+        self.job = tenant.job
         (self.load_run,) = self.program.load_runs
-        self.groups = groups
-        self.policy = policy
         self.meter = meter
-        self.record: Record = meter.record
-        self.clock = self.record.clock
-        self.lifecycle = ContainerLifecycle(tenant, data, groups, policy, self.record)
-        self.container = self.lifecycle.container
         self.checkpoint = Checkpoint(self.container, groups.checkpoints())
         self.state: JobState = "due"
         self._orders: queue.SimpleQueue[str] = queue.SimpleQueue()
@@ -58,9 +45,6 @@ class JobDriver:
         self._transcript: Transcript | None = None
         self._kills_before = 0
         self._playing = threading.RLock()
-
-    def warm(self) -> None:
-        warm(self.tenant, self.container, self.groups)
 
     def order(self, verb: str) -> None:
         """Start, suspend or resume the job, from any thread. The policy is told when it is done."""
@@ -182,7 +166,7 @@ class JobDriver:
         # Hadoop's example jobs exit 0 even when they fail.
         if status is not None and (status or not run.complete):
             failure = problem or f"its job failed, with status {status}: {run.tail}"
-            cause = self.lifecycle.blame_policy(failure, self._kills_before)
+            cause = self.blame_policy(failure, self._kills_before)
         row = {"tenant": self.name, "file": run.file, "start": self.load_run.start, "end": self.load_run.end}
         row |= {"ended": ended, "origin": run.origin, "earliest": run.launched, "lasted": lasted}
         self.record.log("runs", row | {"status": KILLED if status is None else status, "cut_short_by": cause})

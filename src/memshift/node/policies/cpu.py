@@ -4,7 +4,6 @@ import os
 from dataclasses import dataclass
 
 from memshift.node.cgroups import UNIFIED, Cgroup
-from memshift.node.cores import confine
 from memshift.node.outcomes import Unsupported
 from memshift.node.policies.base import Arena, Fraction, Policy
 
@@ -44,7 +43,7 @@ class Cpu(Policy):
             group.delegate(*(controller for controller, used in wanted.items() if used))
         for index, tenant in enumerate(tenants):
             if self.cores:
-                arena.set(tenant, "cpuset.cpus", confine(tenant.cgroup, sets[0 if self.together else index]))
+                arena.set(tenant, "cpuset.cpus", tenant.cgroup.confine(sets[0 if self.together else index]))
             if self.equal_weights:
                 arena.set(tenant, "cpu.weight", DEFAULT_WEIGHT)
             if self.quota:
