@@ -11,8 +11,8 @@ import pytest
 from memshift.errors import BadInput
 from memshift.node.cgroups import Cgroup
 from memshift.node.policies.controller import Set
-from memshift.node.policies.vemoc import Vemoc, trends
-from memshift.node.policies.vemoc.cycle import Cycle
+from memshift.node.policies.vemoc import Vemoc
+from memshift.node.policies.vemoc.cycle import Cycle, classify, consumption
 from memshift.node.policies.vemoc.model import Container, History, Host, Paging
 from memshift.node.policies.vemoc.monitor import Gauge, Reading, Samples
 from memshift.spec.policy import load_policy
@@ -52,7 +52,7 @@ def cycle(free, *containers, t=NOW, **histories):
     ("long", "short", "rate"), [(8000, 10000, 10033), (10000, 6000, 8033), (10000, 0, 5033), (0, 0, 0)]
 )
 def test_consumption_follows_a_rise_at_once_and_a_fall_halfway(long, short, rate):
-    assert trends.consumption(Paging(long, short), CONSTANTS) == rate
+    assert consumption(Paging(long, short), CONSTANTS) == rate
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_consumption_follows_a_rise_at_once_and_a_fall_halfway(long, short, rate
 )
 def test_trends(paging, trend):
     history = History()
-    trends.classify(history, paging, CONSTANTS, NOW)
+    classify(history, paging, CONSTANTS, NOW)
     assert (history.trend, history.since) == (trend, NOW)
 
 

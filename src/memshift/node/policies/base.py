@@ -52,9 +52,15 @@ class Arena:
     # Has the agent do something, such as start a container. It waits for the answer, or raises the error.
     ask: Callable[..., Any] = _no_agent
 
+    @property
+    def shares(self) -> dict[str, int]:
+        return {name: tenant.share for name, tenant in self.tenants.items()}
+
     def set(self, tenant: Member | None, knob: str, value: int | str) -> None:
         """Set a tenant's knob, or the pool's for None."""
-        found = (tenant.cgroup if tenant else self.pool).set(knob, value)
+        self.log_knob(tenant, knob, (tenant.cgroup if tenant else self.pool).set(knob, value))
+
+    def log_knob(self, tenant: Member | None, knob: str, found: str) -> None:
         name = tenant.name if tenant else None
         self.record.event("knob", name, f"{knob} = {found}", knob=knob, value=found)
 

@@ -10,5 +10,5 @@ from memshift.node.policies.victim_stack import VictimStack
 class Clocks(VictimStack):
     variant: Literal["dc", "acdc", "sacdc"]
 
-    def stack(self) -> str:
-        return self.variant
+    def __post_init__(self) -> None:
+        self.stack = self.variant

@@ -66,9 +66,7 @@ class Command(Policy):
                 arena.acted(tenant, f"writes to {file.name}")
                 continue
             value = file.read_text().strip()
-            arena.record.event(
-                "knob", tenant.name if tenant else None, f"{file.name} = {value}", knob=file.name, value=value
-            )
+            arena.log_knob(tenant, file.name, value)
             arena.acted(tenant, f"sets {file.name} to {value}")
         for daemon in self._daemons:
             if daemon.poll() is not None:

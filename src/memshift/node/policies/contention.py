@@ -139,11 +139,8 @@ class Contention(daemon.Daemon, Controller):
             return now.tasks > 0
         active = now.rss != before.rss and now.tasks > (before.tasks if self.gate == "literal" else 0)
         cached = max(now.active_file, now.inactive_file) > self.fls / self.shrink
-        return (
-            active
-            and (now.inactive > self.lsr * now.rss or cached)
-            and now.inactive > self.lsd * before.inactive
-        )
+        growing = now.inactive > self.lsd * before.inactive
+        return active and (now.inactive > self.lsr * now.rss or cached) and growing
 
     def act(self, arena: Arena, action: Action, seen: Any = None) -> None:
         super().act(arena, action, seen)

@@ -133,9 +133,8 @@ class Reclaim(Action):
         except OSError as error:
             if error.errno != errno.EAGAIN:  # which only says that it freed less
                 raise
-        return (
-            f"reclaims {size / 2**20:.2f} MiB, and usage changes by {(group.usage() - before) / 2**20:+.2f}"
-        )
+        change = (group.usage() - before) / 2**20
+        return f"reclaims {size / 2**20:.2f} MiB, and usage changes by {change:+.2f}"
 
 
 @dataclass(frozen=True)

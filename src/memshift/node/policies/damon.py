@@ -46,14 +46,6 @@ def filters(outsiders: list[str]) -> Settings:
     return settings
 
 
-def stop_kdamond() -> None:
-    """Stop the kdamond if a trial started it, which its cgroup shows."""
-    ours = DAEMON.read("cgroup.procs").split() if DAEMON.path.exists() else []
-    if (KDAMONDS / PID).exists() and _read(PID) in ours:
-        _command("off")
-        _write({"nr_kdamonds": 0})
-
-
 @dataclass
 class Damon(Daemon):
     min_age: Seconds = Seconds(120.0)
@@ -122,9 +114,8 @@ class Damon(Daemon):
         if self.pressure_goal:
             scheme["quotas/goals/nr_goals"] = 1
             scheme["quotas/goals/0/target_metric"] = "some_mem_psi_us"
-            scheme["quotas/goals/0/target_value"] = max(
-                1, round(self.pressure_goal * RESET_INTERVAL_MS * 1e3)
-            )
+            stall_us = round(self.pressure_goal * RESET_INTERVAL_MS * 1e3)
+            scheme["quotas/goals/0/target_value"] = max(1, stall_us)
         return {
             "nr_kdamonds": 1,
             "0/contexts/nr_contexts": 1,
@@ -167,7 +158,11 @@ class Damon(Daemon):
         self.on_tick(arena)
 
     def clean_up(self, arena: Arena) -> None:
-        stop_kdamond()
+        """Stop the kdamond if a trial started it, which its cgroup shows."""
+        ours = DAEMON.read("cgroup.procs").split() if DAEMON.path.exists() else []
+        if (KDAMONDS / PID).exists() and _read(PID) in ours:
+            _command("off")
+            _write({"nr_kdamonds": 0})
         super().clean_up(arena)
 
     def _leave_out(self, outsiders: list[str]) -> None:

@@ -81,6 +81,5 @@ class DoubleDecker(Policy):
         group = tenant.cgroup
         cache_client.join(group.path, group.path.name, weights.memory, weights.ssd)
         self._set[tenant.name] = weights
-        found = group.read(KNOB)
-        arena.record.event("knob", tenant.name, f"{KNOB} = {found}", knob=KNOB, value=found)
+        arena.log_knob(tenant, KNOB, group.read(KNOB))
         arena.acted(tenant, f"weighs it {weights.memory} in the cache's memory and {weights.ssd} on its SSD")

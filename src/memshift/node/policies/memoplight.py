@@ -6,7 +6,7 @@ from typing import Literal
 from memshift.node.outcomes import Unsupported
 from memshift.node.parsers.base import Interval
 from memshift.node.policies.base import Arena, Fraction, Member, Seconds
-from memshift.node.policies.victim_stack import SOFT_LIMIT, VictimStack, keep_soft_limits, shares
+from memshift.node.policies.victim_stack import SOFT_LIMIT, VictimStack, keep_soft_limits
 from memshift.node.spec import Slo
 
 Colour = Literal["green", "yellow", "red"]
@@ -63,6 +63,7 @@ class Silence:
 
 @dataclass
 class MemOpLight(VictimStack):
+    stack = "memoplight soft"
     tenant_knobs = (COLOUR, SOFT_LIMIT)
     step: Fraction = PAPER_STEP
     period: Seconds = PAPER_PERIOD
@@ -78,9 +79,6 @@ class MemOpLight(VictimStack):
         if not 0 <= self.tolerance < 1:
             raise ValueError(f"tolerance must be below 100%, not {self.tolerance * 100:g}%")
 
-    def stack(self) -> str:
-        return "memoplight soft"
-
     def start(self, arena: Arena) -> None:
         super().start(arena)
         arena.set(None, "memory.colour_step", round(self.step * 100))
@@ -88,7 +86,7 @@ class MemOpLight(VictimStack):
         arena.set(None, "memory.colour_take_yellow", int(self.take_yellow))
 
     def on_tenants(self, arena: Arena) -> None:
-        keep_soft_limits(arena, shares(arena))
+        keep_soft_limits(arena, arena.shares)
         for name, tenant in arena.tenants.items():
             if not tenant.running:
                 # Its cgroup stays, and must not make others give way.

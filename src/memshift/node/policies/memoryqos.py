@@ -68,4 +68,4 @@ class MemoryQos(Policy):
 
     def on_tenants(self, arena: Arena) -> None:
         if knob := self.protection():
-            arena.protect(knob, {name: tenant.share for name, tenant in arena.tenants.items()})
+            arena.protect(knob, arena.shares)

@@ -118,9 +118,8 @@ class Oomd(SenpaiLaw):
             ceiling = min(now.ceiling, now.usage + self.headroom / self.shrink)
             limit = whole_pages(max(floor, min(ceiling, past.limit * (1 + factor))))
         inputs = {"usage": now.usage, "high": now.high, "floor": round(floor)}
-        action = Set(
-            tenant, HIGH, limit, why=why, inputs=inputs | {"stall_us": stalled, "target_us": self.target_us}
-        )
+        stalls = {"stall_us": stalled, "target_us": self.target_us}
+        action = Set(tenant, HIGH, limit, why=why, inputs=inputs | stalls)
         return [action], Tracked(limit, now.stall_us, self.interval)
 
     def _reclaim_if_calm(

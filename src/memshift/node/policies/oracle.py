@@ -29,8 +29,7 @@ class Oracle(Policy):
         return {"memory.low"}
 
     def on_phase(self, arena: Arena, phase: Phase, needs: dict[str, int]) -> None:
-        shares = {name: tenant.share for name, tenant in arena.tenants.items()}
-        self.granted = grants(needs, shares, arena.memory)
+        self.granted = grants(needs, arena.shares, arena.memory)
         self.on_tenants(arena)
 
     def on_tenants(self, arena: Arena) -> None:

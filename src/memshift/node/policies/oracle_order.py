@@ -6,13 +6,7 @@ from dataclasses import dataclass, field, replace
 from memshift.node.cgroups import whole_pages
 from memshift.node.policies.base import Arena
 from memshift.node.policies.oracle import grants
-from memshift.node.policies.victim_stack import (
-    RECLAIM_ORDER,
-    SOFT_LIMIT,
-    VictimStack,
-    keep_soft_limits,
-    shares,
-)
+from memshift.node.policies.victim_stack import RECLAIM_ORDER, SOFT_LIMIT, VictimStack, keep_soft_limits
 from memshift.node.spec import Load, Phase
 
 
@@ -41,14 +35,12 @@ def only_the_heaviest(phase: Phase) -> Phase:
 @dataclass
 class OracleOrder(VictimStack):
     reads_schedule = True
+    # A rank exposes all of a tenant's memory. Soft limits expose only what an active one can spare.
+    stack = "order soft"
     tenant_knobs = (RECLAIM_ORDER, SOFT_LIMIT)
     schedule: list[Phase] = field(default_factory=list, init=False)
     granted: dict[str, int] = field(default_factory=dict, init=False)
     lighter_rests: bool = False
-
-    def stack(self) -> str:
-        # A rank exposes all of a tenant's memory. Soft limits expose only what an active one can spare.
-        return "order soft"
 
     def on_schedule(self, phases: list[Phase]) -> None:
         self.schedule = list(map(only_the_heaviest, phases)) if self.lighter_rests else phases
@@ -60,7 +52,7 @@ class OracleOrder(VictimStack):
         if self.lighter_rests:
             self.granted = {name: whole_pages(arena.memory) for name in needs if name not in order}
         else:
-            self.granted = grants(needs, shares(arena), arena.memory)
+            self.granted = grants(needs, arena.shares, arena.memory)
         self.on_tenants(arena)
 
     def on_tenants(self, arena: Arena) -> None:

@@ -1,6 +1,6 @@
 """Pauses or suspends every job once, to measure what that costs, as in Nicodemus (2020), section 6.2."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from memshift.node.policies.base import Arena, Bytes, Seconds
@@ -26,17 +26,16 @@ class Progress:
 
 @dataclass
 class Preempt(Controller):
-    period: Seconds = field(default=Seconds(0.05))
+    writes = ("cgroup.freeze",)
+
+    period: Seconds = Seconds(0.05)
     how: Literal["pause", "suspend"] = "suspend"
     at: Bytes | None = None
-    hold: Seconds = field(default=Seconds(1.0))
+    hold: Seconds = Seconds(1.0)
     together: bool = True
 
     def __post_init__(self) -> None:
         self.suspends = self.how == "suspend"
-
-    def knobs(self) -> set[str]:
-        return {"cgroup.freeze"}
 
     def observe(self, arena: Arena) -> Jobs:
         states, grown = {}, True

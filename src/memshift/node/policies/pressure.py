@@ -58,7 +58,6 @@ PROC = Files(Path("/proc"))
 class PressureController(Controller):
     """A subclass gives `read` and `step`, which see one tenant. A stopped tenant loses its state."""
 
-    remedy = "use the kernel debian-6.12"
     speedup: float = 1.0
     shrink: float = 1.0
     _files: dict[str, Files] = field(default_factory=dict, init=False, repr=False)
@@ -91,9 +90,8 @@ class PressureController(Controller):
 
     def observe(self, arena: Arena) -> dict[str, Any]:
         now = arena.record.clock.now
-        return {
-            name: self.read(self._files[name], now()) for name, each in arena.tenants.items() if each.running
-        }
+        running = (name for name, tenant in arena.tenants.items() if tenant.running)
+        return {name: self.read(self._files[name], now()) for name in running}
 
     def decide(self, seen: dict[str, Any], state: dict[str, Any] | None) -> tuple[list[Action], Any]:
         before, after = state or {}, {}

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NoReturn
 from memshift.node.cgroups import Cgroup, keyed
 from memshift.node.outcomes import Crashed
 from memshift.node.policies import daemon, ranges
-from memshift.node.policies.base import Arena, Fraction, Seconds
+from memshift.node.policies.base import Arena, Fraction, Policy, Seconds
 from memshift.node.policies.controller import SHORTEST_PERIOD, Action, Controller, Note
 from memshift.node.policies.victim_stack import RECLAIM_ORDER, VictimStack
 from memshift.node.record import ERROR_FILE
@@ -50,10 +50,8 @@ class Rank(Action):
 class Order(VictimStack):
     """The kernel's half, which takes pages by rank."""
 
+    stack = "order"
     tenant_knobs = (RECLAIM_ORDER,)
-
-    def stack(self) -> str:
-        return "order"
 
 
 @dataclass
@@ -66,7 +64,6 @@ class Ranking(daemon.Daemon, Controller):
     cpu: Fraction | None = None
     rank: bool = True
     log_period: Seconds = Seconds(1.0)
-    _kernel: Order = field(default_factory=Order, init=False, repr=False)
     _pid: int = field(default=0, init=False, repr=False)
     _paced: tuple[float, float] = field(default=(0.0, 0.0), init=False, repr=False)
 
@@ -75,6 +72,7 @@ class Ranking(daemon.Daemon, Controller):
         ranges.within(self, "period", SHORTEST_PERIOD)
         ranges.positive(self, "log_period")
         self.decides = self.rank
+        self._kernel = Order() if self.rank else Policy()  # A monitor has no half in the kernel.
 
     def measure(self, arena: Arena) -> dict[str, Figures]:
         """Measure every tenant once. A long round calls `keep_to_budget` as it goes."""
@@ -107,18 +105,17 @@ class Ranking(daemon.Daemon, Controller):
         super().act(arena, action, seen)
 
     def knobs(self) -> set[str]:
-        return super().knobs() | (self._kernel.knobs() if self.rank else set())
+        return super().knobs() | self._kernel.knobs()
 
     def kernel_needs(self) -> set[str]:
-        return self._kernel.kernel_needs() if self.rank else set()
+        return self._kernel.kernel_needs()
 
     def tick_period(self) -> float:
         """The first tick forks the daemon, now that the clock runs. The others only watch it."""
         return 1.0 if self._pid else SHORTEST_PERIOD
 
     def start(self, arena: Arena) -> None:
-        if self.rank:
-            self._kernel.start(arena)
+        self._kernel.start(arena)
         super().start(arena)
         # SCHED_IDLE counts within a cgroup only, where the node has the CPU controller on.
         if daemon.DAEMON.file("cpu.weight").exists():
@@ -131,13 +128,11 @@ class Ranking(daemon.Daemon, Controller):
         ended, status = os.waitpid(self._pid, os.WNOHANG)
         if ended:
             raise Crashed(f"the policy's daemon ended with status {os.waitstatus_to_exitcode(status)}")
-        if self.rank:
-            self._kernel.on_tick(arena)
+        self._kernel.on_tick(arena)
 
     def finish(self, arena: Arena) -> None:
         self.on_tick(arena)
-        if self.rank:
-            self._kernel.finish(arena)
+        self._kernel.finish(arena)
 
     def keep_to_budget(self) -> None:
         """Sleep until the CPU time used since the last call is no more than its share of the time passed."""

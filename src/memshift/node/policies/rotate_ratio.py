@@ -9,7 +9,7 @@ from memshift.node.cgroups import Cgroup, keyed, whole_pages
 from memshift.node.outcomes import Unsupported
 from memshift.node.policies import ranges
 from memshift.node.policies.base import Arena, Bytes
-from memshift.node.policies.ranking import Figures, Ranking
+from memshift.node.policies.ranking import Figures, Order, Ranking
 
 ROTATIONS, FORCE_SCAN = "memory.rotate_stat", "memory.force_scan"
 
@@ -42,7 +42,7 @@ class RotateRatio(Ranking):
         return super().knobs() | ({FORCE_SCAN} if self.scan else set())
 
     def kernel_needs(self) -> set[str]:
-        return self._kernel.kernel_needs()  # even a monitor reads the series' counters
+        return Order().kernel_needs()  # even a monitor reads the series' counters
 
     def start(self, arena: Arena) -> None:
         try:

@@ -21,4 +21,4 @@ class ShareKnob(Policy):
 
     def on_tenants(self, arena: Arena) -> None:
         if self.knob in PROTECTIONS:
-            arena.protect(self.knob, {name: tenant.share for name, tenant in arena.tenants.items()})
+            arena.protect(self.knob, arena.shares)

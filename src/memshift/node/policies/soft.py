@@ -25,7 +25,7 @@ def pages_taken_by_cgroup(vmstat: dict[str, int]) -> int:
 class Soft(Policy):
     legacy_memory = True
     remedy = "use the kernel debian-5.10"
-    taken: int = field(default=0, init=False)
+    totals: dict[str, int] = field(default_factory=dict, init=False)
 
     def knobs(self) -> set[str]:
         return {SOFT_LIMIT}
@@ -53,8 +53,11 @@ class Soft(Policy):
         self.on_tick(arena)
 
     def _newly_taken(self) -> int:
-        before, self.taken = self.taken, pages_taken_by_cgroup(keyed(Path("/proc/vmstat").read_text()))
-        return self.taken - before
+        return self._growth("taken", pages_taken_by_cgroup(keyed(Path("/proc/vmstat").read_text())))
+
+    def _growth(self, key: str, total: int) -> int:
+        before, self.totals[key] = self.totals.get(key, 0), total
+        return total - before
 
 
 def _is_capped(group: Cgroup) -> bool:

@@ -27,7 +27,6 @@ def requests(trace: str) -> list[int]:
 class SoftTraced(Soft):
     remedy = "use the kernel debian-5.10-traced"
     pipe: int = field(default=-1, init=False)
-    totals: dict[str, int] = field(default_factory=dict, init=False)
 
     def kernel_needs(self) -> set[str]:
         return super().kernel_needs() | {"EVENT_TRACING"}
@@ -40,13 +39,14 @@ class SoftTraced(Soft):
             raise Unsupported("the kernel has no tracepoint for soft limit reclaim")
         EVENT.write_text("1")
         self.pipe = os.open(TRACING / "trace_pipe", os.O_RDONLY | os.O_NONBLOCK)
-        self._measure(arena, log=False)
+        self._measure(arena)
 
     def on_tick(self, arena: Arena) -> None:
         super().on_tick(arena)
-        self._measure(arena, log=True)
+        for who, counts in self._measure(arena).items():
+            arena.record.event("note", who, "reclaim in the last second", inputs=counts)
 
-    def _measure(self, arena: Arena, log: bool) -> None:
+    def _measure(self, arena: Arena) -> dict[str | None, dict[str, int]]:
         vmstat, served = keyed(Path("/proc/vmstat").read_text()), requests(self._trace())
         soft = pages_taken_by_cgroup(vmstat)
         machine = {
@@ -59,13 +59,7 @@ class SoftTraced(Soft):
         for name, tenant in arena.tenants.items():
             uncharged = keyed(tenant.cgroup.read("memory.stat"))["pgpgout"]
             rows[name] = {"uncharged_pages": self._growth(f"tenant {name}", uncharged)}
-        if log:
-            for who, counts in rows.items():
-                arena.record.event("note", who, "reclaim in the last second", inputs=counts)
-
-    def _growth(self, key: str, total: int) -> int:
-        before, self.totals[key] = self.totals.get(key, 0), total
-        return total - before
+        return rows
 
     def _trace(self) -> str:
         chunks = []

@@ -23,21 +23,14 @@ def keep_soft_limits(arena: Arena, sizes: dict[str, int]) -> None:
         arena.keep(tenant, SOFT_LIMIT, sizes.get(name, 0) if tenant.running else 0)
 
 
-def shares(arena: Arena) -> dict[str, int]:
-    return {name: tenant.share for name, tenant in arena.tenants.items()}
-
-
 @dataclass
 class VictimStack(Policy):
     """A policy that runs in the kernel, so only the kernel's counters show that it acted."""
 
     remedy = "use the kernel memshift-6.12"
+    stack = ""  # the names of the kernel's policies, in the order in which they apply
     tenant_knobs: ClassVar[tuple[str, ...]] = ()
     taken: dict[str, int] = field(default_factory=dict, init=False)
-
-    def stack(self) -> str:
-        """Return the names of the kernel's policies, in the order in which they apply."""
-        raise NotImplementedError
 
     def knobs(self) -> set[str]:
         return {STACK, *self.tenant_knobs}
@@ -52,7 +45,7 @@ class VictimStack(Policy):
         if not arena.pool.file(STACK).exists():
             raise Unsupported(f"the kernel has no {STACK}, which the patch series adds")
         try:
-            arena.set(None, STACK, self.stack())
+            arena.set(None, STACK, self.stack)
         except OSError as error:
             if error.errno != errno.EOPNOTSUPP:
                 raise

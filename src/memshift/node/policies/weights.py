@@ -22,6 +22,7 @@ def kernel_weights(weights: dict[str, float]) -> dict[str, int]:
 
 @dataclass
 class Weights(VictimStack):
+    stack = "weights"
     tenant_knobs = (WEIGHT,)
     chunk: Bytes = PAPER_CHUNK
 
@@ -31,9 +32,6 @@ class Weights(VictimStack):
 
     def check_weights(self, weights: dict[str, float]) -> None:
         kernel_weights(weights)
-
-    def stack(self) -> str:
-        return "weights"
 
     def start(self, arena: Arena) -> None:
         super().start(arena)

@@ -2,9 +2,10 @@
 
 import mmap
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
+from memshift.node.policies import ranges
 from memshift.node.policies.base import Arena, Bytes, Fraction, Member, Seconds
 from memshift.node.policies.controller import SHORTEST_PERIOD, Action, Controller, Set
 from memshift.node.policies.job_actions import state_of
@@ -28,9 +29,9 @@ class Vemoc(Controller):
     suspends = True
     writes = ("memory.max", "cgroup.freeze")
 
-    period: Seconds = field(default=Seconds(6.0))
-    sample_period: Seconds = field(default=Seconds(1.0))
-    max_mu: Fraction = field(default=Fraction(0.997))
+    period: Seconds = Seconds(6.0)
+    sample_period: Seconds = Seconds(1.0)
+    max_mu: Fraction = Fraction(0.997)
     hmut: int | None = None
     mem_wr_rt: float = 9999
     swap_in_rt: float = 6600
@@ -41,24 +42,13 @@ class Vemoc(Controller):
     repo_int: int = 50
     min_repo_thd: float = 256
     susp_thd: float = 768 * 1024
-    service_min: Bytes = field(default=Bytes(512 << 20))
+    service_min: Bytes = Bytes(512 << 20)
     speedup: float = 1
     shrink: float = 1
 
     def __post_init__(self) -> None:
-        for name in (
-            "speedup",
-            "shrink",
-            "sample_period",
-            "max_mu",
-            "mem_wr_rt",
-            "swap_in_rt",
-            "swap_out_rt",
-        ):
-            if getattr(self, name) <= 0:
-                raise ValueError(f"{name} must be more than 0")
-        if self.hmut == 0:
-            raise ValueError("hmut must be more than 0")
+        ranges.positive(self, "speedup", "shrink", "sample_period", "max_mu")
+        ranges.positive(self, "mem_wr_rt", "swap_in_rt", "swap_out_rt", "hmut")
         if self.period < SAMPLES_IN_A_CYCLE * self.sample_period * (1 - 1e-9):
             raise ValueError(f"period must be at least {SAMPLES_IN_A_CYCLE} times sample_period")
         if self.tick_period() < SHORTEST_PERIOD:
@@ -158,9 +148,8 @@ class Vemoc(Controller):
         state = state_of(member) if job else "running"
         if state == "paused":  # Its lack of paging says nothing of what it will need.
             self._samples.pop(name, None)
-        least, most = (
-            (job.least, job.most) if job else (min(member.share, self.service_min / self.shrink), memory)
-        )
+        least = job.least if job else min(member.share, self.service_min / self.shrink)
+        most = job.most if job else memory
         reading = self._gauges[name].read()
         return Container(
             name,

@@ -7,13 +7,39 @@ from typing import Any
 
 from memshift.node.policies.controller import Action, Set
 from memshift.node.policies.job_actions import Pause, Resume, Start, Suspend, Unpause
-from memshift.node.policies.vemoc import trends
-from memshift.node.policies.vemoc.model import Constants, Container, History, Host
+from memshift.node.policies.vemoc.model import Constants, Container, History, Host, Paging, Trend
 
 ACTIVE = ("starting", "running", "paused", "resuming")
 # In the order in which they are served.
 NEEDS = ("paused", "urgent", "in need")
 TRIMMED_SPARE = 0.8
+
+
+def consumption(paging: Paging, constants: Constants) -> float:
+    """Return the rate in pages a second. A rise is followed at once, and a fall only halfway."""
+    if paging.page_in <= 0:
+        return 0.0
+    return max(paging.recent_page_in, (paging.recent_page_in + paging.page_in) / 2) + constants.rate_noise
+
+
+def is_faulting(paging: Paging, constants: Constants) -> bool:
+    return paging.major_faults > constants.max_faults
+
+
+def classify(history: History, paging: Paging, constants: Constants, now: float) -> None:
+    """Update a container's trend. This and `consumption` are Algorithms 2 and 3."""
+    page_in, page_out = (rate // constants.rate_step for rate in (paging.page_in, paging.page_out))
+    trend: Trend
+    if is_faulting(paging, constants):
+        trend = "rising"
+        history.took_back |= history.gave
+    elif page_in == page_out == 0 or (page_out >= page_in and paging.swap_change):
+        trend = "stable"
+    else:
+        trend = "falling" if page_out >= page_in else "rising"
+        history.blocked = False
+    if trend != history.trend:
+        history.trend, history.since = trend, now
 
 
 class Cycle:
@@ -62,12 +88,12 @@ class Cycle:
             self.short[name] = "paused"
         if container.state != "running" or not (paging := container.paging):
             return
-        trends.classify(history, paging, constants, self.host.t)
+        classify(history, paging, constants, self.host.t)
         new = history.since == self.host.t
         if history.trend == "rising":
             ahead = constants.period + paging.age + self.host.latency
-            growth = max(trends.consumption(paging, constants) * ahead, self.spare * new)
-            self._ask(container, growth, "urgent" if trends.is_faulting(paging, constants) else "in need")
+            growth = max(consumption(paging, constants) * ahead, self.spare * new)
+            self._ask(container, growth, "urgent" if is_faulting(paging, constants) else "in need")
         elif history.trend == "stable":
             self._settle(container, new)
         else:
@@ -105,9 +131,8 @@ class Cycle:
         """Phase 3, Algorithm 5."""
         for name, growth in self.providers.items():
             container = self.containers[name]
-            self._lower(
-                container, self._limit_for(container.usage + growth + TRIMMED_SPARE * self.spare), "trim"
-            )
+            limit = self._limit_for(container.usage + growth + TRIMMED_SPARE * self.spare)
+            self._lower(container, limit, "trim")
 
     def _steal(self) -> bool:
         """Phase 4, Algorithm 6."""
@@ -123,9 +148,8 @@ class Cycle:
                 history.blocked &= not rested
             elif container.inactive > constants.min_theft:
                 theft = int(min(container.inactive, constants.swap_out_rate * constants.period, shortfall))
-                self._lower(
-                    container, max(self.limits[container.name] - theft, self._limit_for(floor)), "steal"
-                )
+                limit = max(self.limits[container.name] - theft, self._limit_for(floor))
+                self._lower(container, limit, "steal")
                 stole, history.gave, history.last_gave = True, True, stable_for
             elif rested:
                 self._probe(container)
@@ -139,12 +163,8 @@ class Cycle:
                     return
                 name, history = container.name, self.histories[container.name]
                 # One that has given pages and not missed them can make its own room.
-                if (
-                    kind == "in need"
-                    and self._demand(kind) > self.free
-                    and history.gave
-                    and not history.blocked
-                ):
+                makes_room = history.gave and not history.blocked
+                if kind == "in need" and self._demand(kind) > self.free and makes_room:
                     del self.short[name]
                 elif history.need <= self.free:
                     self._raise(container, history.need, "grant")
@@ -180,10 +200,9 @@ class Cycle:
 
     def _admit(self, waiting: list[Container]) -> None:
         """Phase 7, Algorithm 10."""
+        in_turn = sorted(waiting, key=lambda each: each.arrived)
         for state, action in (("suspended", Resume), ("queued", Start)):
-            for job in sorted(
-                (each for each in waiting if each.state == state), key=lambda each: each.arrived
-            ):
+            for job in (each for each in in_turn if each.state == state):
                 # One that outgrew the whole host would otherwise never come back.
                 limit = min(self._price_of_admission(job), self.host.memory)
                 if limit <= self.free:
