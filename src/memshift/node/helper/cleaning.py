@@ -9,18 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from memshift.node.helper import knobs
-from memshift.node.helper.system import (
-    CGROUPS,
-    SETTINGS_IN_FORCE,
-    THIS_BOOT,
-    data_folder,
-    load,
-    read,
-    remove,
-    run,
-    save,
-)
+from memshift.node.cgroups import UNIFIED, keyed
+from memshift.node.helper import knobs, system
+from memshift.node.helper.system import THIS_BOOT, data_folder, load, read, remove, run, save
 from memshift.node.host import cgroup_mount_options, meminfo
 
 BASELINE = THIS_BOOT / "baseline.json"
@@ -66,9 +57,9 @@ def clean_up() -> list[str]:
     if meminfo("SwapTotal"):
         return [*problems, f"swap is still on: {read('/proc/swaps').splitlines()[-1].split()[0]}"]
     remove(workplace())
-    if "memory" not in read(CGROUPS / "cgroup.controllers").split():
+    if "memory" not in read(UNIFIED / "cgroup.controllers").split():
         problems.append("the memory controller is not on cgroup v2")
-    if not SETTINGS_IN_FORCE.exists():
+    if not system.SETTINGS_IN_FORCE.exists():
         problems.append("the unit memshift-node is not active")
     return problems
 
@@ -85,8 +76,7 @@ def settle(also_knobs: Iterable[str]) -> tuple[dict[str, Any], list[str]]:
     baseline["knobs"] = knobs.snapshot(also_knobs) | baseline["knobs"]
     save(BASELINE, baseline)
 
-    words = read(CGROUPS / "cgroup.stat").split()
-    dying = int(words[words.index("nr_dying_descendants") + 1])
+    dying = keyed(read(UNIFIED / "cgroup.stat"))["nr_dying_descendants"]
     problems = [f"{dying} cgroups are still dying"] if dying > MAX_DYING_CGROUPS else []
     lost = baseline["available_bytes"] - available
     if lost > max(MAX_MEMORY_LOST * meminfo("MemTotal"), MIN_MEMORY_LOST):
@@ -102,14 +92,14 @@ def _drop_recursive_protection() -> None:
     if "memory_recursiveprot" in cgroup_mount_options():
         # mount(8) would add the present options back.
         flags = ctypes.c_ulong(MS_REMOUNT | MS_NOSUID_NODEV_NOEXEC)
-        ctypes.CDLL(None).mount(b"cgroup2", bytes(CGROUPS), b"cgroup2", flags, b"nsdelegate")
+        ctypes.CDLL(None).mount(b"cgroup2", bytes(UNIFIED), b"cgroup2", flags, b"nsdelegate")
 
 
 def _remove_cgroups() -> list[str]:
     deadline = time.monotonic() + KILL_DEADLINE
-    while groups := [file.parent for file in CGROUPS.glob("memshift-*/**/cgroup.procs")]:
+    while groups := [file.parent for file in UNIFIED.glob("memshift-*/**/cgroup.procs")]:
         if time.monotonic() > deadline:
-            return [f"a process in {max(groups).relative_to(CGROUPS)} cannot be killed"]
+            return [f"a process in {max(groups).relative_to(UNIFIED)} cannot be killed"]
         # SIGKILL reaches a frozen process too.
         for pid in (pid for group in groups for pid in read(group / "cgroup.procs").split() if pid != "0"):
             with suppress(ProcessLookupError):

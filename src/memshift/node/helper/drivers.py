@@ -23,9 +23,8 @@ def needs() -> list[Need]:
         found.append(Need(kind, f"fs-{kind}", f"the file system of {path}"))
         devices |= {layer: f"the disk {layer.name}" for layer in (layers_under(disk) if disk else [])}
     routed = [line.split()[0] for line in read("/proc/net/route").splitlines()[1:]]
-    routed += [
-        line.split()[-1] for line in read("/proc/net/ipv6_route").splitlines() if line[:2] not in "fe ff"
-    ]
+    ipv6_routes = read("/proc/net/ipv6_route").splitlines()
+    routed += [line.split()[-1] for line in ipv6_routes if line[:2] not in "fe ff"]
     for name in sorted(set(routed) - {"*"}):
         layers = layers_under(Path("/sys/class/net", name).resolve())
         devices |= {layer: f"the network interface {layer.name}" for layer in layers}
@@ -49,9 +48,8 @@ def lacking(modules: Path, needed: list[Need]) -> list[str]:
     absent = [need for need in needed if need.module not in names]
     if not absent:
         return []
-    aliases = [
-        line.split()[1] for line in read(modules / "modules.alias").splitlines() if line[:5] == "alias"
-    ]
+    lines = read(modules / "modules.alias").splitlines()
+    aliases = [line.split()[1] for line in lines if line.startswith("alias")]
     entries = read(modules / "modules.builtin.modinfo").split("\0")
     aliases += [entry.partition(".alias=")[2] for entry in entries if ".alias=" in entry]
     reasons: dict[str, str] = {}

@@ -8,7 +8,6 @@ import filecmp
 import os
 import shlex
 import shutil
-from contextlib import suppress
 from pathlib import Path
 
 from memshift.node.helper import bundles, drivers
@@ -111,11 +110,6 @@ def disarm() -> bool:
     if armed:
         run("grub-editenv", FLAGS, "unset", "memshift_once")
     return armed
-
-
-def reboot() -> None:
-    with suppress(Refusal):  # It is shutting down already.
-        run("systemctl", "--no-block", "--check-inhibitors=no", "reboot")
 
 
 def confirm() -> None:

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from memshift.node import INSTALLED_IN
+from memshift.node.cgroups import UNIFIED
 from memshift.node.heartbeat import BEAT
 from memshift.node.helper import cleaning, lease, measuring
-from memshift.node.helper.system import CGROUPS, PATH, SETTINGS_IN_FORCE, THIS_BOOT, save
+from memshift.node.helper.system import PATH, SETTINGS_IN_FORCE, THIS_BOOT, save
 from memshift.node.supervisor import CONSOLE, Deadlines, Supervised
 
 CAPABILITIES = """
@@ -66,7 +67,7 @@ def command(trial: Path) -> list[str]:
 def detach() -> None:
     """Leave the SSH session, which systemd may end with all that is in its cgroup."""
     os.setsid()
-    (CGROUPS / "cgroup.procs").write_text("0")
+    (UNIFIED / "cgroup.procs").write_text("0")
     Path("/proc/self/oom_score_adj").write_text("-1000")
     nothing = os.open(os.devnull, os.O_RDWR)
     for stream in range(3):

@@ -9,13 +9,13 @@ import os
 import signal
 import sys
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from memshift.node.helper import bundles, kernels, lease, measuring, trials
 from memshift.node.helper.survey import boot_id, survey
-from memshift.node.helper.system import THIS_BOOT, Refusal
+from memshift.node.helper.system import THIS_BOOT, Refusal, run
 
 # A session whose link died unnoticed must not stay for ever.
 IDLE_SECONDS = 1800
@@ -47,7 +47,8 @@ def free_disk_space() -> None:
 
 def reboot(leaving: str) -> None:
     if boot_id() == leaving:
-        kernels.reboot()
+        with suppress(Refusal):  # It is shutting down already.
+            run("systemctl", "--no-block", "--check-inhibitors=no", "reboot")
 
 
 def busy() -> bool:
@@ -67,19 +68,12 @@ CHANGING = _named(
 )
 
 
-@contextmanager
-def _one_at_a_time() -> Iterator[None]:
-    """Take a POSIX record lock, which a forked runner does not inherit."""
-    THIS_BOOT.mkdir(exist_ok=True)
-    with (THIS_BOOT / "lock").open("w") as lock:
-        fcntl.lockf(lock, fcntl.LOCK_EX)
-        yield
-
-
 def _answer(call: str, arguments: dict[str, Any]) -> Any:
     if call in READING:
         return READING[call](**arguments)
-    with _one_at_a_time():
+    THIS_BOOT.mkdir(exist_ok=True)
+    with (THIS_BOOT / "lock").open("w") as lock:
+        fcntl.lockf(lock, fcntl.LOCK_EX)  # A forked runner does not inherit a POSIX record lock.
         if call == "claim":
             return claim(**arguments)
         lease.require(SESSION)

@@ -6,19 +6,10 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from memshift.node.helper import lease
+from memshift.node.cgroups import UNIFIED
+from memshift.node.helper import lease, system
 from memshift.node.helper.kernels import own_cmdline
-from memshift.node.helper.system import (
-    CGROUPS,
-    PATH,
-    SETTINGS_IN_FORCE,
-    data_folder,
-    layers_under,
-    mount_of,
-    read,
-    run,
-    settings,
-)
+from memshift.node.helper.system import PATH, data_folder, layers_under, mount_of, read, run
 from memshift.node.host import cpuinfo, kvm_offered, meminfo
 
 CPUS = Path("/sys/devices/system/cpu")
@@ -35,7 +26,7 @@ def survey() -> dict[str, Any]:
     kind, device = mount_of(data_folder())
     existing = next(folder for folder in (data_folder(), *data_folder().parents) if folder.exists())
     disks = [layer for layer in layers_under(device) if (layer / "device").exists()] if device else []
-    chosen = settings()
+    chosen = system.settings()
     hardware = {
         "cpu_model": cpuinfo("model name"),
         "cpus": os.cpu_count(),
@@ -59,9 +50,9 @@ def survey() -> dict[str, Any]:
         "system": "".join(re.findall(r'PRETTY_NAME="(.*)"', read("/etc/os-release"))),
         "microcode": cpuinfo("microcode"),
         "settings": chosen,
-        "settings_in_force": SETTINGS_IN_FORCE.exists(),
+        "settings_in_force": system.SETTINGS_IN_FORCE.exists(),
         "missing_programs": [name for name in PROGRAMS if not shutil.which(name, path=PATH)],
-        "cgroup_v2": (CGROUPS / "cgroup.controllers").exists(),
+        "cgroup_v2": (UNIFIED / "cgroup.controllers").exists(),
         "grub_hook": "memshift_once" in read("/boot/grub/grub.cfg"),
         "grub_obstacle": _grub_obstacle(),
         "secure_boot": _secure_boot(),
@@ -93,9 +84,8 @@ def _hypervisor() -> dict[str, Any]:
 
 def _installed_memory() -> int:
     """Add up the firmware's memory map, since MemTotal differs from kernel to kernel."""
-    ranges = [
-        entry for entry in Path("/sys/firmware/memmap").glob("*") if read(entry / "type") == "System RAM"
-    ]
+    entries = Path("/sys/firmware/memmap").glob("*")
+    ranges = [entry for entry in entries if read(entry / "type") == "System RAM"]
     size = sum(int(read(entry / "end"), 16) - int(read(entry / "start"), 16) for entry in ranges)
     size = size or meminfo("MemTotal")
     # Firmware keeps a little for itself, and not the same on each machine of one model.
@@ -117,6 +107,5 @@ def _grub_obstacle() -> str | None:
 
 
 def _secure_boot() -> bool:
-    return any(
-        file.read_bytes()[-1:] == b"\1" for file in Path("/sys/firmware/efi/efivars").glob("SecureBoot-*")
-    )
+    variables = Path("/sys/firmware/efi/efivars").glob("SecureBoot-*")
+    return any(file.read_bytes()[-1:] == b"\1" for file in variables)

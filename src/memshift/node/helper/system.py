@@ -12,7 +12,6 @@ THIS_BOOT = Path("/run/memshift-helper")
 SETTINGS = Path("/etc/memshift/node.conf")
 # The unit memshift-node keeps this folder for as long as the host-wide settings are in force.
 SETTINGS_IN_FORCE = Path("/run/memshift-node")
-CGROUPS = Path("/sys/fs/cgroup")
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
@@ -20,9 +19,9 @@ class Refusal(Exception):
     """The node cannot do what was asked, for the reason given."""
 
 
-def run(*command: str | Path, check: bool = True, given: bytes = b"", cwd: Path | None = None) -> str:
+def run(*command: str | Path, check: bool = True, given: bytes = b"") -> str:
     environment = {"PATH": PATH, "LC_ALL": "C"}
-    done = subprocess.run(command, input=given, capture_output=True, env=environment, cwd=cwd, check=False)
+    done = subprocess.run(command, input=given, capture_output=True, env=environment, check=False)
     if check and done.returncode:
         errors = done.stderr.decode(errors="replace").strip()[-400:]
         raise Refusal(f"`{shlex.join(map(str, command))}` failed: {errors}")

@@ -62,9 +62,8 @@ def start(trial: str, boot: str, fresh: bool, order: dict[str, Any], payload: by
     save(folder(trial) / "results/raw/host-knobs.json", state.pop("knobs"))
     measured["busy_cpus_at_rest"] = measuring.busy_cpus()
     facts = {"started": datetime.now(timezone.utc).isoformat(timespec="seconds"), "boot_id": boot_id()}
-    _launch(
-        folder(trial), facts | {"measured": measured, "clean_state": state, "cores": order["cores"]}, order
-    )
+    conditions = {"measured": measured, "clean_state": state, "cores": order["cores"]}
+    _launch(folder(trial), facts | conditions, order)
     return {}
 
 
@@ -79,9 +78,8 @@ def _lay_out(trial: Path, order: dict[str, Any], files: bytes) -> None:
         environment = [f"MEMSHIFT_CORES={json.dumps(order['cores'])}"]
         save(trial / "config.json", runner.container(trial, bundles.folder(order["image"]), environment))
     for slot, data in order.get("data", {}).items():
-        run(
-            "cp", "-a", "--reflink=never", "--sparse=never", bundles.folder(data), cleaning.workplace() / slot
-        )
+        copy = cleaning.workplace() / slot
+        run("cp", "-a", "--reflink=never", "--sparse=never", bundles.folder(data), copy)
 
 
 def _launch(trial: Path, facts: dict[str, Any], order: dict[str, Any]) -> None:
