@@ -25,9 +25,8 @@ def read_reports(tool: str, file: BinaryIO, name: str) -> Iterator[Report]:
         sample[3:] = [chunk]  # the start and the end are enough to tell whose output it is
         parser.feed(chunk)
         if parser.buffered > MAX_BUFFERED:
-            raise BadInput(
-                f"{name} has a line or a JSON document beyond the limit of {MAX_BUFFERED >> 20} MiB"
-            )
+            limit = MAX_BUFFERED >> 20
+            raise BadInput(f"{name} has a line or a JSON document beyond the limit of {limit} MiB")
         for report in parser.take_ended():
             found = True
             yield report
@@ -54,9 +53,8 @@ def _why_not(tool: str, text: str, name: str) -> str:
     if tool in resembles:
         return f"{name} looks like {tool} output, but is too damaged or cut too short to read"
     if resembles:
-        return (
-            f"{name} is not {tool} output; it looks like {resembles[0]}: try `memshift parse {resembles[0]}`"
-        )
+        other = resembles[0]
+        return f"{name} is not {tool} output; it looks like {other}: try `memshift parse {other}`"
     if re.search(r"^[ \t]*\d;fio-\d", text, re.MULTILINE):
         return f"{name} is in fio's terse format, which is not read; run fio with --output-format=json"
     return f"{name} does not look like the output of {tool}, or of any other tool that memshift reads"

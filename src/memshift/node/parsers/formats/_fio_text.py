@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from memshift.node.parsers import latency
 from memshift.node.parsers.base import PERCENTILES, Report
-from memshift.node.parsers.formats._fio_sums import ALL_CLIENTS
+from memshift.node.parsers.formats._fio_json import ALL_CLIENTS
 from memshift.node.parsers.numbers import NUMBER, decimal
 
 BANNER = re.compile(r"^fio-\d+\.\d+|\): rw=\w+, bs=")
@@ -91,9 +91,8 @@ class _TextJob:
         report = Report(self.name, counts_failures=True)
         rates = {kind: self._iops(kind, direction) for kind, direction in self._directions.items()}
         report.counters = {f"{kind}_iops": rate for kind, rate in rates.items()}
-        latency.set_latency_by_kind(
-            report, {kind: self._directions[kind].latency_ms for kind in rates}, rates
-        )
+        latency_ms = {kind: direction.latency_ms for kind, direction in self._directions.items()}
+        latency.set_latency_by_kind(report, latency_ms, rates)
         issued = self._issued
         if issued is None or ("mixed" not in rates and any(issued[kind] for kind in issued.keys() - rates)):
             report.lacks_summary()

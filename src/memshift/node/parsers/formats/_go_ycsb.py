@@ -170,9 +170,8 @@ class GoRun(Run):
             return
         # Blocks come from a ticker, a whole number of seconds apart.
         ticked = self.intervals and not self._finished
-        end = oldest.time_nearest(
-            self.clock + round(oldest.seconds - self.clock) if ticked else oldest.seconds
-        )
+        expected = self.clock + round(oldest.seconds - self.clock) if ticked else oldest.seconds
+        end = oldest.time_nearest(expected)
         before, now = _total(self._subtracted), _total(self._block)
         if now[1] < before[1]:
             return
@@ -207,9 +206,8 @@ class GoRun(Run):
             report.errors = _errors({**self._previous, **block}) if self._errors_known else None
             report.counters["operations"] = _total(block)[1]
         if not self.from_start and self.intervals:
-            report.note(
-                f"the log lacks the run's start, so its first {self.intervals[0].end:g} s are one interval"
-            )
+            seconds = self.intervals[0].end
+            report.note(f"the log lacks the run's start, so its first {seconds:g} s are one interval")
         if not (self._finished and is_whole):
             report.lacks_summary()
         return report

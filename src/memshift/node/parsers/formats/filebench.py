@@ -150,9 +150,8 @@ class _FilebenchRun(Run):
         if blocks[0].coarse:
             report.latency_of = "read or write"
         if not mean:
-            report.note(
-                f"the mean latency is rounded to zero: under {0.05 if blocks[0].coarse else 0.0005} ms"
-            )
+            bound = 0.05 if blocks[0].coarse else 0.0005
+            report.note(f"the mean latency is rounded to zero: under {bound} ms")
 
 
 class Filebench(LineParser):

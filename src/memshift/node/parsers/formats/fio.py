@@ -4,8 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from memshift.node.parsers.base import Interval, Parser, Report
 from memshift.node.parsers.documents import Documents, Json, number_in, salvage
-from memshift.node.parsers.formats._fio_job import Job
-from memshift.node.parsers.formats._fio_sums import summed
+from memshift.node.parsers.formats._fio_json import Job, summed
 from memshift.node.parsers.formats._fio_text import BANNER, FioText
 from memshift.node.parsers.packed import Packed
 

@@ -134,9 +134,8 @@ class _LinesRun(Run):
         elif not self.from_start and self.clock > FIRST_ROW_SECONDS:
             report.note(f"the only line has no `from=`, so it is taken to cover all {self.clock:g} s")
         if self._unread_keys:
-            report.note(
-                f"values that are not plain numbers were left out: {', '.join(sorted(self._unread_keys))}"
-            )
+            keys = ", ".join(sorted(self._unread_keys))
+            report.note(f"values that are not plain numbers were left out: {keys}")
         return report
 
     def _percentiles(self) -> dict[str, float]:

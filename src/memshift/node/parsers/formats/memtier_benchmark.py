@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from memshift.node.parsers import latency
 from memshift.node.parsers.base import Interval, Parser, Report
 from memshift.node.parsers.documents import Documents, Json, member, number_in, salvage
-from memshift.node.parsers.formats._memtier_json import Section
+from memshift.node.parsers.formats._memtier_json import Section, TimeSeries, latency_ms
 from memshift.node.parsers.formats._memtier_progress import Progress
-from memshift.node.parsers.formats._memtier_series import TimeSeries, latency_ms
 from memshift.node.parsers.numbers import decimal
 
 # With --run-count the average comes last, and is the result.
@@ -75,10 +74,8 @@ class _Invocation:
             report.note("the rate under Totals is zero although there was work, so it is taken from the rest")
         if is_result and not (section and section.has_every_second):
             report.starts_at(self.progress.unseen)
-            if self.progress.first_run > 1:
-                report.note(
-                    f"the log starts in run {self.progress.first_run}, and times count from its start"
-                )
+            if (first_run := self.progress.first_run) > 1:
+                report.note(f"the log starts in run {first_run}, and times count from its start")
         if is_result and self.progress.seen:
             report.errors = self.progress.error_replies
         report.set_throughput(rate, self._failed_share(section) if is_result else None)
@@ -213,9 +210,8 @@ class MemtierBenchmark(Parser):
         current.sections = sections
         current.damaged |= not whole
         run = member(document, "run information")
-        current.connections = (number_in(run, "Threads") or 0) * (
-            number_in(run, "Connections per thread") or 0
-        )
+        threads, per_thread = number_in(run, "Threads"), number_in(run, "Connections per thread")
+        current.connections = (threads or 0) * (per_thread or 0)
         if self._in_first_run and (section := sections.get(_TITLES[0])):
             self.origin = section.origin
             self._publish_remainder(current.progress, section)

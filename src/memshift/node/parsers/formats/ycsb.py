@@ -30,9 +30,8 @@ def _work(groups: Groups) -> Groups:
     if work or not any(kind.startswith("intended-") for kind in groups):
         return work
     # measurement.interval=intended
-    return _work(
-        {kind.removeprefix("intended-"): each for kind, each in groups.items() if "intended-" in kind}
-    )
+    intended = {kind.removeprefix("intended-"): each for kind, each in groups.items() if "intended-" in kind}
+    return _work(intended)
 
 
 def _in_ms(microseconds: float | None) -> float | None:
