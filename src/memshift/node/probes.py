@@ -14,7 +14,7 @@ MIB = 1 << 20
 
 
 class Probes:
-    """Each probe returns what it saw, or raises `Unsupported`. They fork, so they run before the tenants."""
+    """A knob's probe returns whether it was ignored, and what it saw. Probes fork, so they run first."""
 
     def __init__(self, root: Cgroup, folder: Path) -> None:
         self.root = root
@@ -25,9 +25,14 @@ class Probes:
         probes = dict.fromkeys(("memory.low", "memory.min"), self.protection)
         probes |= dict.fromkeys(("memory.high", "memory.max"), self.limit)
         probes["memory.reclaim"] = self.reclaim
-        return {knob: probes[knob](knob) for knob in sorted(knobs & probes.keys())}
+        seen = {}
+        for knob in sorted(knobs & probes.keys()):
+            ignored, seen[knob] = probes[knob](knob)
+            if ignored:
+                raise Unsupported(f"the kernel ignores {knob}: {seen[knob]}")
+        return seen
 
-    def protection(self, knob: str) -> str:
+    def protection(self, knob: str) -> tuple[bool, str]:
         """Three cgroups cache 2 MiB each, and their parent shrinks to hold the protected one."""
         with self._scratch() as parent:
             parent.delegate("memory")
@@ -38,21 +43,17 @@ class Probes:
             parent.set_limit(3 * MIB)
             kept, left = protected.usage(), max(first.usage(), last.usage())
         seen = f"of 2048 KiB, a protected cgroup kept {kept >> 10} and an unprotected one {left >> 10}"
-        if kept < 1.9 * MIB or left > MIB:
-            raise Unsupported(f"the kernel ignores {knob}: {seen}")
-        return seen
+        return kept < 1.9 * MIB or left > MIB, seen
 
-    def limit(self, knob: str) -> str:
+    def limit(self, knob: str) -> tuple[bool, str]:
         with self._scratch() as group:
             group.set(knob, 4 * MIB)
             self._inside(group, partial(self._cache, group, 8 * MIB))
             held = group.usage()
         seen = f"a cgroup limited to 4096 KiB read 8192 and held {held >> 10}"
-        if held > 5 * MIB:
-            raise Unsupported(f"the kernel ignores {knob}: {seen}")
-        return seen
+        return held > 5 * MIB, seen
 
-    def reclaim(self, knob: str) -> str:
+    def reclaim(self, knob: str) -> tuple[bool, str]:
         with self._scratch() as group:
             self._inside(group, partial(self._cache, group, 2 * MIB))
             before = group.usage()
@@ -60,9 +61,7 @@ class Probes:
                 group.write(knob, MIB)
             freed = before - group.usage()
         seen = f"a cgroup that cached 2048 KiB was asked for 1024 and freed {freed >> 10}"
-        if freed < MIB // 2:
-            raise Unsupported(f"the kernel ignores {knob}: {seen}")
-        return seen
+        return freed < MIB // 2, seen
 
     def capped_swap(self, device: str) -> str:
         """Check that swap obeys the disk cap. Before Linux 6.3, an NVDIMM's swap bypasses it."""

@@ -43,7 +43,6 @@ class JobDriver(ContainerLifecycle):
         self._output, self._job_output = os.pipe()
         self._exit: int | None = None  # a pidfd, readable once the container has ended
         self._transcript: Transcript | None = None
-        self._kills_before = 0
         self._playing = threading.RLock()
 
     def order(self, verb: str) -> None:
@@ -105,7 +104,7 @@ class JobDriver(ContainerLifecycle):
                 return  # it was interrupted
             # It may have finished just before the dump.
             done = (self.container.scratch / STATUS_FILE).exists()
-            if not done and verb != "start" and self.groups.oom_kills(self.name) == self._kills_before:
+            if not done and verb != "start" and self.groups.oom_kills(self.name) == self._kills_at_start:
                 raise Failed(f"job {self.name!r} could not {verb}: {error}") from None
             self._end(self._status() if done else KILLED, str(error))
             return
@@ -115,7 +114,7 @@ class JobDriver(ContainerLifecycle):
         self._become("suspended" if verb == "suspend" else "running")
 
     def _start(self) -> None:
-        self._kills_before = self.groups.oom_kills(self.name)
+        self._kills_at_start = self.groups.oom_kills(self.name)
         listener = partial(self.policy.tenant_reported, self.name, self.job.rate)
         file = f"{self.container.slot}-{self.load_run.start}.txt"
         self._transcript = Transcript(self.program.parser, file, self.record, listener)
@@ -166,7 +165,7 @@ class JobDriver(ContainerLifecycle):
         # Hadoop's example jobs exit 0 even when they fail.
         if status is not None and (status or not run.complete):
             failure = problem or f"its job failed, with status {status}: {run.tail}"
-            cause = self.blame_policy(failure, self._kills_before)
+            cause = self.blame_policy(failure, self._kills_at_start)
         row = {"tenant": self.name, "file": run.file, "start": self.load_run.start, "end": self.load_run.end}
         row |= {"ended": ended, "origin": run.origin, "earliest": run.launched, "lasted": lasted}
         self.record.log("runs", row | {"status": KILLED if status is None else status, "cut_short_by": cause})
