@@ -115,7 +115,7 @@ def test_oomd_probes_in_whole_steps(stall, mib):
 
 @pytest.mark.parametrize(
     ("figures", "mib"),
-    [({"free_swap": GIB}, 200), ({"swap_room": 250 * MIB}, 550), ({}, 800), ({"protected": 900 * MIB}, 900)],
+    [({"free_swap": GIB}, 200), ({"free_swap": 250 * MIB}, 550), ({}, 800), ({"protected": 900 * MIB}, 900)],
 )
 def test_oomds_floor_is_100_mib_above_what_cannot_be_reclaimed(figures, mib):
     sample = oomd.Sample(0, 1000 * MIB, file=300 * MIB, anon=600 * MIB, **figures)
