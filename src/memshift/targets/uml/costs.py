@@ -2,6 +2,7 @@
 
 from memshift.node.spec import Phase
 from memshift.spec.schedule import Schedule
+from memshift.targets.uml.limits import paced_rate
 
 START_SECONDS = 1
 # The host's seconds for each of the guest's: when nothing runs, when the CPU is full, and when paced tools
@@ -23,8 +24,7 @@ def _pace(machine: Schedule, phase: Phase) -> float:
     for tenant in machine.tenants:
         if (load := phase.load[tenant.name]).state != "active":
             continue
-        think = load.closed_loop and load.closed_loop.think
-        if not (rate := load.closed_loop.clients / think if load.closed_loop and think else load.rate):
+        if not (rate := tenant.job.rate if tenant.job else paced_rate(load)):
             return SPINNING
         pace += rate * REQUEST if tenant.workload.definition.load.line else PACED
     return pace

@@ -6,6 +6,7 @@ from dataclasses import replace
 from memshift.images.kernels import kconfig, uml
 from memshift.node.policies.cpu import Cpu
 from memshift.node.policies.ranking import Ranking
+from memshift.node.spec import Load
 from memshift.spec.kernel import Kernel, Settings
 from memshift.spec.policy import Policy
 from memshift.spec.schedule import Schedule
@@ -15,6 +16,13 @@ ZSWAP = "/sys/module/zswap/parameters/enabled"
 # These would steer the program on the host: its files, its memory or its clock.
 ENGINE_ARGUMENT = r"(?<!\S)(--|disk=|clock=|mem=|iomem=|initrd=|uml_dir=|umid=|con\d*=|time-travel)"
 _ON = ("y", "Y", "1")
+
+
+def paced_rate(load: Load) -> float | None:
+    """Return the most requests that a load sends in a second, or None if only the CPU limits them."""
+    if loop := load.closed_loop:
+        return loop.clients / loop.think if loop.think else None
+    return load.rate
 
 
 def why_cpu_time_counts(schedule: Schedule) -> str | None:
@@ -27,10 +35,7 @@ def why_cpu_time_counts(schedule: Schedule) -> str | None:
             unpaced = tenant.job.rate is None
         else:
             loads = (phase.load[tenant.name] for phase in schedule.phases)
-            unpaced = any(
-                load.state == "active" and not (load.closed_loop.think if load.closed_loop else load.rate)
-                for load in loads
-            )
+            unpaced = any(load.state == "active" and not paced_rate(load) for load in loads)
         if unpaced:
             return f"the tenant {tenant.name!r} works as fast as it can"
     if not (schedule.pool.device or schedule.pool.disk or schedule.pool.iops):
