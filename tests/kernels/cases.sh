@@ -105,6 +105,8 @@ protected_grandchild() {
 # No limit: c reads until the machine is about 24 short. "direct" leaves kswapd no time to help.
 machine_runs_short() {                                              # STACK kswapd|direct [PROTECTION]
     make_pool max "$1"; make_a_the_victim
+    # c grows to several times b's size. With b's weight, it would be further above its share than a.
+    set_knob b weight 2500
     [ -z "$3" ] || { set_knob . "$3" 32M; set_knob a "$3" 32M; }
     # A boost can wake kswapd for the DMA zone alone, where a may have no pages.
     echo 0 > /proc/sys/vm/watermark_boost_factor

@@ -52,6 +52,12 @@ def test_silence_is_green_without_a_load_and_red_with_one_but_never_at_once():
     assert [silence.tick(state) for state in idle] == [None, "green", "green", None, "red", None]
 
 
+def test_reports_that_fall_on_either_side_of_two_ticks_are_no_silence():
+    just_before, just_after = Silence(reported=0.999), Silence(reported=0.001)
+    assert [just_before.tick(False, now) for now in (1, 2, 3)] == [None, None, "red"]
+    assert [just_after.tick(False, now) for now in (1, 2, 3)] == [None, "red", "red"]
+
+
 def test_the_oracle_ranks_resting_tenants_by_how_late_they_wake():
     def phase(start, active):
         load = {name: Load("active" if name in active else "idle") for name in "abcd"}

@@ -1,5 +1,6 @@
 """MemOpLight (Laniel et al.): probes colour the tenants, and the kernel takes from the satisfied ones."""
 
+import time
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -19,6 +20,8 @@ TOLERANCE = Fraction(0.03)
 SHORTEST_REPORT = 0.5
 # Tools report once a second, and so may just miss one tick.
 SILENT_TICKS = 2
+# A tick this soon after a report is not counted. The next report may come just after the next tick.
+JUST_REPORTED = 0.1
 
 
 def colour(interval: Interval, slo: Slo | None, offered: float | None, tolerance: float) -> Colour:
@@ -52,8 +55,11 @@ class Silence:
 
     idle: bool = False
     ticks: int = 0
+    reported: float | None = None  # When the last report came.
 
-    def tick(self, idle: bool) -> Colour | None:
+    def tick(self, idle: bool, now: float = 0.0) -> Colour | None:
+        if self.reported is not None and now - self.reported < JUST_REPORTED:
+            return None
         self.ticks = self.ticks + 1 if idle == self.idle else 1
         self.idle = idle
         if self.ticks < SILENT_TICKS:
@@ -99,12 +105,12 @@ class MemOpLight(VictimStack):
     def on_report(self, arena: Arena, tenant: Member, interval: Interval, offered: float | None) -> None:
         # A last report can arrive after its container has stopped.
         if tenant.running and interval.seconds >= SHORTEST_REPORT:
-            self.silences[tenant.name] = Silence()
+            self.silences[tenant.name] = Silence(reported=time.monotonic())
             arena.keep(tenant, COLOUR, colour(interval, tenant.slo, offered, self.tolerance))
 
     def on_tick(self, arena: Arena) -> None:
         super().on_tick(arena)
         for name, silence in self.silences.items():
             tenant = arena.tenants[name]
-            if verdict := silence.tick(idle=tenant.offered == 0):
+            if verdict := silence.tick(idle=tenant.offered == 0, now=time.monotonic()):
                 arena.keep(tenant, COLOUR, verdict)
