@@ -4,7 +4,7 @@ from pathlib import Path
 
 from memshift.errors import BadInput
 from memshift.images.cache import cached, entry_path, forget
-from memshift.images.kernels import compiled, packaged, sources
+from memshift.images.kernels import compiled, packaged, sources, uml
 from memshift.images.kernels.bootable import FORMAT, BootableKernel, assemble
 from memshift.images.kernels.build_tree import DoesNotBuild
 from memshift.spec.digest import digest
@@ -48,8 +48,8 @@ def refresh(kernel: Kernel) -> None:
     """Forget a Debian package, so that the next build takes the suite's current version."""
     if not kernel.source.package:
         raise BadInput(f"{kernel.name} is not a Debian package; every build reads its source afresh")
-    if kernel.source.needs_compiling:
-        forget("sources", sources.archive_key(kernel.source))
+    if compilable := uml.with_source(kernel):  # User-Mode Linux is built from an image package's source.
+        forget("sources", sources.archive_key(compilable.source))
     for kind in ("kernels", "debs"):
         forget(kind, packaged.key(kernel))
 

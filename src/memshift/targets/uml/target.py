@@ -2,8 +2,10 @@
 
 import logging
 
-from memshift.images.kernels import uml
+from memshift.images.cache import note_use
+from memshift.images.kernels import BootableKernel, uml
 from memshift.images.kernels.contents import Contents
+from memshift.spec.digest import digest
 from memshift.spec.kernel import Kernel
 from memshift.spec.policy import Policy
 from memshift.spec.schedule import Schedule
@@ -20,6 +22,7 @@ class Uml(LocalTarget):
     def __init__(self, options: Options) -> None:
         super().__init__(options)
         self._warned_of_clock: set[str] = set()
+        self._built: dict[str, BootableKernel] = {}
 
     def checks(self) -> list[Check]:
         return uml_checks()
@@ -30,7 +33,7 @@ class Uml(LocalTarget):
     def kernel_contents(self, schedule: Schedule, kernel: Kernel, build: bool) -> Contents:
         kernel = limits.without_huge_pages(kernel)
         if build and not limits.kernel_refusal(kernel):
-            return Contents.built(kernel, uml.build_uml_kernel(kernel).folder)
+            return Contents.built(kernel, self._build(kernel).folder)
         return uml.expected_contents(kernel)
 
     def refusal(self, schedule: Schedule, policy: Policy, kernel: Contents) -> str | None:
@@ -50,7 +53,17 @@ class Uml(LocalTarget):
             why = limits.why_cpu_time_counts(schedule)
             log.warning("%s runs on the cpu clock, which does not repeat exactly: %s", schedule.name, why)
         kernel = limits.without_huge_pages(kernel)
-        return UmlStage(schedule, kernel, uml.build_uml_kernel(kernel), clock, self.options.silence)
+        return UmlStage(schedule, kernel, self._build(kernel), clock, self.options.silence)
+
+    def _build(self, kernel: Kernel) -> BootableKernel:
+        """Look a Debian source up only once, since checking its files takes a second each time."""
+        if not kernel.source.package:
+            return uml.build_uml_kernel(kernel)
+        key = digest(kernel.source.model_dump(), kernel.patches, kernel.config)
+        if key not in self._built:
+            self._built[key] = uml.build_uml_kernel(kernel)
+        note_use(self._built[key].folder)
+        return self._built[key]
 
 
 TARGET = Uml
