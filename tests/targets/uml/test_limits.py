@@ -66,6 +66,12 @@ def test_other_trials_are_taken(write, trial):
     assert refusal(write, **trial) is None
 
 
+def test_only_the_policy_that_suspends_jobs_is_refused_on_a_queue():
+    plan = make_plan(["batch-queue"], ["preempt", "stock"], ["debian-6.12"], 1, 1)
+    (said,) = unsupported_trials(plan, open_target("uml")).values()
+    assert "CRIU" in said and "--target guest" in said
+
+
 def test_a_refusal_comes_before_anything_is_built_or_stored(cli, write, tmp_path, monkeypatch):
     monkeypatch.setenv("MEMSHIFT_CACHE", str(tmp_path / "cache"))
     write("s.yml", (SCHEDULE % ("", "10/s")) + "cache: {memory: 16MiB}\n")

@@ -64,6 +64,11 @@ def refusal(schedule: Schedule, policy: Policy, kernel: Kernel, clock: str) -> s
             "use --target guest, or drop `instruction` from its pool"
         )
     for part in policy.parts:
+        if part.suspends and any(tenant.job for tenant in schedule.tenants):
+            return (
+                f"policy {policy.name!r} suspends jobs with CRIU, which does not run on User-Mode Linux: "
+                "use --target guest"
+            )
         if isinstance(part, Cpu) and (part.cores or part.policy_cores):
             return (
                 f"policy {policy.name!r} shares out CPUs, and User-Mode Linux has one: "
