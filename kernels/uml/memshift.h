@@ -10,10 +10,10 @@ struct memshift_clock {
 	long long cpu_charged;
 };
 
-#if defined(CONFIG_PGTABLE_LEVELS) && CONFIG_PGTABLE_LEVELS == 4
-#define MEMSHIFT_STUB_DATA 0x7f8000000000UL
+#ifdef CONFIG_3_LEVEL_PGTABLES /* Only Linux 6.12 has this option, and its patch sets the address. */
+#define MEMSHIFT_STUB_DATA 0x140000000000UL
 #else
-#define MEMSHIFT_STUB_DATA 0x7fc0000000UL
+#define MEMSHIFT_STUB_DATA 0x7f8000000000UL
 #endif
 #define MEMSHIFT_CLOCK_ADDRESS (MEMSHIFT_STUB_DATA + 32)
 #define MEMSHIFT_READ_NS 32

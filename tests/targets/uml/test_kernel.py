@@ -79,3 +79,23 @@ def test_every_clock_is_the_guests_own_and_a_program_that_polls_one_gets_on(prin
     assert 0 < age < 5
     assert counted == pytest.approx(0.25e9, rel=0.001)
     assert 1000 < polls < 100_000
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_a_process_gets_the_high_addresses_that_mongodbs_allocator_asks_for(printed, kernel):
+    address, kept = printed(
+        """
+        import ctypes, mmap, os
+        place = ctypes.CDLL(None).mmap
+        place.restype = ctypes.c_void_p
+        access, kind = mmap.PROT_READ | mmap.PROT_WRITE, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
+        address = place(ctypes.c_void_p(17 << 40), 4096, access, kind, -1, 0)
+        word = ctypes.c_int.from_address(address)
+        word.value = 7
+        if not os.fork():
+            os._exit(word.value)
+        print("#", address, os.waitstatus_to_exitcode(os.wait()[1]))
+        """,
+        kernel=kernel,
+    )
+    assert (address, kept) == (17 << 40, 7)
