@@ -1,8 +1,9 @@
 about: Three tenants take turns to rest, and the pool holds two. Does memory follow the load each time?
-# A share holds two thirds of a tenant's data. A reload takes 11 s.
-pool: {memory: 135MiB, swap: 0, disk: 6MiB/s}
+# A share holds three quarters of a tenant's data. A reload takes 13 s.
+# Two busy tenants leave the third over 32 MiB, since MGLRU treats a cgroup under 16 MiB differently.
+pool: {memory: 291MiB, swap: 0, disk: 10MiB/s}
 tenants:
-  a: &tenant {workload: toucher, data: 64MiB, params: {memory: file, order: random, block: 64KiB}}
+  a: &tenant {workload: toucher, data: 128MiB, params: {memory: file, order: random, block: 128KiB}}
   b: *tenant
   c: *tenant
 phases:

@@ -1,5 +1,6 @@
 import pytest
 
+from memshift.spec import catalogue
 from memshift.spec.schedule import load_schedule
 from memshift.spec.sizing import size_warnings
 from memshift.spec.summary import summarise
@@ -80,3 +81,10 @@ def test_a_small_working_set_reloads_sooner(warnings):
 def test_check_shows_them(write, warnings):
     shown = summarise(f"{write('other.yml', WAKE_UP)}:scale=0.25").splitlines()
     assert shown[-2:] == [f"Warning: {text}" for text in warnings(":scale=0.25")]
+
+
+def test_a_tenant_that_its_neighbours_have_squeezed_wakes_with_too_little(write):
+    rotation = (catalogue.ROOT / "schedules/rotation.yml").read_text()
+    assert size_warnings(load_schedule("rotation")) == []
+    (tight,) = size_warnings(load_schedule(str(write("s.yml", rotation.replace("291MiB", "267MiB")))))
+    assert "with about 11MiB of the pool free" in tight

@@ -58,17 +58,21 @@ def _working_set(tenant: Tenant, load: Load) -> int:
 
 
 def _tight_starts(machine: Schedule) -> Iterator[tuple[Tenant, Phase, int]]:
-    """Yield each tenant that starts empty in an almost full pool. A full pool is full at every scale."""
+    """Yield each tenant that starts or wakes with little memory to have. None is none at every scale."""
     held: dict[str, int] = {}
+    used: dict[str, int] = {}  # in the last phase
     memory = machine.pool.memory
     for phase in machine.phases:
         memory = min(phase.pool or memory, machine.pool.memory)
         held = {name: size for name, size in held.items() if phase.load[name].state != "stopped"}
-        free = memory - sum(held.values())
+        untouched, unused = memory - sum(held.values()), memory - sum(used.values())
         for tenant in (tenant for tenant in machine.tenants if not tenant.job):
             wanted = _working_set(tenant, phase.load[tenant.name])
-            if not held.get(tenant.name) and 0 < free < min(wanted, SAFE_SIZE):
+            # A tenant that has rested keeps what the busy ones left it.
+            free = unused if held.get(tenant.name) else untouched
+            if not used.get(tenant.name) and 0 < free < min(wanted, SAFE_SIZE):
                 yield tenant, phase, free
+            used[tenant.name] = wanted
             held[tenant.name] = max(wanted, held.get(tenant.name, 0))
 
 
