@@ -5,9 +5,9 @@ from memshift.spec.schedule import Schedule
 from memshift.targets.uml.limits import paced_rate
 
 START_SECONDS = 1
-# The host's seconds for each of the guest's: when nothing runs, when the CPU is full, and when paced tools
-# other than toucher run.
-IDLE, SPINNING, PACED = 0.002, 2.0, 0.1
+# The host's seconds for each of the guest's: when nothing runs, when the CPU is full, when paced tools other
+# than toucher run, and when a server does.
+IDLE, SPINNING, PACED, SERVER = 0.002, 2.0, 0.1, 0.6
 # The host's seconds for one of toucher's requests. Nearly all of it is one system call under ptrace.
 REQUEST = 0.00002
 
@@ -26,5 +26,6 @@ def _pace(machine: Schedule, phase: Phase) -> float:
             continue
         if not (rate := tenant.job.rate if tenant.job else paced_rate(load)):
             return SPINNING
-        pace += rate * REQUEST if tenant.workload.definition.load.line else PACED
+        definition = tenant.workload.definition
+        pace += rate * REQUEST if definition.load.line else SERVER if definition.server else PACED
     return pace
