@@ -194,7 +194,7 @@ def slow_period_serves(share, **facts):
         (3, slow_period_serves(1.2, actions=0), NOT_REPRODUCED, "never acted"),
         (3, slow_period_serves(1.001), INCONCLUSIVE, "spans the threshold"),
         (3, slow_period_serves(0.8, policy_cautions="It lagged."), REPRODUCED, "warning about the policy"),
-        (2, slow_period_serves(0.8), INCONCLUSIVE, "takes 3 trials"),
+        (2, slow_period_serves(0.8), INCONCLUSIVE, "an interval needs 3 trials"),
         (
             4,
             slow_period_serves(0.8, status=["ok", "ok", "ok", "crashed"]),

@@ -8,6 +8,13 @@ from memshift.analysis.objectives.base import MIN_CONTENTION, Objective, Words
 from memshift.analysis.statistics import Floats
 
 
+def consolidation(goodput: Floats, partition: Rows, ample: Rows) -> Floats:
+    """Return each trial's consolidation, against these trials of the controls."""
+    served = service(goodput, ample)
+    gap = served[ample].mean() - served[partition].mean()
+    return np.asarray((served - served[partition].mean()) / (gap if gap > 0 else np.nan))
+
+
 class Throughput(Objective):
     name = "throughput"
     words = Words(
@@ -22,9 +29,7 @@ class Throughput(Objective):
     )
 
     def consolidation(self, partition: Rows, ample: Rows) -> Floats:
-        served = service(self.contest.goodput, ample)
-        gap = served[ample].mean() - served[partition].mean()
-        return np.asarray((served - served[partition].mean()) / (gap if gap > 0 else np.nan))
+        return consolidation(self.contest.goodput, partition, ample)
 
     def why_no_consolidation(self) -> str:
         served = service(self.contest.goodput, self.ample)
