@@ -9,6 +9,7 @@ KIND is a key of `KINDS`, and FILE is a path within results/reference.
 """
 
 import csv
+import math
 import re
 import sys
 import textwrap
@@ -19,11 +20,13 @@ from pathlib import Path
 import pandas as pd
 
 from memshift.analysis.objectives.base import COLLAPSE
+from memshift.analysis.scores import SCORES
 from memshift.errors import BadInput
 from memshift.report import reading, score_plot, tables
 from memshift.report.markup import Table
 from memshift.report.study import open_study
-from memshift.report.text import UNKNOWN, estimate
+from memshift.report.text import UNKNOWN, estimate, number
+from memshift.sensitivity.findings import TOLERANCE
 
 STORED = "results/reference"
 DEMO = "demo/phases.csv"
@@ -86,6 +89,31 @@ def sensitivity(file: Path) -> list[str]:
     return [_paragraph(caption), Table(header, rows, labels=3).markdown()]
 
 
+def engines(file: Path) -> list[str]:
+    """Set the two local targets side by side, from scores in the columns of sensitivity.csv."""
+    return [_side_by_side(pd.read_csv(file), "target", {"guest": "QEMU", "uml": "UML"})]
+
+
+def sizes(file: Path) -> list[str]:
+    """Set the sizes side by side, from such scores."""
+    rows = pd.read_csv(file)
+    parts = rows["schedule"].str.extract(r"(?P<schedule>[^:]+)(?::scale=(?P<scale>\d+))?")
+    rows = rows.assign(schedule=parts["schedule"], scale=parts["scale"].fillna(1).astype(int))
+    return [_side_by_side(rows, "scale", {scale: f"Size {scale}" for scale in sorted(set(rows["scale"]))})]
+
+
+def _side_by_side(rows: pd.DataFrame, column: str, titles: dict[object, str]) -> str:
+    """Give isolation and consolidation under each value of the column, and the widest gap in either."""
+    lines = []
+    for labels, group in rows.groupby(["schedule", "lru", "policy"], sort=False):
+        scores = group.set_index(column)[list(SCORES)]
+        cells = {key: ", ".join(number(value, ".2f") for value in row) for key, row in scores.iterrows()}
+        gap = (scores.max() - scores.min()).max() if len(scores) > 1 else math.nan
+        shown = number(gap, ".2f") + (" (!)" if gap > TOLERANCE else "")
+        lines.append([*map(str, labels), *(cells.get(key, UNKNOWN) for key in titles), shown])
+    return Table(["Schedule", "LRU", "Policy", *titles.values(), "Gap"], lines, labels=3).markdown()
+
+
 def demo(file: Path) -> list[str]:
     """Show the scores of the demo's phase table, with its plot and the report's reading."""
     (group,) = open_study(file).groups
@@ -110,6 +138,8 @@ KINDS: dict[str, Callable[[Path], list[str]]] = {
     "plain": plain,
     "benchmarks": benchmarks,
     "sensitivity": sensitivity,
+    "engines": engines,
+    "sizes": sizes,
     "demo": demo,
 }
 

@@ -81,6 +81,14 @@ def test_a_sensitivity_table_shows_intervals_and_what_was_not_run(fill, tmp_path
     assert "| lru=mglru | low | not run | – | – | – |" in text
 
 
+def test_sizes_stand_side_by_side_and_a_wide_gap_is_marked(fill, write):
+    rows = "a,mglru,low,1,0.3\na:scale=4,mglru,low,0.98,0.45\nb,mglru,low,1,1\n"
+    write("s.csv", f"schedule,lru,policy,isolation,consolidation\n{rows}")
+    text = fill(f"<!-- table: sizes s.csv -->\n{END}")
+    assert "| a | mglru | low | 1.00, 0.30 | 0.98, 0.45 | 0.15 (!) |" in text
+    assert "| b | mglru | low | 1.00, 1.00 | – | – |" in text
+
+
 @pytest.mark.parametrize(
     ("page", "complaint"),
     [
