@@ -98,7 +98,7 @@ def sizes(file: Path) -> list[str]:
     """Set the sizes side by side, from such scores."""
     rows = pd.read_csv(file)
     parts = rows["schedule"].str.extract(r"(?P<schedule>[^:]+)(?::scale=(?P<scale>\d+))?")
-    rows = rows.assign(schedule=parts["schedule"], scale=parts["scale"].fillna(1).astype(int))
+    rows = rows.assign(schedule=parts["schedule"], scale=parts["scale"].fillna("1").astype(int))
     return [_side_by_side(rows, "scale", {scale: f"Size {scale}" for scale in sorted(set(rows["scale"]))})]
 
 
