@@ -1,10 +1,9 @@
 # The rules of `memshift leaderboard`. docs/leaderboard.md explains them.
 
-# The suite, in the order in which it runs: first random:seed=1001 to 1030, and then the list.
+# The suite, in the order in which it runs: first the generated schedules, and then the list.
+# Seeds 1001 to 1030 have served to test lend, so they are no longer unseen.
 generator: random
-seeds: {first: 1001, last: 1030}
-# The controls, the featured policy's default and a user's entry run all of those. The others run these.
-rival_seeds: {first: 1001, last: 1013}
+seeds: {first: 1031, last: 1060}
 schedules:
   - wake-up
   - comeback
@@ -63,7 +62,7 @@ featured: lend
 # A tie goes to the first value, so the source's own comes first.
 tuning_seeds: {first: 1, last: 3}
 knobs:
-  lend: {name: caution, values: [0.25, 4, 1000], enters: 0.25}
+  lend: {name: caution, values: [0.25, 0, 1000], enters: 0.25}
   koordinator: {name: low_limit, values: [0%, 75%, 100%], enters: 0%}
   activity-gated: {name: hold, values: [1s, 10s, 60s], enters: 1s}
   shadow-hits: {name: reserved, values: [75%, 50%, 95%], enters: 75%}

@@ -40,14 +40,11 @@ def test_the_featured_policy_enters_with_its_default_first():
     assert marked.parts == plain.parts
 
 
-def test_rivals_have_a_gap_at_the_later_seeds_which_the_featured_policy_and_an_entry_run():
-    rules = load_rules()
-    rules = rules.model_copy(update={"rival_seeds": Seeds(first=1001, last=1001), "schedules": []})
-    rules = rules.model_copy(update={"seeds": Seeds(first=1001, last=1002)})
+def test_every_contestant_and_an_entry_run_each_generated_schedule():
+    rules = load_rules().model_copy(update={"seeds": Seeds(first=1001, last=1002), "schedules": []})
     draft = plan_board(rules, [], ["high"], [], None, 1)
     later = {family(each.policy.name) for each in draft.plan().trials if each.schedule.name.endswith("1002")}
-    assert later == {"lend", "high", "oracle", "partition", "ample"}
-    assert list(draft.contest.parts[0].gaps["stock"]) == ["random:seed=1002"]
+    assert later == {*rules.main.contestants, "high", "partition", "ample"}
 
 
 def test_jobs_have_contestants_of_their_own():

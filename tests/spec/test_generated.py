@@ -48,7 +48,7 @@ def test_each_is_contended_and_large_enough(schedules):
 
 
 def test_a_seed_means_the_same_schedule_in_every_release():
-    assert digest([schedule_content(seed) for seed in range(1001, 1031)])[:16] == "423ced227801cb32"
+    assert digest([schedule_content(seed) for seed in range(1001, 1061)])[:16] == "d3ec4f28cf254894"
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Turns the rules, or the schedules and policies that a user names, into trials and their record."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 
 from memshift.analysis.objectives import objective_named
@@ -32,9 +32,7 @@ class Draft:
     def policy_names(self, policies: Iterable[str]) -> list[str]:
         return [self.planner.policy(policy).name for policy in policies]
 
-    def add(
-        self, reference: str, kernel: str, policies: Iterable[str], repeats: int, excused: Container[str] = ()
-    ) -> None:
+    def add(self, reference: str, kernel: str, policies: Iterable[str], repeats: int) -> None:
         """Plan these policies on one schedule and kernel, and note those that do not apply to it."""
         schedule = self.planner.schedule(reference)
         built = self.planner.kernel(kernel)
@@ -53,8 +51,6 @@ class Draft:
             if policy.name not in part.policies:
                 part.policies.append(policy.name)
             try:
-                if written in excused:
-                    raise BadInput("it runs only the earlier seeds, which keeps the contest short")
                 if schedule.profile == "paper":
                     refuse_scaled([policy])
                 policy.check_fits(schedule)
@@ -109,12 +105,11 @@ def plan_board(
             raise BadInput(
                 f"the rules have no contest for the objective {objective}: give --policy and --kernel"
             )
-        excused = [] if named else rules.excused(reference)
         joining = policies if named or objective == "throughput" else []
         rivals = [] if named and policies else rules.contestants(objective)
         # Without the usual rivals, one kernel is enough unless the user names more.
         for kernel in kernels or rules.objectives[objective].kernels[: None if rivals else 1]:
-            draft.add(reference, kernel, [*rivals, *joining, *CONTROLS], repeats, excused)
+            draft.add(reference, kernel, [*rivals, *joining, *CONTROLS], repeats)
         if family(reference) == rules.generator:
             contest.generated.append(draft.planner.schedule(reference).name)
     entered = [name for name in draft.policy_names(policies) if not is_control(name)]

@@ -5,7 +5,6 @@ from typing import Self
 from pydantic import model_validator
 
 from memshift.spec import catalogue
-from memshift.spec.controls import is_control
 from memshift.spec.document import Document, Misplaced, Model
 from memshift.spec.sweep import expand_all
 from memshift.spec.units import Count, Text
@@ -50,7 +49,6 @@ class Field(Model):
 class Rules(Model):
     generator: Text
     seeds: Seeds
-    rival_seeds: Seeds | None = None  # Those that every contestant runs, if not all.
     tuning_seeds: Seeds
     schedules: list[Text]
     objectives: dict[str, Field]
@@ -74,13 +72,6 @@ class Rules(Model):
 
     def generated(self, seeds: Seeds) -> list[str]:
         return [f"{self.generator}:seed={seed}" for seed in seeds.all]
-
-    def excused(self, schedule: str) -> list[str]:
-        """Return the contestants that do not run this schedule of the suite."""
-        if schedule not in {*self.generated(self.seeds)} - {*self.generated(self.rival_seeds or self.seeds)}:
-            return []
-        default = self.entries(self.featured)[0]
-        return [name for name in self.contestants("throughput") if name != default and not is_control(name)]
 
     def settings(self, policy: str) -> list[str]:
         knob = self.knobs[policy]

@@ -46,6 +46,11 @@ def test_it_guards_lends_and_recalls_where_stock_and_min_do_not(trials, target, 
     assert lend.refaults["busy"].sum() < 512 and not results.trials.oom_kills.any()
 
 
+def test_a_watermark_boost_kills_nobody_in_a_pool_that_the_shares_fill(trials):
+    results = trials("random:seed=1012", ["lend", "lend:caution=1000"], "debian-6.12-mglru", target="uml")
+    assert not results.trials.oom_kills.any()
+
+
 SCRIPT = f"""
 lend() {{ PYTHONPATH=/{INSTALLED_IN} exec python3 -m memshift.node.lending "$POOL" "$@"; }}
 knobs() {{ echo "$1:" $(cat memory.min memory.low t?/memory.min t?/memory.low); }}

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from memshift.node.lending.accounts import Sample
+from memshift.node.lending.limits import largest_boost, reserve
 from memshift.node.policies.controller import Reclaim
 from memshift.node.policies.lend import Lend, Protect, Seen
 
@@ -63,6 +64,29 @@ def test_shares_are_guaranteed_and_leave_a_margin():
     )
 
 
+def test_what_the_kernel_may_need_is_left_out_of_memory_min_but_not_of_memory_low():
+    tenants = {name: Sample(0, 50 * MIB, 50 * MIB) for name in "ab"}
+    actions, _ = Lend().decide(Seen(100 * MIB, tenants, reserve=10 * MIB), None)
+    totals = {each.knob: sum(each.sizes.values()) / MIB for each in actions}
+    assert totals == pytest.approx({"memory.min": 88.2, "memory.low": 98}, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("boost", "factor", "kib"), [(0, 15_000, 6564), (1641, 15_000, 6564), (0, 1000, 4096), (0, 0, 0)]
+)
+def test_the_largest_boost_is_the_kernels_whether_or_not_it_is_in_force(boost, factor, kib):
+    zone = "Node 0, zone {}\n  pages free 9\n  boost {}\n  high {}\n  managed {}\n   high:  77\n"
+    zoneinfo = zone.format("DMA", 0, 30, 3840) + zone.format("Normal", boost, 1094 + boost, 134_566)
+    assert largest_boost(zoneinfo, factor) == kib * 1024
+
+
+def test_a_pool_with_a_limit_above_it_needs_no_reserve(tmp_path):
+    (tmp_path / "pool").mkdir()
+    (tmp_path / "memory.max").write_text("4096\n")
+    (tmp_path / "pool/memory.max").write_text("max\n")
+    assert reserve(tmp_path / "pool") == 0
+
+
 def test_nothing_is_taken_while_nobody_lacks_memory():
     pool = Pool(owner=(40, 40), other=(40, 40))
     assert not any(pool.tick(idle=["owner"]) for _ in range(100))
@@ -109,6 +133,10 @@ def test_probes_grow_while_what_they_take_is_not_missed():
     pool = short_of_memory()
     sizes = [asked["owner"] for _ in range(32) if (asked := pool.tick(thrashing=["borrower"]))]
     assert sizes == pytest.approx([40 / 256, 40 / 64, 40 / 16, 40 / 4], rel=0.01)
+
+
+def test_without_caution_a_busy_tenant_is_probed_at_once():
+    assert short_of_memory(0).tick(thrashing=["borrower"]) == {"owner": 40 / 256}
 
 
 def test_probes_stay_small_and_grow_rare_where_all_is_in_use():
@@ -161,7 +189,7 @@ def test_pages_lost_before_the_first_refault_count_as_lacking():
 
 
 def test_a_lighter_load_is_taken_for_a_rest_only_until_it_refaults():
-    pool, light = short_of_memory(0), {"owner": BUSY / 20}
-    assert pool.tick(thrashing=["borrower"], cpu=light)["owner"] > 7
+    pool, light = short_of_memory(), {"owner": BUSY / 20}
+    assert [pool.tick(thrashing=["borrower"], cpu=light) for _ in range(3)][-1]["owner"] > 7
     pool.change("owner", refaulted=MIB)
     assert all(pool.tick(thrashing=["borrower"], cpu=light).get("owner", 0) < 1 for _ in range(8))

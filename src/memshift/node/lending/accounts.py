@@ -11,8 +11,8 @@ MEMORY = 4.0
 # A first probe takes this share of the tenant's usage, and one that holds is followed by a larger one.
 FIRST_PROBE = 1 / 256
 GROWTH = 4
-# A probe needs this much more caution than a loan from a tenant that rests, and each that fails doubles it.
-PROBE_CAUTION = 0.5
+# A probe needs this many times the caution of a loan from a tenant that rests. Each that fails doubles it.
+PROBE_CAUTION = 3
 MAX_BACKOFF = 8
 
 
@@ -77,7 +77,7 @@ class Account:
         To recall a loan, it must read all of it again. So it keeps its memory until the others have read
         `caution` times its usage for want of it.
         """
-        caution = caution if self.rests else (caution + PROBE_CAUTION) * self.backoff
+        caution = caution if self.rests else caution * PROBE_CAUTION * self.backoff
         if self.refaulted or self.regret < caution * self.last.usage:
             return 0
         self.asked = int(min(wanted, self.last.usage)) if self.rests else self._probe()

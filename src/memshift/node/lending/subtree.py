@@ -12,6 +12,7 @@ from memshift.errors import BadInput, CannotRun
 from memshift.node.cgroups import Cgroup, keyed
 from memshift.node.clock import Clock
 from memshift.node.lending.journal import Journal, JournalledCgroup, Parent
+from memshift.node.lending.limits import limits, lineage
 from memshift.node.policies.base import PROTECTIONS, Arena, Member
 from memshift.node.record import Record
 from memshift.node.spec import Group
@@ -30,11 +31,6 @@ class Log(Record):
     def log(self, stream: str, row: dict[str, Any]) -> None:
         if self.prefix is not None and row["kind"] == "decision":
             print(f"{self.prefix}{row['tenant'] or '.'!r} {row['detail']}", flush=True)
-
-
-def lineage(path: Path) -> list[Path]:
-    """Return the cgroup and those above it, without the root, which has no knobs."""
-    return [each for each in (path, *path.parents) if (each / "memory.max").exists()]
 
 
 def lock(path: Path) -> None:
@@ -70,9 +66,8 @@ class Subtree:
 
     def scan(self) -> None:
         """Follow cgroups that have come, gone or emptied, and shares and limits that have changed."""
-        limits = (Cgroup(each).read("memory.max") for each in lineage(self.path))
         machine = int(MOST_OF_MACHINE * os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE"))
-        self.arena.memory = min([machine, *(int(limit) for limit in limits if limit != "max")])
+        self.arena.memory = min([machine, *limits(self.path)])
         self.journal.forget_the_removed()
         self._scanned = self._inodes()
         groups = [name for name in self.groups if name in self._scanned]

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from memshift.node.lending.accounts import Account, Sample
 from memshift.node.lending.division import grants, guarantees, takings
+from memshift.node.lending.limits import reserve
 from memshift.node.outcomes import Unsupported
 from memshift.node.policies import ranges
 from memshift.node.policies.base import Arena, Member, Seconds
@@ -25,6 +26,7 @@ COUNTERS = re.compile(r"\n(workingset_refault_anon|workingset_refault_file|pgste
 class Seen:
     memory: int
     tenants: dict[str, Sample]
+    reserve: int = 0
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ class Lend(Controller):
         t, running = arena.record.clock.now(), [each for each in arena.tenants.values() if each.running]
         self._running = len(running)
         memory = min(arena.memory, pool_size(arena))
-        return Seen(memory, {each.name: sample(each, t) for each in running})
+        return Seen(memory, {each.name: sample(each, t) for each in running}, reserve(arena.pool.path))
 
     def decide(self, seen: Seen, state: State | None) -> tuple[list[Action], State]:
         state, accounts = state or State(), {}
@@ -83,10 +85,12 @@ class Lend(Controller):
             else:
                 account = Account(now)
             accounts[name] = account
-        floors = guarantees({name: now.share for name, now in seen.tenants.items()}, seen.memory)
+        shares = {name: now.share for name, now in seen.tenants.items()}
+        floors = guarantees(shares, seen.memory)
         taken = takings(accounts, floors, self.caution)
         lows = grants(accounts, floors, sum(taken.values()), seen.memory)
-        protections = {"memory.min": floors, "memory.low": lows}
+        # The kernel kills sooner than it breaks memory.min, so that must not cover what it may need.
+        protections = {"memory.min": guarantees(shares, seen.memory - seen.reserve), "memory.low": lows}
         actions: list[Action] = [
             Protect(None, knob, sizes)
             for knob, sizes in protections.items()
