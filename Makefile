@@ -17,8 +17,9 @@ FULL_PACKAGES := $(TEST_PACKAGES) busybox-static cpio debhelper kmod libssl-dev 
 # Ubuntu 24.04 has no such packages, and the tests that need them are then skipped.
 VAGRANT_PACKAGES := vagrant vagrant-libvirt
 KERNEL_PACKAGES := bc bison ca-certificates flex gcc git libc6-dev libelf-dev make patch xz-utils
-# The tests check the files of `advise` with systemd's tools. Without systemd-sysv, the machine keeps its init.
-CHECKERS := systemd
+# The tests check the files of `advise` with systemd's tools, and compile the tables with LaTeX.
+# Without systemd-sysv, the machine keeps its init.
+CHECKERS := systemd texlive-latex-recommended
 NIGHTLY ?= nightly/debian.yml
 
 # Images are built through sudo only where the machine forbids user namespaces, as Ubuntu 24.04 does.
@@ -53,8 +54,9 @@ reproduce: .venv/installed study-packages
 	$(BIN)/memshift reproduce $(PAPER) --profile "$(PROFILE)" --out "$(OUT)" $(WHERE) \
 		$(if $(EXPERIMENT),--experiment "$(EXPERIMENT)")
 
+# Without a run of your own, it draws the reference results.
 figures: .venv/installed
-	$(BIN)/memshift figures "$(OUT)"
+	$(BIN)/memshift figures $(if $(or $(wildcard $(OUT)),$(filter-out file,$(origin OUT) $(origin PROFILE))),"$(OUT)",results/reference --out results/figures)
 
 leaderboard: .venv/installed study-packages
 	$(BIN)/memshift leaderboard --out "$(BOARD)" $(WHERE)

@@ -1,4 +1,7 @@
 cite: Damien Carver, "Advanced Consolidation for Dynamic Containers", PhD thesis, Sorbonne Université, 2019.
+seed: 2019
+target: {paper: "", quick: uml}
+featured: [fig-7.2]
 set: {kernel: memshift-6.12}
 notes:
   - Only chapter 7 states a repeat count. Other experiments are repeated where a claim rests on them.
@@ -6,12 +9,13 @@ notes:
     second for the low rate.
   - fio stands in for Filebench where the catalogue's Filebench workloads lack the pattern.
 quick_notes:
-  - fio's random reads stand in for MySQL and Filebench, and toucher for Redis and Cassandra.
-  - Loads are paced, since one CPU serves all tenants, and an unpaced one would gain from its neighbour's stall.
+  - Memory and every speed are a quarter of the thesis's, so reloads take as long as they did there.
+  - toucher stands in for the servers and for Filebench. An unpaced load is a closed loop, as on a core of its own.
 
 experiments:
   fig-2.2:
     about: Two servers share the CPU in five ways.
+    target: {paper: "", quick: guest}
     set: {schedule: carver2019/cpu-burst}
     vary:
       sharing:
@@ -48,7 +52,7 @@ experiments:
     set: {schedule: carver2019/moving-working-set}
     vary:
       cgroups: &cgroups {separate: {}, shared: {policy: flat}}
-    repeats: &few {paper: 10, quick: 5}
+    repeats: &few {paper: 10, quick: 4}
     notes: The thesis gives no sizes. Ours let the pool hold both working sets.
   fig-4.2:
     about: A newcomer starts beside a busy and a silent server.
@@ -59,19 +63,25 @@ experiments:
     notes: Ample memory is added, to show what starting the newcomer costs apart from memory.
   fig-4.4:
     about: The same with file readers, and with and without cgroups.
-    set:
+    set: &readers
       schedule: carver2019/newcomer
-      server: {paper: filebench-randread, quick: fio-randread}
-      pace: {paper: 10000/s, quick: 1000/s}
-      data: {paper: 1000, quick: 920}
+      server: {paper: filebench-randread, quick: toucher}
+      throttled: 1
+      data: 1000
       newcomer: toucher
       newcomer_data: 512
-      newcomer_load: {paper: max, quick: 2000/s}
-      aftermath: {paper: 1, quick: 0}
+      growth: 0.5
+      aftermath: 0
     vary:
       cgroups: *cgroups
     repeats: *few
-    quick_notes: It ends when the newcomer does.
+    notes: The newcomer takes its memory in half a second, and the trial ends when it does.
+  fig-4.4-once:
+    about: The same, where B has read its data only once, so that its pages are on the inactive list.
+    set: {<<: *readers, once: 1}
+    vary:
+      cgroups: *cgroups
+    repeats: *few
   fig-4.5:
     about: The newcomer again, with faster disks.
     set: {schedule: carver2019/newcomer, aftermath: 0}
@@ -90,14 +100,16 @@ experiments:
     notes: The two loads are two tenants under one limit.
   fig-5.3:
     about: The rotate ratio of a tenant that goes idle, with and without extra scans.
+    clock: &priced {paper: "", quick: cpu}
     set: &scanned
       schedule: carver2019/idle-and-reuse
-      policy: rotate-ratio:rank=false:shrink=1:scan=$(scan * MB):period=$second
+      policy: rotate-ratio:rank=false:shrink=1:scan=$(scan * MB):period=1s
     vary:
       scan: [0, 1]
     repeats: *few
   fig-5.4:
     about: The cost and the effect of faster extra scans.
+    clock: *priced
     set: *scanned
     vary:
       scan: [1, 4, 8, 16, 32]
@@ -105,16 +117,21 @@ experiments:
     notes: A scan's time is the CPU time of the write that asks for it.
   fig-5.5:
     about: The idle ratio of a tenant that leaves four fifths of its memory alone in every other minute.
-    set: {schedule: carver2019/partly-idle, policy: idle-ratio:rank=false}
-    repeats: *few
+    clock: *priced
+    set: {schedule: carver2019/partly-idle, policy: {paper: idle-ratio:rank=false, quick: idle-ratio:rank=false:period=15s}}
+    repeats: {paper: 10, quick: 3}
+    quick_notes: The daemon makes a pass every 15 s, since User-Mode Linux takes a fault for each page that it marks.
   fig-5.6:
     about: The idle ratio under CPU budgets.
+    clock: *priced
     set: {schedule: carver2019/partly-idle, policy: idle-ratio:rank=false:cpu=$cpu}
     vary:
       cpu: [10%, 25%, 50%, 100%]
+    thin: [{cpu: [10%, 100%]}]
     repeats: 1
   fig-7.1:
     about: Case c under the oracle, a fixed victim, stock reclaim and ample memory.
+    clock: *priced
     set:
       <<: &rotation {schedule: carver2019/rotation, with: {paper: instruments/cpu:cores=1, quick: ""}}
       in_memory: 1
@@ -123,6 +140,7 @@ experiments:
     repeats: 1
   table-7.2: &main
     about: Three servers rotate through memory for two, in four cases and under fifteen policies.
+    clock: *priced
     set: *rotation
     vary:
       case: &cases {a: {}, b: {low_rate: 0}, c: {in_memory: 1}, d: {in_memory: 1, low_rate: 0}}
@@ -142,20 +160,27 @@ experiments:
         ir10%: idle-ratio:cpu=10%
         ir: idle-ratio
         nop: stock
-    thin: [{policy: [inf, opt, dc, acdc, sacdc, rr1%, rrs10%, rrs, ir10%, ir, nop]}]
-    repeats: &many {paper: 20, quick: 6}
-    notes: The thesis gives medians over its runs, and we give means. Work counts up to the offered rate in each second.
-    quick_notes:
-      - The cost of monitoring has an experiment of its own, with unpaced loads.
-      - On a tenth of a CPU, a pass of the idle ratio lasts most of a phase. So it does by the thesis's Figure 5.6.
+    thin: [{policy: [inf, opt, dc, acdc, sacdc, rr1%, rrs10%, ir10%, nop]}]
+    repeats: {paper: 20, quick: 3}
+    notes: The thesis gives medians over its runs, and we give means.
+    quick_notes: The daemons that take all spare CPU time are left out, since they need a CPU beside the servers'.
+  table-7.2-full-size:
+    about: Case a at the thesis's size, for whether a quarter of it gives the same.
+    clock: *priced
+    set: {<<: *rotation, shrink: 1}
+    vary:
+      policy: {opt: "oracle-order:lighter_rests=true", dc: dc, nop: stock}
+    repeats: {paper: 20, quick: 3}
   table-7.2-monitoring:
     about: The rows of Table 7.2 in which a daemon watches servers that have ample memory.
-    set: {<<: *rotation, pace: max, phase: {paper: 30s, quick: 2s}}
+    clock: *priced
+    set: *rotation
     vary:
       case: *cases
       policy: {inf: ample, irrs: ample+rotate-ratio:shrink=$shrink, iir: ample+idle-ratio}
-    repeats: {paper: 20, quick: 5}
-    quick_notes: Nothing is reloaded, so the phases can be shorter.
+    thin: [{policy: inf}]
+    repeats: {paper: 20, quick: 3}
+    quick_notes: One CPU cannot show what a daemon costs servers that have cores of their own, so only inf runs.
   fig-7.3:
     <<: *main
     about: The same trials, for the pages that the worst tenant lost and stole.

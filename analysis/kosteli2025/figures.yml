@@ -24,6 +24,7 @@ figures:
     series: measure
     labels: *memory
     width: page
+  no-service: {<<: *table, caption: "Anonymous memory without the service, in MiB.", experiment: no-service}
   fig-6.2: &grid
     experiment: fig-6.2
     kind: lines

@@ -1,4 +1,6 @@
 cite: Rodopi Kosteli, "Adaptive Memory Reclamation in Multitenant Cloud Systems", M.Sc. thesis, University of Ioannina, 2025.
+seed: 2025
+featured: [fig-6.1, table-6.3]
 set:
   kernel: debian-6.12-classic
   schedule: kosteli2025/alternating
@@ -34,6 +36,12 @@ experiments:
         all drawn: {<<: *drawn, ldd: 20, ldd_to: 100, hdd: 1, hdd_to: 10}
     thin: &tested [{pattern: [10/10, 20/10, 40/10, 80/10]}]
     repeats: 3
+  no-service:
+    about: The same tenant under stock Linux, as the baseline that the thesis leaves implicit.
+    set: {policy: stock}
+    vary: *patterns
+    only: [{pattern: [10/10, 20/10, 40/10]}]
+    repeats: 3
   table-6.4:
     about: One file-backed tenant, with the same patterns.
     set: {memory: file}
@@ -65,7 +73,12 @@ experiments:
     about: Other splits of the cores between the tenant and the stresser.
     vary:
       memory: [anonymous, file]
-      cores: {4/2: {}, 2/4: {threads: 2, stressers: 4}, 6/1: {threads: 6, stressers: 1}, 2/2: {threads: 2}}
+      cores:
+        4/2: {}
+        2/4: {threads: 2, stressers: 4}
+        6/1: {threads: 6, stressers: 1}
+        2/2: {threads: 2}
+        no service: {threads: 2, policy: stock}
     thin: [{cores: 4/2}]
     repeats: 3
     quick_notes: A guest in virtual time has one CPU, so the split cannot be varied.

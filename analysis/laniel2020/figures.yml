@@ -1,10 +1,10 @@
-labels: {memoplight: MemOpLight, period: Period (paper's seconds)}
+labels: {memoplight: MemOpLight, period: Period (s)}
 figures:
   reference: &timeline
     caption: A alone.
     experiment: reference
     kind: lines
-    measures: [throughput, footprint, reads]
+    measures: [goodput, footprint, reads]
     x: t
     series: tenant
     where: {tenant: A}
@@ -13,7 +13,7 @@ figures:
   fig-3: {<<: *timeline, caption: Soft limits., experiment: table-4, where: {policy: soft}}
   fig-4: {<<: *timeline, caption: MemOpLight., experiment: table-4, where: {policy: memoplight}}
   table-4:
-    caption: Each phase's median throughput. The published row for ample is the offered load.
+    caption: Each phase's median goodput. The published bars for ample are the offered load.
     experiment: table-4
     kind: bars
     measures: median_goodput
@@ -21,11 +21,19 @@ figures:
     series: policy
     panels: tenant
     width: page
+  table-4-soft:
+    caption: B once A has stopped, on Linux 5.10.
+    experiment: table-4-soft
+    kind: bars
+    measures: median_goodput
+    x: policy
+    where: {tenant: B, phase: 6}
+  reversed: {<<: *timeline, caption: "No limits, with B made first.", experiment: reversed, where: {}}
   fig-5:
-    caption: Throughput of eight tenants in each phase.
+    caption: Goodput of eight tenants in each phase.
     experiment: table-6
     kind: stacks
-    measures: throughput
+    measures: goodput
     x: phase
     series: tenant
     panels: policy

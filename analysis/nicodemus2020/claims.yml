@@ -1,3 +1,4 @@
+least_scale: {memory: 25%, time: 100%}
 claims:
   c01:
     experiment: table-6.3
@@ -8,14 +9,15 @@ claims:
       - pause_time[how=pause, vector=8] / pause_time[how=pause, vector=1] < 2
       - suspend_time[how=suspend, vector=8] / suspend_time[how=suspend, vector=1] > 4
       - suspend_time[how=suspend] / pause_time[how=pause] > 10
-    quick_caution: the fixed cost of a suspension does not shrink with the job
+    swap: {vector: {8: 1}}
   c02:
     experiment: table-6.5
     says: Several jobs are suspended sooner one after another than all at once.
     paper: together takes 1.59 times as long for two, and 1.12 times for four
     each: {containers: [2, 4]}
     tests: suspend_time[mode=parallel] / suspend_time[mode=sequential] > 1
-    quick_caution: the guest's disk has no seeks, and one CPU does all the work
+    swap: {mode: {parallel: sequential}}
+    cpus: 4
   c03:
     experiment: table-6.6
     says: Containers can use 99% of their limits while the host has room. On a full host they cannot, and four less than one.
@@ -25,13 +27,18 @@ claims:
       - usable_share >= 99
       - usable_share[containers=1, limits=24] < 99
       - usable_share[containers=4, limits=24] / usable_share[containers=1, limits=24] < 1
-    quick_caution: a container's fixed cost is a larger part of a small limit
+    swap: {limits: {24: 20}}
   c04:
     experiment: table-6.9
     says: With ample memory, VEMoC adds at most 3% to a job's time.
     paper: 0.98 to 1.00 times as long
     each: {job: [j1, j2], jobs: [1, 2, 5]}
     tests: turnaround[policy=vemoc] / turnaround[policy=container] <= 1.03
+    swap: {policy: {vemoc: container}}
+    requires:
+      - that: VEMoC keeps the limits below the jobs' maxima
+        tests: reserved[policy=vemoc] / reserved[policy=container] < 0.99
+        needs: jobs that last many of its cycles
   c05:
     experiment: fig-6.10
     says: A job needs a limit that holds its working set, however large its footprint is.
@@ -40,6 +47,8 @@ claims:
       - makespan[job=j2, limit=2] / makespan[job=j2, limit=4] <= 1.1
       - makespan[job=j1, limit=2] / makespan[job=j1, limit=4] > 1.25
       - makespan[job=j2, limit=0.75] / makespan[job=j2, limit=4] > 1.1
+    swap: {limit: {2: 4, 0.75: 4}}
+    turns_on: the speed of swap, which we take from the rates that the thesis measured
   c06:
     experiment: table-6.10
     says: Where two J1 jobs do not both fit, it is better to suspend one than to let both swap.
@@ -48,11 +57,21 @@ claims:
     tests: &slower
       - makespan / makespan[policy=vemoc] > 1
       - turnaround / turnaround[policy=vemoc] > 1
+    swap: {policy: {vemoc: best-effort}}
+    requires:
+      - &suspends
+        that: VEMoC preempts a job
+        tests: preemptions[policy=vemoc] > 0
+      - &swaps
+        that: the jobs do not fit, and swap under Best Effort
+        tests: swap[policy=best-effort] > 0
   c07:
     experiment: table-6.10
     says: VEMoC ends a little sooner than running the two in turn, since the second has begun before it is suspended.
     paper: in turn takes 1.05 times as long
     tests: makespan[policy=guaranteed] / makespan[policy=vemoc] > 1
+    swap: {policy: {vemoc: guaranteed}}
+    requires: [*suspends]
   c08:
     experiment: table-6.11
     says: By taking J2's cold pages, VEMoC runs J1 beside it with no preemption, and beats every baseline.
@@ -62,12 +81,16 @@ claims:
       - makespan / makespan[policy=vemoc] > 1
       - turnaround / turnaround[policy=vemoc] > 1
       - preemptions[policy=vemoc] <= 0
+    swap: {policy: {vemoc: best-effort}}
+    requires: [*swaps]
   c09:
     experiment: table-6.12
     says: On a host that is fully committed, VEMoC has both the earliest end and the shortest mean turnaround.
     paper: the baselines take 1.32 to 1.60 times as long in all, and 1.03 to 1.35 times for the mean job
     each: *baselines
     tests: *slower
+    swap: {policy: {vemoc: best-effort}}
+    requires: [*swaps]
   c10:
     experiment: table-6.11
     says: In all three scenarios, jobs use over 90% of VEMoC's limits, which is more than of any baseline's.
@@ -76,20 +99,25 @@ claims:
     tests:
       - limit_use[policy=vemoc] > 90
       - limit_use[policy=vemoc] / limit_use > 1
-    quick_caution: a container's fixed cost is a larger part of a small limit
+    swap: {policy: {vemoc: best-effort}}
   c11:
     experiment: table-6.11
     says: In all three scenarios, VEMoC reserves less memory over time than Guaranteed or Fair Share.
     paper: Guaranteed reserves 1.11, 1.51 and 1.05 times as much, and Fair Share 2.35, 1.50 and 1.55 times
     each: {policy: [guaranteed, fair-share], experiment: *scenarios}
     tests: reserved / reserved[policy=vemoc] > 1
+    swap: {policy: {vemoc: guaranteed}}
   c12:
     experiment: table-6.13
-    says: With fifteen jobs VEMoC keeps within its own periods, and a job takes at most a fifth longer than alone.
+    says: With fifteen jobs VEMoC keeps within its own periods, and a job takes at most a fifth longer than alone. This times our own code, and not the author's.
     paper: a cycle takes 0.38 of its interval and a sweep 0.94 of its period; a job takes 1.12 times as long
     given: {jobs: 15}
     tests:
       - cycle_share < 0.5
       - sweep_share < 1
       - turnaround / turnaround[jobs=1] <= 1.2
-    quick_caution: the periods are a twelfth as long, and one slow CPU serves the jobs too
+    swap: {jobs: {15: 1}}
+    cpus: 16
+    requires:
+      - that: a sweep takes longer for fifteen jobs than for one
+        tests: sweep_time / sweep_time[jobs=1] > 1

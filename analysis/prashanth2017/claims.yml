@@ -1,3 +1,4 @@
+least_scale: {memory: 25%, time: 100%}
 claims:
   c01:
     experiment: table-1.2
@@ -10,6 +11,12 @@ claims:
         (squeezed_throughput[tenant=mongo-high] / squeezed_throughput[tenant=mongo-low])
         / (squeezed_throughput[case=no-pressure, tenant=mongo-high] / squeezed_throughput[case=no-pressure, tenant=mongo-low])
         < 1
+    swap: {case: {observed: no-pressure}}
+    requires:
+      - that: the better provisioned server has a lead without pressure
+        given: {case: no-pressure}
+        tests: squeezed_throughput[tenant=mongo-high] / squeezed_throughput[tenant=mongo-low] > 1
+        needs: real servers under an unpaced load
   c02:
     experiment: fig-4.2
     says: While tenants exceed their soft limits, soft limit reclaim does most of the work, and equal excess pays equally.
@@ -17,6 +24,11 @@ claims:
     tests:
       - soft_share_in_excess > 0.5
       - loss_balance > 0.8
+    swap: {experiment: {fig-4.2: fig-4.3}}
+    requires:
+      - that: soft limit reclaim runs
+        tests: soft_share > 0.01
+        needs: a kernel that honours the soft limit of cgroup v1
   c03:
     experiment: fig-4.3
     says: Below the soft limits all reclaim is global, and it treats equal tenants less evenly.
@@ -24,12 +36,19 @@ claims:
     tests:
       - soft_share < 0.01
       - unevenness / unevenness[experiment=fig-4.2] > 1
+    swap: {experiment: {fig-4.3: fig-4.2}}
+    may_rest: true
   c04:
     experiment: fig-4.4
     says: A single request to soft limit reclaim takes more page cache than it takes anonymous memory.
     paper: under 25 MB of anonymous memory, and no bound on page cache
     tests: request_size[memory=file] / request_size[memory=anonymous] > 1
-    quick_caution: the kernel's batch of 32 pages does not shrink with the tenants, whose whole excess is below 25 MB
+    swap: {memory: {file: anonymous}}
+    requires:
+      - that: a tenant's excess is over the 25 MB that one request is said to take
+        each: {memory: [anonymous, file]}
+        tests: excess[tenant=hogger1] > 24
+        needs: larger tenants
   c05:
     experiment: fig-4.6
     says: The stock controller evens out the excess in bytes, so a balloon pulls usage away from the 1:2 of the limits.
@@ -38,6 +57,7 @@ claims:
     tests:
       - median_usage_ratio[stage=squeezed] / median_usage_ratio[stage=calm] < 0.9
       - abs(median_excess_ratio[stage=squeezed] - 1) - abs(median_excess_ratio[stage=calm] - 1) < 0
+    swap: {stage: {squeezed: calm}}
   c06:
     experiment: fig-4.7
     says: The weighted controller keeps usage nearer to 1:2 than the stock one, wherever the soft limits are.
@@ -45,6 +65,11 @@ claims:
     given: {pair: mongo}
     each: {limits: [soft=hard, soft<hard]}
     tests: ratio_error[policy=weights] / ratio_error[policy=stock] < 1
+    swap: {policy: {weights: stock}}
+    requires:
+      - that: the stock controller strays from 1:2
+        tests: ratio_error[policy=stock] > 0.1
+        needs: a balloon that takes more
   c07:
     experiment: fig-4.7
     says: The stock controller favours the low-priority MongoDB, and the weighted one brings the two closer.
@@ -55,17 +80,20 @@ claims:
       - >-
         abs(squeezed_throughput[policy=weights, tenant=mongo-high] / squeezed_throughput[policy=weights, tenant=mongo-low] - 1)
         - abs(squeezed_throughput[tenant=mongo-high] / squeezed_throughput[tenant=mongo-low] - 1) < 0
+    swap: {policy: {weights: stock}}
   c08:
     experiment: fig-4.8
     says: A gold tenant keeps nine tenths of its memory until the silver ones are down to a quarter of theirs.
     paper: figure only
     tests: gold_kept >= 0.9
+    swap: {experiment: {fig-4.8: fig-4.8-stock}}
   c09:
     experiment: fig-4.9
     says: With a cap on what one request takes, usage stays nearer to the weights.
     paper: the cap of 50 MB is better most of the time
     given: {pair: mongo}
     tests: ratio_error[policy=capped] / ratio_error[policy=uncapped] < 1
+    swap: {policy: {capped: uncapped}}
   c10:
     experiment: fig-5.3
     says: A hypervisor's cache can stand in for guest memory where data is in files, but not where it is anonymous.
@@ -80,6 +108,7 @@ claims:
         steady_goodput[split=2:6] / steady_goodput[split=8:0]
         - steady_goodput[server=mysql, split=2:6] / steady_goodput[server=mysql, split=8:0] > 0
     quick_caution: the stand-ins are paced, so this shows whether the cache keeps up with them, and not what a hit costs
+    swap: {server: {web: redis, mongo: redis}}
   c11:
     experiment: fig-5.7
     says: Where memory can cache only half of the working set, memory and SSD together beat either alone.
@@ -89,14 +118,22 @@ claims:
       - steady_goodput[split=4:4] / steady_goodput[experiment=fig-5.2, cache=memory] > 1
       - steady_goodput[split=4:4] / steady_goodput[experiment=fig-5.2, cache=ssd] > 1
     quick_caution: it rests on the order of the prices, and we set the disk's and the least of the SSD's
+    swap: {split: {"4:4": "0:8"}}
+    requires:
+      - that: a hit on the SSD costs more than one in memory
+        given: {split: "4:4"}
+        tests: price[served_by=SSD] / price[served_by=memory] > 1
+        needs: a real SSD
   c12:
     experiment: fig-5.8
     says: All four applications meet their targets only if their memory limits are sized together with the cache.
     paper: only the sized limits meet all four targets
     each: {limits: [none, equal]}
     tests:
-      - worst_attainment[limits=sized] / worst_attainment > 1
+      - worst_attainment[limits=sized] >= 1
+      - worst_attainment < 1
       - >-
         (attainment[limits=sized, tenant=redis|mysql] - attainment[tenant=redis|mysql])
         - (attainment[limits=sized, tenant=mongo|web] - attainment[tenant=mongo|web]) > 0
     quick_caution: the search's turns are too short for the cache's content to settle, so it may keep a worse partition
+    swap: {limits: {sized: equal}}

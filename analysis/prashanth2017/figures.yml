@@ -4,7 +4,7 @@ figures:
     caption: Throughput of two MongoDB servers.
     experiment: table-1.2
     kind: lines
-    measures: throughput
+    measures: goodput
     x: t
     series: tenant
     panels: case
@@ -27,7 +27,7 @@ figures:
   fig-4.3b: {<<: *reclaim, experiment: fig-4.3}
   fig-4.4: {<<: *tenants, experiment: fig-4.4, measures: excess, panels: memory}
   fig-4.4-requests: {experiment: fig-4.4, kind: bars, measures: request_size, x: memory}
-  fig-4.6abc: {<<: *tenants, experiment: fig-4.6, measures: [footprint, excess, throughput]}
+  fig-4.6abc: {<<: *tenants, experiment: fig-4.6, measures: [footprint, excess, goodput]}
   fig-4.6d: {experiment: fig-4.6, kind: lines, measures: usage_ratio, x: t, series: pair}
   fig-4.7ab:
     <<: *tenants
@@ -39,15 +39,16 @@ figures:
   fig-4.7de:
     <<: *tenants
     experiment: fig-4.7
-    measures: throughput
+    measures: goodput
     panels: policy
     where: {limits: soft<hard, tenant: *mongos}
-  fig-4.8:
+  fig-4.8: &gold
     <<: *tenants
     experiment: fig-4.8
     measures: footprint
     where: {tenant: *mongos}
     labels: {mongo-high: Gold, mongo-low: Silver}
+  fig-4.8-stock: {<<: *gold, experiment: fig-4.8-stock}
   fig-4.9: {experiment: fig-4.9, kind: lines, measures: usage_ratio, x: t, series: policy, where: {pair: mongo}}
   fig-5.2:
     caption: Throughput with a cache of 0.5 GB of memory, or of 1 GB of SSD.

@@ -1,4 +1,6 @@
 cite: Prashanth, "Adaptive memory management frameworks for derivative clouds", M.Tech. thesis, IIT Bombay, 2017.
+seed: 2017
+featured: fig-4.8
 set: {kernel: debian-5.10, policy: soft}
 notes:
   - Up to chapter 4, the stock controller is cgroup v1's soft limit on debian-5.10, the newest kernel of the catalogue
@@ -61,6 +63,11 @@ experiments:
     set: {<<: *weights, schedule: prashanth2017/balloon, gold: 1}
     repeats: *repeats
     quick_notes: *servers
+  fig-4.8-stock:
+    about: The same servers without weights, as the baseline that the thesis leaves implicit.
+    set: {<<: *stock, schedule: prashanth2017/balloon, gold: 1}
+    repeats: *repeats
+    quick_notes: *capped
   fig-4.9:
     about: The weighted controller with and without its cap on a chunk, beside the stock one.
     set: {schedule: prashanth2017/balloon}

@@ -1,17 +1,19 @@
 about: A has a large fixed working set, and B a small one that keeps moving (Carver 2019, Figure 3.1).
 parameters:
-  MB: {paper: 1MB, quick: 40KiB}
-  minute: {paper: 60s, quick: 2s}
-  pace: {paper: 10000/s, quick: 1000/s}
-  b_pace: {paper: 2000/s, quick: 400/s}
-  disk: {paper: 40MB/s, quick: 8MiB/s}
+  MB: {paper: 1MB, quick: 250kB}
+  workload: {paper: fio-pattern, quick: toucher}
+  fixed: {paper: {pattern: moving}, quick: {memory: file, order: random, block: 256KiB}}
+  moving: {paper: {pattern: moving}, quick: {memory: file, order: random, block: 256KiB, moves: 4}}
+  pace: {paper: 10000/s, quick: {clients: 1, think: 4ms}}
+  b_pace: {paper: {rate: 2000/s, working_set: 5%}, quick: {clients: 1, think: 8ms, working_set: 5%}}
+  second: 1s
 # The pool holds both working sets.
-pool: {memory: $(1024 * MB), disk: $disk, device: none, instruction: 4ns}
+pool: {memory: $(1024 * MB), pressure: machine, disk: $(40 * MB / second)}
 tenants:
-  A: {workload: fio-pattern, params: {pattern: moving}, data: $(720 * MB)}
-  B: {workload: fio-pattern, params: {pattern: moving}, data: $(2000 * MB)}
+  A: {workload: $workload, params: $fixed, data: $(720 * MB)}
+  B: {workload: $workload, params: $moving, data: $(2000 * MB)}
 phases:
-  - {name: warm-up, for: $(2 * minute), load: {A: $pace}, scored: false}
-  - {name: before, for: $minute, load: {A: $pace}}
-  - {name: together, for: $(7 * minute), load: {A: $pace, B: {rate: $b_pace, working_set: 5%}}}
-  - {name: after, for: $(2 * minute), load: {A: $pace}}
+  - {name: warm-up, for: 2min, load: {A: $pace}, scored: false}
+  - {name: before, for: 1min, load: {A: $pace}}
+  - {name: together, for: 7min, load: {A: $pace, B: $b_pace}}
+  - {name: after, for: 2min, load: {A: $pace}}

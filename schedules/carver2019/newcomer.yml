@@ -1,29 +1,44 @@
 about: A stays busy, B goes silent, and C starts and needs half of what B holds (Carver 2019, Figures 4.2 to 4.7).
 parameters:
-  MB: {paper: 1MB, quick: 24KiB}
-  second: {paper: 1s, quick: 0.05s}
-  server: {paper: mysql, quick: fio-randread}
-  pace: {paper: max, quick: 1000/s}
+  MB: {paper: 1MB, quick: 250kB}
+  second: 1s
+  server: {paper: mysql, quick: toucher}
+  server_settings: {paper: {}, quick: {memory: file, order: random, block: 256KiB}}
+  # The stand-in's size, in MB, is that of a whole server.
+  data: {paper: 860, quick: 1000}
+  throttled: 0
+  throttle: 10000/s
+  pace: {paper: $(throttle if throttled else 'max'), quick: {clients: 1, think: 4ms}}
   newcomer: {paper: cassandra, quick: toucher}
   jvm: {paper: {heap: 384MiB, jit_level: 4}, quick: {}}
-  defaults: {paper: {}, quick: {}}
+  block: 256KiB
+  heap: {paper: &growing {grows: 1, block: $block}, quick: *growing}
   newcomer_data: {paper: 16, quick: 512}
-  newcomer_load: idle
-  # What a server's data can be, in MB, if all of the server is to fit in 1 GB.
-  data: {paper: 860, quick: 920}
+  # The seconds in which a stand-in takes its memory.
+  growth: 20
+  # With 1, B is a stand-in that reads its data once, so that its pages stay on the inactive list.
+  once: 0
+  in_turn: {paper: &in_turn {memory: file, block: $block}, quick: *in_turn}
+  one_pass: $(data * MB / block / (240 * second))
   disk: 12
   aftermath: 1
-pool: {memory: $(2048 * MB), disk: $(disk * MB / second), device: none, instruction: 4ns}
+pool: {memory: $(2048 * MB), disk: $(disk * MB / second)}
 tenants:
-  A: {workload: $server, data: $(data * MB), share: $(1024 * MB)}
-  B: {workload: $server, data: $(data * MB)}
-  C: {workload: $newcomer, params: $(jvm if newcomer == 'cassandra' else defaults), data: $(newcomer_data * MB)}
+  A: {workload: $server, params: $server_settings, data: $(data * MB), share: $(1024 * MB)}
+  B:
+    workload: $('toucher' if once else server)
+    params: $(in_turn if once else server_settings)
+    data: $(data * MB)
+    share: $(512 * MB)
+  C: {workload: $newcomer, params: $(jvm if newcomer == 'cassandra' else heap), data: $(newcomer_data * MB)}
 phases:
-  - {name: warm-up, for: $(100 * second), load: &both {A: $pace, B: $pace, C: stopped}, scored: false}
-  - {name: both, for: $(140 * second), load: *both}
-  - {name: before, for: $(120 * second), load: &alone {A: $pace, C: stopped}}
-  - {name: newcomer, for: $(120 * second), load: {A: $pace, C: $newcomer_load}}
+  - {name: warm-up, for: 100s, load: &both {A: $pace, B: $(one_pass if once else pace), C: stopped}, scored: false}
+  - {name: both, for: 140s, load: *both}
+  - {name: before, for: 120s, load: &alone {A: $pace, C: stopped}}
+  - name: newcomer
+    for: 120s
+    load: {A: $pace, C: "$('idle' if newcomer == 'cassandra' else newcomer_data * MB / block / (growth * second))"}
   - repeat: $aftermath
     phases:
-      - {name: after, for: $(120 * second), load: *alone}
-      - {name: both again, for: $(240 * second), load: *both}
+      - {name: after, for: 120s, load: *alone}
+      - {name: both again, for: 240s, load: *both}

@@ -17,7 +17,7 @@ from typer.testing import CliRunner
 
 from memshift.analysis.ranking import standings
 from memshift.cli import app
-from memshift.papers import pages
+from memshift.papers import claim_tables
 from memshift.papers.definition import load_paper
 from memshift.papers.evidence import Measured, Reproduction
 from memshift.papers.verdicts import judge
@@ -122,5 +122,5 @@ def test_verdicts(golden):
     )
     record = json.loads((folder / "experiments.json").read_text(encoding="utf-8"))
     judgements = judge(load_paper(folder.name), Reproduction(record, Totals(results)))
-    golden("claims.csv", pages.claims_table(judgements, "quick").to_csv(index=False))
-    golden("claim-parts.csv", pages.parts_table(judgements).to_csv(index=False))
+    golden("claims.csv", claim_tables.claims_table(judgements, "quick").to_csv(index=False))
+    golden("claim-parts.csv", claim_tables.parts_table(judgements).to_csv(index=False))

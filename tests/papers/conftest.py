@@ -20,7 +20,7 @@ READINGS = (
 MACHINE_READINGS = ("soft_pages", "global_pages", "soft_requests", "soft_request_pages")
 OPERATIONS = ("pause", "unpause", "suspend", "resume", "sweep", "cycle")
 TOTALS = ("tset_s", "ajtt_s", "mem_util", "tmtp_page_s", "ahmu", *cache.SUMMARY)
-LONGEST = 90
+LONGEST = 8  # seconds of a phase
 
 
 def _samples(trial, rng):
@@ -32,7 +32,7 @@ def _samples(trial, rng):
             load, squeeze = phase.load[tenant.name], min(1, size / data) ** (1 + 2 / tenant.weight)
             rate = (load.state == "active") * (load.rate or 1000) * rng.uniform(0.6, 1)
             held = tenant.data * (squeeze if phase.pool else 1)
-            for t in range(phase.start + 1, min(phase.end, LONGEST) + 1):
+            for t in range(phase.start + 1, min(phase.end, phase.start + LONGEST) + 1):
                 labels = {"t": t, "phase": phase.name, "scored": phase.scored, "tenant": tenant.name}
                 figures = {"offered": load.offered, "throughput": rate, "goodput": rate}
                 rows.append(labels | figures | {"footprint_bytes": held, "anon_bytes": held})
@@ -63,7 +63,7 @@ def made_up_results(chosen):
     tables = {name: [] for name in ("trials", "samples", "jobs", "timings", "job_memory", "events")}
     for number, trial in enumerate(chosen.trials):
         rng, labels = np.random.default_rng(number), trial.labels | {"trial": str(number)}
-        facts = {"status": "ok", "reason": "", "actions": 1, "oom_kills": 0, "cpu_busy": 0.5}
+        facts = {"status": "ok", "reason": "", "actions": 1, "oom_kills": 0, "cpu_busy": 0.5, "cpus": 1}
         samples = _samples(trial, rng)
         memory = samples[["t", "tenant"]].assign(usage_bytes=samples["anon_bytes"], limit_bytes=2**27)
         for name, table in {
@@ -80,14 +80,16 @@ def made_up_results(chosen):
         for key in ("schedules", "policies")
     }
     joined = {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()}
+    joined["phases"] = pd.DataFrame(columns=["trial", "phase", "tenant"])
     return SimpleNamespace(index=Index(**campaign, trials=[]), **joined)
 
 
 def reproduction(name, experiments=None, repeats=1, change=lambda results: None):
     paper = load_paper(name)
-    chosen, setups = plan.plan_experiments(paper, experiments or paper.full.experiments, "quick", 1, repeats)
+    selection = plan.Selection(paper, "quick", repeats=repeats, own_places=False)
+    (chosen,) = selection.add(experiments or paper.full.experiments).plans.values()
     change(results := made_up_results(chosen))
-    return paper, Reproduction(plan.record(paper, "quick", setups), MadeUp(results))
+    return paper, Reproduction(selection.record, MadeUp(results))
 
 
 @pytest.fixture(scope="session")

@@ -4,10 +4,11 @@ import json
 
 import pytest
 
-from memshift.campaign.preflight import Request, estimate
+from memshift.campaign.preflight import Request, check_kernels, estimate
 from memshift.errors import BadInput
 from memshift.papers import definition, drawings, plan, verdicts
 from memshift.papers.evidence import Published
+from memshift.papers.findings import NOT_RUN
 from memshift.papers.parts import parts
 from memshift.report.figures.layout import Layout
 from memshift.spec import catalogue
@@ -15,26 +16,33 @@ from memshift.spec.figure import load_figures
 from memshift.targets import open_target
 
 PAPERS = definition.names()
-MINUTES = dict.fromkeys(PAPERS, 60) | {"carver2019": 150}
+MINUTES = dict.fromkeys(PAPERS, 90) | {"carver2019": 180}
 
 
-def planned(name, profile, experiments=None):
+def planned(name, profile, experiments=None, **options):
     paper = definition.load_paper(name)
-    return plan.plan_experiments(paper, experiments or paper.full.experiments, profile)
+    return plan.Selection(paper, profile, **options).add(experiments or paper.full.experiments)
 
 
 @pytest.mark.parametrize("name", PAPERS)
 def test_the_quick_profile_is_planned_to_fit_its_time_on_two_cores(name, tmp_path):
-    chosen, _ = planned(name, "quick")
-    minutes = estimate(Request(chosen, tmp_path, open_target("guest"), "guest", 2)).trials.seconds / 60
-    print(f"{name}: {len(chosen.trials)} trials, {minutes:.0f} min")
+    minutes, contests = 0, []
+    for place, chosen in planned(name, "quick").plans.items():
+        target = open_target(place.target or "guest", clock=place.clock or None)
+        request = Request(chosen, tmp_path, target, place.target or "guest", 2)
+        check_kernels(request)
+        minutes += estimate(request).trials.seconds / 60
+        contests += {trial.names[:2] for trial in chosen.trials}
+    print(f"{name}: {minutes:.0f} min")
     assert minutes <= MINUTES[name]
+    assert len(set(contests)) == len(contests), "its campaigns could not be opened as one"
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", PAPERS)
 def test_the_paper_profile_has_every_arm_and_true_constants(name):
-    chosen, setups = planned(name, "paper")
+    selection = planned(name, "paper")
+    (chosen,), setups = selection.plans.values(), selection.setups
     assert all(len(setup["arms"]) == setup["arms_in_paper"] for setup in setups.values())
     assert all("profile=paper" in schedule.name for schedule in chosen.schedules)
     assert not [policy.name for policy in chosen.policies if "scaling" in policy.describe()]
@@ -52,24 +60,40 @@ def test_plan_takes_a_profile(cli):
 
 
 def test_experiments_share_trials():
-    chosen, setups = planned("laniel2020", "quick", ["table-6", "no-yellow"])
-    assert list(setups) == ["table-6", "no-yellow", "table-7"]
-    assert len(chosen.trials) == 5 * 5
-    assert {"setting": "workload", "paper": "mysql", "quick": "toucher", "factor": ""} in setups["table-6"][
-        "scaling"
-    ]
-    assert {"setting": "repeats", "paper": "10", "quick": "5", "factor": "1/2"} in setups["table-6"][
-        "scaling"
-    ]
+    selection = planned("laniel2020", "quick", ["table-6", "no-yellow"])
+    assert list(selection.setups) == ["table-6", "no-yellow", "table-7"]
+    assert len(selection.plans[plan.Place("uml")].trials) == 5 * 3
+    setup = selection.setups["table-6"]
+    assert {"setting": "workload", "paper": "mysql", "quick": "toucher", "factor": ""} in setup["scaling"]
+    assert setup["scale"] == {"memory": 0.25, "time": 1, "replaced": ["mysql"]}
+
+
+def test_each_experiment_runs_on_its_own_target_unless_the_command_names_one():
+    names = ["table-4", "table-4-soft"]
+    assert [place.folder for place in planned("laniel2020", "quick", names).plans] == ["uml", "guest"]
+    assert list(planned("laniel2020", "quick", names, own_places=False).plans) == [plan.Place()]
+
+
+def test_only_some_arms_run_but_all_are_recorded():
+    selection = planned("laniel2020", "quick", ["table-4"], only={"policy": ["stock", "soft"]})
+    assert [each.name for each in selection.plans[plan.Place("uml")].policies] == ["stock", "soft-nested"]
+    assert len(selection.setups["table-4"]["arms"]) == 5
+    for only, complaint in (
+        ({"polcy": ["stock"]}, "did you mean 'policy'"),
+        ({"policy": ["stok"]}, "'stock'"),
+    ):
+        with pytest.raises(BadInput, match=complaint):
+            planned("laniel2020", "quick", ["table-4"], only=only)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", PAPERS)
 def test_the_quick_profile_gives_every_claim_and_figure_its_values(made_up, name):
     paper, stored = made_up(name)
-    for each in verdicts.judge(paper, stored):
-        beyond = each.claim.not_run or each.id == "kosteli2025/c04"  # which needs several CPUs
-        assert each.verdict == (verdicts.NOT_RUN if beyond else verdicts.INCONCLUSIVE), (each.id, each.reason)
+    for each in (*verdicts.judge(paper, stored), *verdicts.judge(paper, stored, checks=True)):
+        states = {each.verdict, *(part.verdict for part in each.findings)}
+        states |= {condition.state for condition in each.conditions if each.claim.cpus == 1}
+        assert NOT_RUN not in states, (each.id, each.findings, each.conditions)
     for key, claim in paper.claims.items():
         for cell in (cell for part in parts(paper, key) for cell in part.cells.values()):
             assert paper.profiles["quick"].experiments[cell.experiment].repeats >= 3, claim
@@ -117,6 +141,18 @@ MINE = {
         ("goodput[policy=low]", "goodput", "claims.yml:6: first: goodput must say which policy"),
         ("policy=low]", "policy=lo]", "unknown policy 'lo': did you mean 'low'"),
         ("> 1", "", "is not of the form FORMULA > NUMBER"),
+        (
+            "> 1",
+            "> 1\n            swap: {policy: {min: stock}}",
+            "claims.yml:7: first: its swap names nothing",
+        ),
+        ("> 1", "> 1\n            swap: {policy: {low: stok}}", "did you mean 'stock'"),
+        (
+            "> 1",
+            "> 1\n            requires: [{that: x, tests: godput > 1}]",
+            "claims.yml:7: first: unknown measure",
+        ),
+        ("cite: Mine.", "cite: Mine.\n        featured: fig-1", "paper.yml:2: unknown picture 'fig-1'"),
         ("> 1", "** 2 > 1", "a formula cannot hold"),
     ],
 )

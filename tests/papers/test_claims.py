@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 import yaml
 
-from memshift.papers import definition, verdicts
+from memshift.papers import definition, findings, verdicts
 from memshift.papers.evidence import Published
-from memshift.papers.parts import parts
-from memshift.papers.verdicts import INCONCLUSIVE, NOT_REPRODUCED, NOT_RUN, REPRODUCED
+from memshift.papers.findings import INCONCLUSIVE, NOT_REPRODUCED, NOT_RUN, NOT_TESTABLE, REPRODUCED
+from memshift.papers.parts import parts, swapped
 from memshift.spec import arithmetic
 
 PAPERS = {name: definition.load_paper(name) for name in definition.names()}
@@ -22,7 +22,7 @@ TESTED = [name for name, claim in CLAIMS.items() if not claim.not_run]
 WITHOUT_NUMBERS = {
     "laniel2020/step-size-is-minor",
     *(f"prashanth2017/c{number:02}" for number in range(2, 13)),
-    *(f"carver2019/{name}" for name in ("cgroups-isolate", "active-tenant-hurt", "shared-lru-is-right")),
+    *(f"carver2019/{name}" for name in ("cgroups-isolate", "active-tenant-hurt")),
     *(f"carver2019/{name}" for name in ("fast-disk-hides-errors", "rotate-ratio-goes-stale")),
     "carver2019/clocks-learn-by-error",
     *(f"kosteli2025/c0{number}" for number in (3, 4, 5)),
@@ -55,9 +55,32 @@ def test_every_claim_is_tested_on_the_experiment_of_its_source():
 @pytest.mark.parametrize("claim", TESTED)
 def test_a_papers_own_numbers_uphold_its_claim(claim):
     published = Published(PAPERS[claim.partition("/")[0]])
-    values = [(part, verdicts.published_value(part, published)) for part in parts_of(claim)]
+    values = [(part, findings.published_value(part, published)) for part in parts_of(claim)]
     outcomes = {part.outcome(value, value) for part, value in values if not math.isnan(value)}
     assert outcomes == (set() if claim in WITHOUT_NUMBERS else {not CLAIMS[claim].contradiction})
+
+
+@pytest.mark.parametrize("claim", TESTED)
+def test_a_papers_own_numbers_meet_its_preconditions(claim):
+    paper, name = PAPERS[claim.partition("/")[0]], claim.partition("/")[2]
+    own = (part for each in CLAIMS[claim].requires for part in parts(paper, name, each))
+    values = [(part, findings.published_value(part, Published(paper))) for part in own]
+    assert not [part.test for part, value in values if part.outcome(value, value) is False]
+
+
+# The papers give no number for these baselines, so they are checked on each run's own trials.
+BASELINE_UNPUBLISHED = {
+    *("kosteli2025/c01", "carver2019/idle-ratio-sees-idle", "laniel2020/donor-unharmed", "nicodemus2020/c04")
+}
+
+
+@pytest.mark.parametrize("claim", TESTED)
+def test_a_claim_fails_on_its_papers_numbers_once_the_baseline_is_swapped_in(claim):
+    paper = PAPERS[claim.partition("/")[0]]
+    changed = swapped(paper, claim.partition("/")[2])
+    values = [(part, findings.published_value(part, Published(paper))) for part in changed]
+    fails = False in {part.outcome(value, value) for part, value in values}
+    assert changed and fails == (claim not in WITHOUT_NUMBERS | BASELINE_UNPUBLISHED)
 
 
 def test_only_one_claim_is_contradicted_by_its_paper():
@@ -111,7 +134,7 @@ def search(wanted):
 
 
 def verdict(own_parts, evidence):
-    return verdicts.combine([verdicts.find(part, evidence) for part in own_parts])
+    return findings.combine(findings.corrected([findings.find(part, evidence) for part in own_parts]))
 
 
 @pytest.mark.parametrize("claim", TESTED)
@@ -142,7 +165,7 @@ def test_one_changed_number_in_a_published_table_fails_the_claim(claim, cell, va
             )
 
     changed = Changed(PAPERS[claim.partition("/")[0]])
-    values = [(part, verdicts.published_value(part, changed)) for part in parts_of(claim)]
+    values = [(part, findings.published_value(part, changed)) for part in parts_of(claim)]
     assert [part.outcome(value, value) for part, value in values].count(False) == 1
 
 
@@ -157,32 +180,69 @@ def test_the_interval_of_a_ratio_of_measures_stops_at_zero():
             return table
 
     noisy = Skewed({dc: 1, opt: 100})
-    assert verdicts.find(part, noisy).low == 0
+    assert findings.find(part, noisy).low == 0
     difference = replace(part, formula=arithmetic.parse(" - ".join(part.cells)))
-    assert verdicts.find(difference, noisy).low < -50
+    assert findings.find(difference, noisy).low < -50
 
 
 def test_an_interval_that_spans_the_threshold_says_how_many_trials_would_do():
     (part,) = parts_of("carver2019/dc-near-opt")
     dc, opt = part.cells.values()
-    found = verdicts.find(part, Made({dc: 97, opt: 100}, noise=0.02))
+    (found,) = findings.corrected([findings.find(part, Made({dc: 97, opt: 100}, noise=0.02))])
     # Each mean has a deviation of 3.16% a trial, and the ratio lies 2.06% above its bound.
     assert (found.verdict, found.estimate) == (INCONCLUSIVE, pytest.approx(0.97))
     assert found.low < 0.95 < found.high
     assert found.needed == 19
 
 
-def judged(made_up, repeats, change):
-    paper, stored = made_up("laniel2020", ["sweep-period"], repeats, change)
+def one_part(ours, noise, published):
+    (part,) = parts_of("laniel2020/long-period-hurts")
+    slow, fast = part.cells.values()
+    return findings.find(part, Made({slow: ours, fast: 1}, noise), published)
+
+
+@pytest.mark.parametrize(
+    ("ours", "noise", "published", "verdict", "reason", "effect"),
+    [
+        (0.99, 1e-4, 0.5, REPRODUCED, "", 0.02),
+        (0.999, 0.005, 0.9, NOT_REPRODUCED, "under a third", 0.01),
+        (0.999, 0.005, 0.99, INCONCLUSIVE, "", 0.1),
+        (0.999, 0.005, math.nan, INCONCLUSIVE, "", math.nan),
+        (0.999, 0.005, 1.2, INCONCLUSIVE, "", math.nan),
+        (1.1, 0.005, 0.9, NOT_REPRODUCED, "beyond the bound", -1),
+    ],
+)
+def test_an_effect_is_a_share_of_the_published_one_and_a_slight_one_refutes(
+    ours, noise, published, verdict, reason, effect
+):
+    (found,) = findings.corrected([one_part(ours, noise, published)])
+    assert found.verdict == verdict and reason in found.reason
+    assert found.effect == pytest.approx(effect, abs=1e-6, nan_ok=True)
+
+
+def test_a_part_that_barely_fails_refutes_a_claim_alone_but_not_among_many():
+    # With t = 2.95 on 8 degrees of freedom, p is 0.009: under 0.025 / 2, and over 0.025 / 3.
+    barely, far, sound = (one_part(ours, 0.01, math.nan) for ours in (1.03, 2, 0.5))
+
+    def first(*others):
+        return findings.corrected([barely, *others])[0].verdict
+
+    assert first() == first(sound) == NOT_REPRODUCED
+    assert first(sound, sound) == INCONCLUSIVE
+    assert first(sound, far, far) == NOT_REPRODUCED, "Holm's method steps down, where Bonferroni's does not"
+
+
+def judged(made_up, repeats, change, experiment="sweep-period", paper="laniel2020"):
+    paper, stored = made_up(paper, [experiment], repeats, change)
     return {each.id.partition("/")[2]: each for each in verdicts.judge(paper, stored)}
 
 
 def slow_period_serves(share, **facts):
     def change(results):
-        slow = results.samples["policy"].str.contains("0.667s")
+        slow = results.samples["policy"].str.contains("10s")
         results.samples["goodput"] = np.where(slow, share, 1) * (1000 + results.samples["repeat"])
         for column, values in facts.items():
-            results.trials.loc[results.trials["policy"].str.contains("0.667s"), column] = values
+            results.trials.loc[results.trials["policy"].str.contains("10s"), column] = values
 
     return change
 
@@ -190,9 +250,10 @@ def slow_period_serves(share, **facts):
 @pytest.mark.parametrize(
     ("repeats", "change", "expected", "remark"),
     [
-        (3, slow_period_serves(0.8), REPRODUCED, ""),
-        (3, slow_period_serves(1.2, actions=0), NOT_REPRODUCED, "never acted"),
-        (3, slow_period_serves(1.001), INCONCLUSIVE, "spans the threshold"),
+        (3, slow_period_serves(0.8), REPRODUCED, "other repeats or another seed"),
+        (3, slow_period_serves(1.2), NOT_REPRODUCED, "beyond the bound"),
+        (3, slow_period_serves(1.2, actions=0), NOT_TESTABLE, "it did in 0 of 3 trials"),
+        (3, slow_period_serves(1.001), NOT_REPRODUCED, "under a third of the published one"),
         (3, slow_period_serves(0.8, policy_cautions="It lagged."), REPRODUCED, "warning about the policy"),
         (2, slow_period_serves(0.8), INCONCLUSIVE, "an interval needs 3 trials"),
         (
@@ -217,12 +278,51 @@ def test_trials_become_verdicts(made_up, repeats, change, expected, remark):
     )
 
 
-def test_a_policy_that_decided_only_in_the_warm_up_is_told(made_up):
+def test_a_policy_that_decided_only_in_the_warm_up_cannot_be_tested(made_up):
     def change(results):
-        results.events["t"] = np.where(results.events["repeat"] == 1, 5.0, 3.0)
+        results.events["t"] = np.where(results.events["repeat"] == 1, 200.0, 3.0)
 
-    acted = judged(made_up, 3, change)["long-period-hurts"].acted
-    assert len(acted) == 2
-    assert all(
-        each.endswith("3 of 3 trials, but in 2 it decided only before the scored phases") for each in acted
-    )
+    claim = judged(made_up, 3, change)["long-period-hurts"]
+    assert claim.verdict == NOT_TESTABLE and "acts in the scored phases (it did in 1 of 3" in claim.reason
+    assert claim.acted[0].endswith("3 of 3 trials, but in 2 it decided only before the scored phases")
+
+
+def serving(**goodputs):
+    """The tenants' goodput under each policy, which scatters by 1% between trials."""
+
+    def change(results):
+        level = results.samples["policy"].map({"ample": 200, "soft-nested": 100} | goodputs).fillna(100)
+        results.samples["goodput"] = level * (0.98 + 0.01 * results.samples["repeat"])
+
+    return change
+
+
+@pytest.mark.parametrize(
+    ("claim", "change", "expected", "remark"),
+    [
+        ("feedback-consolidates", serving(memoplight=150), REPRODUCED, ""),
+        ("feedback-consolidates", serving(memoplight=150, stock=200), NOT_TESTABLE, "it needs a slower disk"),
+        (
+            "feedback-consolidates",
+            serving(memoplight=199, stock=189),
+            INCONCLUSIVE,
+            "it is not known that every",
+        ),
+        ("feedback-frees-stopped-memory", serving(stock=150, memoplight=150), REPRODUCED, ""),
+        (
+            "stock-does-not-isolate",
+            serving(),
+            NOT_TESTABLE,
+            "the test fails with partition in place of stock",
+        ),
+    ],
+)
+def test_a_claim_is_decided_only_where_its_preconditions_hold(made_up, claim, change, expected, remark):
+    found = judged(made_up, 3, change, "table-4")[claim]
+    assert found.verdict == expected and remark in found.reason
+
+
+def test_an_experiment_that_is_too_small_or_has_one_cpu_decides_nothing(made_up):
+    found = judged(made_up, 3, lambda _: None, "table-6.12", "kosteli2025")
+    assert (found["c12"].verdict, found["c04"].verdict) == (NOT_TESTABLE, NOT_TESTABLE)
+    assert "keeps 25% of the published memory" in found["c12"].reason and "6 CPUs" in found["c04"].reason

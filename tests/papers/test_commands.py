@@ -4,15 +4,18 @@ import itertools
 import runpy
 import shutil
 import sys
+import tarfile
 
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
+from memshift import load
 from memshift.cli import app
 from memshift.errors import BadInput
 from memshift.node.outcomes import Ending
 from memshift.papers.evidence import Reproduction
+from memshift.papers.plan import read_record
 from memshift.spec.catalogue import ROOT
 from tests.campaign.stand_in import StandIn
 
@@ -38,6 +41,7 @@ FILES = {
             experiment: one
             says: Something.
             paper: none
+            may_rest: true
             tests: goodput[policy=low] / goodput[policy=stock] > 1
           hurts: {<<: *one, tests: "goodput[policy=low] < 50"}
           better: {<<: *one, experiment: two, tests: "goodput[policy=min] / goodput[policy=low] > 1"}
@@ -91,6 +95,7 @@ def test_a_paper_goes_from_its_files_to_verdicts_and_reference_results(node, tmp
     memshift("reproduce mine/one --out out")
     claims = verdicts("out")
     assert list(claims["verdict"]) == ["reproduced", "not reproduced", "not run", "not run"]
+    assert claims.loc["mine/helps", "effect"] == pytest.approx(0.5, abs=0.04)
     assert list(claims.loc["mine/helps", ["published", "estimate"]]) == pytest.approx([2, 1.5], abs=0.04)
     assert claims.loc["mine/better", "reason"] == "two has not been run"
 
@@ -109,7 +114,15 @@ def test_a_paper_goes_from_its_files_to_verdicts_and_reference_results(node, tmp
     for _ in range(2):
         memshift("reference out --out kept")
     assert verdicts("kept").equals(claims)
-    assert (tmp_path / "kept/mine/table-1.csv").exists()
+    shutil.rmtree(tmp_path / "again")
+    memshift("figures kept --out again")
+    assert (tmp_path / "again/mine/table-1.md").read_bytes() == table and verdicts("again").equals(claims)
+    assert (tmp_path / "kept/mine/README.md").read_text() in (tmp_path / "again/mine/README.md").read_text()
+    for name in ("trials", "phases", "samples", "events"):
+        ran, kept = (getattr(load(folder), name) for folder in ("out/mine", "kept"))
+        pd.testing.assert_frame_equal(
+            *(each.sort_values("trial", kind="stable", ignore_index=True) for each in (ran, kept))
+        )
 
     (tmp_path / "notes").mkdir()
     (tmp_path / "notes/claims.md").write_text("Mine.")
@@ -121,6 +134,7 @@ def test_a_paper_goes_from_its_files_to_verdicts_and_reference_results(node, tmp
         "figures notes": "holds no reproduction",
         "reproduce mine/three": "unknown experiment 'three'",
         "reproduce mine --profile huge": "unknown profile 'huge'",
+        "reproduce mine --only policy": "not of the form NAME=VALUE",
         "reproduce laniel2021": "did you mean 'laniel2020'",
     }.items():
         with pytest.raises(BadInput, match=complaint):
@@ -153,14 +167,13 @@ def test_reference_results_grow_without_the_earlier_trials(node, write, tmp_path
     memshift("reproduce mine --repeats 2 --out part")
     record = tmp_path / "part/mine/experiments.json"
     record.write_text(record.read_text().replace('"repeats": 2', '"repeats": 3', 1))
-    write("mine/claims.yml", FILES["claims.yml"].replace("< 50", "< 60"))
     assert memshift("reference part --out kept").splitlines()[:-1] == [
         "mine/one is not finished, and is left out",
-        "mine/hurts has other tests now, so its verdict is dropped: run its experiment again",
+        "mine/one shares arms with new trials, and is dropped: run it again",
+        "mine/helps was reproduced, and is now not run",
+        "mine/hurts was not reproduced, and is now not run",
     ]
-    claims = verdicts("kept")
-    assert list(claims["verdict"]) == ["reproduced", "not run", "inconclusive", "not run"]
-    assert list(claims["trials"].dropna()[["mine/helps", "mine/better"]]) == [3, 2]
+    assert verdicts("kept").loc["mine/better", "trials"] == 2
 
     before = contents("kept")
     record.write_text(record.read_text().replace('"repeats": 2', '"repeats": 3'))
@@ -170,6 +183,73 @@ def test_reference_results_grow_without_the_earlier_trials(node, write, tmp_path
     with pytest.raises(BadInput, match="holds the profile 'quick'"):
         memshift("reference part --out kept")
     assert contents("kept") == before
+
+
+def test_a_paper_can_be_run_and_kept_arm_by_arm(node):
+    memshift("reproduce mine/one --only policy=low --out out")
+    assert "kept in part: 1 of its 2 arms" in memshift("reference out --out kept")
+    claims = verdicts("kept")
+    assert claims.loc["mine/helps", "reason"] == "one has not been run in full"
+    assert claims.loc["mine/hurts", "verdict"] == "not reproduced"
+    memshift("reproduce mine/one --out out")
+    assert len(node.seeds) == 6 and verdicts("out").loc["mine/helps", "verdict"] == "reproduced"
+
+
+def test_a_test_that_changes_after_its_trials_is_marked_even_if_they_are_resumed(node, write, tmp_path):
+    def design():
+        return read_record(tmp_path / "out/mine")["experiments"]["one"]["design"]
+
+    memshift("reproduce mine/one --out out")
+    before = design()
+    write("mine/claims.yml", FILES["claims.yml"].replace("< 50", "< 95").replace("Something.", "Reworded."))
+    memshift("reproduce mine/one --out out")
+    changed = verdicts("out")["cautions"].str.contains("changed after its trials were planned")
+    assert list(changed[:2]) == [False, True] and design() == before
+    memshift("reproduce mine/one --repeats 4 --out out")
+    assert design() != before and "other repeats" in verdicts("out").loc["mine/helps", "cautions"]
+
+
+def test_a_papers_campaigns_on_two_targets_open_and_score_as_one(node, write, tmp_path):
+    write("mine/tocks.yml", FILES["ticks.yml"])
+    scored = (
+        "{about: Scored., target: uml, set: {schedule: tocks.yml}, vary: {policy: [low, partition, ample]}"
+    )
+    write("mine/paper.yml", (tmp_path / "mine/paper.yml").read_text() + f"  three: {scored}, repeats: 3}}\n")
+    memshift("reproduce mine --out out")
+    memshift("reference out --out kept")
+    assert sorted(file.name for file in (tmp_path / "kept/mine").glob("*.xz")) == [
+        "guest.tar.xz",
+        "uml.tar.xz",
+    ]
+    for folder in ("out", "out/mine", "kept", "kept/mine"):
+        assert len(load(folder).trials) == 18 and set(load(folder).scores()["schedule"]) == {"tocks"}
+        assert "have no scores: ticks on" in " ".join(memshift(f"score {folder}").split())
+    memshift("report kept")
+    assert "tocks" in (tmp_path / "kept/report.html").read_text()
+
+    memshift("reproduce mine/one --target guest --out flat")
+    with pytest.raises(BadInput, match="holds the trials of one target"):
+        memshift("reproduce mine --out flat")
+    packed = tmp_path / "kept/mine/uml.tar.xz"
+    packed.write_bytes(packed.read_bytes()[:-200])
+    with pytest.raises(BadInput, match=r"uml\.tar\.xz is damaged"):
+        load("kept")
+    with tarfile.open(packed, "w:xz") as archive:
+        archive.add(tmp_path / "mine/ticks.yml", "trials/../../escaped")
+    with pytest.raises(BadInput, match="was not written by memshift"):
+        load("kept")
+
+
+def test_verdicts_that_were_stored_without_trials_are_kept_aside_whole(node, write, tmp_path):
+    shutil.copytree(ROOT / "tests/golden/stored/nicodemus2020", "kept/nicodemus2020")
+    write("kept/nicodemus2020/verdicts.json", "{}")
+    before = {file.name: file.read_bytes() for file in (tmp_path / "kept/nicodemus2020").iterdir()}
+    memshift("reproduce mine --out out")
+    assert "has verdicts without their trials" in memshift("reference out --out kept")
+    memshift("reference out --out kept")
+    assert {
+        file.name: file.read_bytes() for file in tmp_path.glob("kept/superseded/nicodemus2020-1/*")
+    } == before
 
 
 def test_the_leaderboard_ranks_a_campaign_that_users_can_also_draw(

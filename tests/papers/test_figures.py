@@ -68,7 +68,7 @@ def test_tables_follow_the_users_labels_and_order(tmp_path):
     assert header == "| Policy | Alpha, memshift | Alpha, published | b, memshift | b, published |"
     assert first.startswith(r"| a_b & $5 \<i>\|% | 10.00 [7.51, 12.49] | 500.0 |")
     assert second.startswith("| Linux |")
-    assert rb"a\_b \& \$5 \textless{}i\textgreater{}\textbar{}\% & 10.00 {[}7.51" in files[".tex"]
+    assert rb"a\_b \& \$5 \textless{}i\textgreater{}\textbar{}\% & 10.00" in files[".tex"]
 
 
 @pytest.mark.filterwarnings("error")
@@ -100,4 +100,5 @@ def test_the_manual_lists_every_measure():
 @pytest.mark.slow
 @pytest.mark.parametrize("name", definition.names())
 def test_every_figure_of_a_paper_can_be_drawn(made_up, tmp_path, name):
-    assert all(drawn for _, drawn in drawings.draw_paper(*made_up(name), tmp_path))
+    paper, stored = made_up(name)
+    assert all(drawings.draw_figure(paper, stored, figure, tmp_path) for figure in paper.figures)

@@ -116,6 +116,14 @@ def wilson(rate: float, trials: int, error: float) -> Estimate:
     return Estimate(rate, rate - centre + margin, centre + margin - rate)
 
 
+def holm(tests: Sequence[Callable[[float], bool]]) -> set[int]:
+    """Return the places of the tests that reject after Holm's correction. Each takes its one-sided error."""
+    left = set(range(len(tests)))
+    while rejected := {at for at in left if tests[at](ONE_TAIL / len(left))}:
+        left -= rejected
+    return set(range(len(tests))) - left
+
+
 def kendall_tau(one: ArrayLike, other: ArrayLike) -> float:
     """Return Kendall's tau-b. It is NaN if `one` is a single tie, and otherwise 0 if `other` is."""
     first, second = (np.sign(np.subtract.outer(each, each)) for each in map(np.asarray, (one, other)))
@@ -156,20 +164,20 @@ class Ratio:
             return self.top / self.bottom
         return math.copysign(math.inf, self.top) if self.top else math.nan
 
-    def interval(self, trials: int = 0) -> tuple[float, float]:
+    def interval(self, trials: int = 0, error: float = ONE_TAIL) -> tuple[float, float]:
         """Return the interval, or what it would be if each group had at least `trials` like its own."""
         if not self._covariances or math.isnan(self.value):
             return math.nan, math.nan
-        low, high = self._fieller([max(count, trials) for count in self.counts])
+        low, high = self._fieller([max(count, trials) for count in self.counts], error)
         return (0.0 if low < 0 and not self.signed else low), high
 
-    def _fieller(self, counts: list[int]) -> tuple[float, float]:
+    def _fieller(self, counts: list[int], error: float) -> tuple[float, float]:
         parts = [covariance / count for covariance, count in zip(self._covariances, counts, strict=True)]
         # The degrees of freedom are those of the difference that decides the interval.
         weights = np.array([self.bottom, -self.top]) if self.bottom else np.array([1.0, 0.0])
         variances = [weights @ part @ weights for part in parts]
         freedom = welch_freedom(variances, [count - 1 for count in counts], min(counts) - 1)
-        (of_top, shared), (_, of_bottom) = float(t_quantile(freedom)) ** 2 * np.sum(parts, axis=0)
+        (of_top, shared), (_, of_bottom) = float(t_quantile(freedom, error)) ** 2 * np.sum(parts, axis=0)
         # The ratios r that the data allow are those with a*r*r - 2*b*r + c <= 0.
         a, b, c = self.bottom**2 - of_bottom, self.top * self.bottom - shared, self.top**2 - of_top
         if not (of_top or of_bottom) or (not a and not b and c > 0):

@@ -44,6 +44,22 @@ def swept_schedules(schedules: Mapping[str, Mapping[str, Any]]) -> list[Sweep]:
     return _sweeps(families)
 
 
+def dimensions(kind: str, names: Iterable[str], found: list[Sweep]) -> dict[str, dict[str, str]]:
+    """Return each name's value of each swept parameter, in rising order, and its name without those."""
+    values: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for sweep in found:
+        values[sweep.parameter] |= {name: value for value, name in sweep.members.items()}
+
+    def family(name: str) -> str:
+        return SETTING.sub(lambda setting: "" if name in values.get(setting[1], ()) else setting[0], name)
+
+    rising = {
+        f"{kind}.{key}": dict(sorted(own.items(), key=lambda item: _rank(item[1])))
+        for key, own in values.items()
+    }
+    return rising | {f"{kind}_family": {name: family(name) for name in names}}
+
+
 def _sweeps(families: Mapping[tuple[str, str], dict[str, str]]) -> list[Sweep]:
     return [
         Sweep(name, parameter, {value: members[value] for value in sorted(members, key=_rank)})

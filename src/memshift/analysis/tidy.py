@@ -11,7 +11,7 @@ from memshift.spec.document import unknown
 Selection = Mapping[str, Sequence[str]]
 
 # A measure of each second may bring more columns, which `measures.general` describes.
-BOOKKEEPING = ("trial", "scored", "value", "of_phase", "operations", "percentile", "label")
+BOOKKEEPING = ("trial", "scored", "value", "of_phase", "operations", "percentile", "label", "low", "high")
 
 
 def select(table: pd.DataFrame, where: Selection) -> pd.DataFrame:
@@ -44,6 +44,15 @@ def per_trial(table: pd.DataFrame, where: Selection, keep: Sequence[str], additi
         groups = table.groupby(others, sort=False, dropna=False)["value"]
         table = groups.sum().where(groups.count() == groups.size()).reset_index()
     return table.groupby(by, sort=False, dropna=False)["value"].mean().reset_index()
+
+
+def percent_of(values: pd.DataFrame, base: Mapping[str, str], dimensions: Sequence[str]) -> pd.DataFrame:
+    """Divide each value by the mean of the `base` levels, where the other dimensions are the same."""
+    is_base = values.index.isin(select(values, {name: [level] for name, level in base.items()}).index)
+    others = [values[name] for name in dimensions if name not in base]
+    means = values["value"].where(is_base).groupby(others, dropna=False).transform("mean")
+    scaled = values.filter(["value", "low", "high"]).div(means.where(means > 0), axis="index") * 100
+    return values.assign(**{str(name): column for name, column in scaled.items()})
 
 
 def percentile_name(table: pd.DataFrame, where: Selection, keep: Sequence[str]) -> str:
@@ -79,4 +88,7 @@ def summarise(values: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
     # No measure is negative, though a published number may be.
     low = (mean - margin).clip(lower=np.where(groups.min() < 0, -np.inf, 0))
     ends = {"mean": mean, "low": low, "high": mean + margin}
+    if "low" in values:  # A score brings its own interval.
+        own = values.groupby(list(by), sort=False, dropna=False)[["low", "high"]].first()
+        ends |= {end: own[end].fillna(ends[end]) for end in ("low", "high")}
     return pd.DataFrame({**ends, "trials": count, "missing": groups.size() - count}).reset_index()

@@ -14,6 +14,7 @@ from memshift.images.identity import workloads_digest
 from memshift.records import BUILD, Entry, Input, Inputs, InputValues, inputs_of
 from memshift.spec.digest import digest
 from memshift.spec.kernel import Kernel
+from memshift.spec.policy import Policy
 from memshift.spec.schedule import Schedule
 from memshift.spec.trial import program
 from memshift.targets.base import Stage, Target
@@ -73,10 +74,10 @@ def planned_inputs(plan: Plan, target: Target, target_name: str) -> InputValues:
         Input("seed"): digest(plan.seed)[:16],
     }
     for schedule in plan.schedules:
-        inputs[Input("schedule", schedule.name)] = _schedule_digest(schedule)[:16]
+        inputs[Input("schedule", schedule.name)] = schedule_digest(schedule)[:16]
         inputs[Input("workloads", schedule.name)] = workloads_digest(schedule)[:16]
     for policy in plan.policies:
-        inputs[Input("policy", policy.name)] = digest(list(map(asdict, policy.mechanisms)))[:16]
+        inputs[Input("policy", policy.name)] = policy_digest(policy)[:16]
     return inputs
 
 
@@ -89,7 +90,11 @@ def _stage_inputs(stage: Stage, schedule: str, kernel: str) -> InputValues:
     }
 
 
-def _schedule_digest(schedule: Schedule) -> str:
+def policy_digest(policy: Policy) -> str:
+    return digest(list(map(asdict, policy.mechanisms)))
+
+
+def schedule_digest(schedule: Schedule) -> str:
     workloads = [
         (tenant.memory("overhead"), asdict(program(tenant, schedule.phases, seed=1)))
         for tenant in schedule.tenants

@@ -12,9 +12,9 @@ def reference(
     ] = QUICK,
     out: Annotated[Path, typer.Option(metavar="DIR")] = Path("results/reference"),
 ) -> None:
-    """Add the verdicts and the tables behind the figures to a folder that is small enough to commit."""
+    """Add the trials' rows and their verdicts to a folder that is small enough to commit."""
     from memshift.papers.reference import write_reference
     from memshift.spec.units import format_size
 
     written, size = write_reference(folder, out)
-    print(f"{written}: {format_size(size)} of tables")
+    print(f"{written}: {format_size(size)}")

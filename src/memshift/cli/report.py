@@ -12,7 +12,7 @@ def report(
         Path | None,
         typer.Option(
             metavar="FILE",
-            help="Where to write: an .html file, or an .svg or .png file for the main plot alone. "
+            help="Where to write: an .html file, or a .pdf, .svg or .png file for the main plot alone. "
             "By default DIR/report.html, or the CSV's name with .html.",
         ),
     ] = None,
@@ -25,8 +25,12 @@ def report(
     from memshift.report.study import open_study
     from memshift.report.text import printable
 
-    writers = {".html": write_study, ".htm": write_study, ".svg": write_plot, ".png": write_plot}
+    writers = {
+        ".html": write_study,
+        ".htm": write_study,
+        **dict.fromkeys((".pdf", ".svg", ".png"), write_plot),
+    }
     if out is not None and out.suffix.lower() not in writers:
-        raise BadInput(f"--out {out}: the file's name must end in .html, .svg or .png")
+        raise BadInput(f"--out {out}: the file's name must end in .html, .pdf, .svg or .png")
     study = open_study(source, slack_ms(slack), update=True)
     print(printable(write_study(study) if out is None else writers[out.suffix.lower()](study, out)))

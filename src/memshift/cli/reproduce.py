@@ -1,10 +1,12 @@
 import json
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from memshift import targets
 from memshift.cli import options
 from memshift.cli._groups import with_groups
 from memshift.cli._running import Execution, run_campaigns
@@ -12,6 +14,7 @@ from memshift.errors import BadInput
 
 if TYPE_CHECKING:
     from memshift.campaign.preflight import Request
+    from memshift.papers.definition import Paper
 
 Papers = Annotated[
     list[str] | None,
@@ -22,9 +25,21 @@ Papers = Annotated[
 Repeats = Annotated[
     int | None, typer.Option(min=1, help="Trials for each arm.", show_default="the profile's")
 ]
+Target = Annotated[
+    str | None,
+    typer.Option(
+        help="What runs the trials.",
+        show_default="each experiment's own",
+        autocompletion=targets.target_names,
+    ),
+]
+Only = Annotated[
+    list[str] | None, typer.Option(metavar="FACTOR=A|B", help="Run only these arms now, and the rest later.")
+]
+Seed = Annotated[int | None, typer.Option(help="Decides every trial's seed.", show_default="the paper's")]
 
 
-@with_groups()
+@with_groups("target")
 def reproduce(
     execution: Execution,
     papers: Papers = None,
@@ -32,57 +47,81 @@ def reproduce(
     experiment: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Run only these experiments.")
     ] = None,
+    only: Only = None,
+    target: Target = None,
     out: Annotated[Path | None, options.out("results/papers-PROFILE")] = None,
     repeats: Repeats = None,
     plan_only: options.PlanOnly = False,
     as_json: Annotated[bool, typer.Option("--json", help="With --plan, print JSON alone.")] = False,
-    seed: options.Seed = 1,
+    seed: Seed = None,
 ) -> None:
     """Run the papers' experiments, judge their claims and draw their figures. The same command resumes."""
-    from memshift.papers import definition, pages, plan
-    from memshift.papers.outputs import FIGURES, Outputs
+    from memshift.papers import claim_tables, definition, pages, plan
+    from memshift.papers.outputs import FIGURES, PAGE, Outputs
 
     if as_json and not plan_only:
         raise BadInput("--json goes with --plan; the verdicts are in claims.csv")
     out = out or Path("results", f"papers-{profile}")
-    requests, records = [], {}
+    # An option such as --clock is for one target, so the experiments then keep to that one too.
+    own_places = not target and all(value is None for value in execution.target_options.values())
+    requests: dict[Paper, list[Request]] = {}
+    records = {}
     for paper, names in definition.pick(papers or [], options.names(experiment)).items():
-        trials, setups = plan.plan_experiments(paper, names, profile, seed, repeats)
-        records[paper] = plan.record(paper, profile, setups)
-        write = partial(plan.write_record, out / paper.name, paper, records[paper])
-        requests.append(execution.request(trials, out / paper.name, name=paper.name, on_open=write))
+        selection = plan.Selection(paper, profile, seed, repeats, _levels(only or []), own_places).add(names)
+        folder, records[paper], requests[paper] = out / paper.name, selection.record, []
+        plan.refuse_other_layout(folder, selection.plans)
+        write = partial(plan.write_record, folder, paper, records[paper])
+        for place, trials in selection.plans.items():
+            chosen = execution.target_options | ({"clock": place.clock} if place.clock else {})
+            there = replace(execution, target=target or place.target or "guest", target_options=chosen)
+            name = "/".join(filter(None, (paper.name, place.folder)))
+            requests[paper].append(there.request(trials, folder / place.folder, name=name, on_open=write))
     plan.refuse_other_profile(out, profile)
+    every = [request for own in requests.values() for request in own]
     if as_json:
-        print(json.dumps(list(map(_as_json, requests, records.values())), indent=1))
+        print(
+            json.dumps([_as_json(paper.name, requests[paper], records[paper]) for paper in records], indent=1)
+        )
     elif plan_only:
-        run_campaigns(requests, plan_only)
+        run_campaigns(every, plan_only)
         for paper, record in records.items():
             print("", f"### {paper.name}", pages.setup_page(paper, record), sep="\n\n")
     else:
         Outputs(out).check(records)
-        code = run_campaigns(requests)
+        code = run_campaigns(every)
         outputs = Outputs(out)
         drawn = outputs.write(only=list(records))
-        judged = [each for paper in records for each in outputs.judgements[paper]]
-        print(*map(pages.summary, judged), sep="\n")
-        print(f"Claims: {pages.counts(judged)}. Each part, and each scale factor: {out / 'claims.md'}")
+        judged = [each for paper in records for each in outputs.accounts[paper].claims]
+        print(*map(claim_tables.summary, judged), sep="\n")
+        print(f"Claims: {claim_tables.counts(judged)}. Each part, and each scale factor: {out / 'claims.md'}")
         print(f"Figures: {sum(drawn.values())} of {len(drawn)} have trials to be drawn from: {out / FIGURES}")
+        print("Pages:", *(out / FIGURES / paper.name / PAGE for paper in records))
         raise typer.Exit(code)
 
 
-def _as_json(request: "Request", record: dict[str, Any]) -> dict[str, Any]:
+def _levels(written: list[str]) -> dict[str, list[str]]:
+    from memshift.spec.sweep import written_settings
+
+    try:
+        return {factor: levels.split("|") for factor, levels in written_settings(written).items()}
+    except ValueError as error:
+        raise BadInput(f"--only: {error}") from None
+
+
+def _as_json(name: str, requests: list["Request"], record: dict[str, Any]) -> dict[str, Any]:
     from memshift.campaign.preflight import estimate, preflight
 
-    preflight(request)
-    cost = estimate(request)
+    for request in requests:
+        preflight(request)
+    costs = list(map(estimate, requests))
     return {
-        "name": request.name,
-        "trials": cost.total,
-        "to_run": len(cost.pending),
-        "jobs": cost.jobs,
-        "seconds": round(cost.trials.seconds),
-        "build_seconds": round(cost.builds.seconds),
-        "disk_bytes": cost.trials.disk_bytes,
-        "cache_bytes": cost.builds.disk_bytes,
+        "name": name,
+        "trials": sum(cost.total for cost in costs),
+        "to_run": sum(len(cost.pending) for cost in costs),
+        "jobs": max(cost.jobs for cost in costs),
+        "seconds": round(sum(cost.trials.seconds for cost in costs)),
+        "build_seconds": round(sum(cost.builds.seconds for cost in costs)),
+        "disk_bytes": sum(cost.trials.disk_bytes for cost in costs),
+        "cache_bytes": sum(cost.builds.disk_bytes for cost in costs),
         **record,
     }

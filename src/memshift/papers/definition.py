@@ -15,7 +15,7 @@ from memshift.spec.document import Document, Misplaced, Model, unknown
 from memshift.spec.figure import FigureEntry, FileName, Several, load_figures
 from memshift.spec.sweep import MAX_VARIANTS
 from memshift.spec.template import PROFILES, for_profile
-from memshift.spec.units import Count, Text
+from memshift.spec.units import Boolean, Count, Percentage, Text
 
 FOLDER = catalogue.ROOT / "analysis"
 PAPER_FILE = "paper.yml"
@@ -47,6 +47,8 @@ class Experiment(Model):
     only: list[dict[str, Several]] = []
     thin: list[dict[str, Several]] = []  # like `only`, for the quick profile
     repeats: Count
+    target: Text = ""  # where it runs unless the command says so, if not where the paper's others do
+    clock: Text = ""
     notes: Several = []
     quick_notes: Several = []
 
@@ -65,6 +67,9 @@ class Experiment(Model):
 
 class PaperFile(Model):
     cite: Text
+    seed: Count = 1
+    target: Text = ""
+    featured: Several = []  # the figures of its page
     left_out: Several = []
     notes: Several = []
     quick_notes: Several = []
@@ -72,27 +77,75 @@ class PaperFile(Model):
     experiments: dict[FileName, Experiment] = Field(min_length=1)
 
 
-class Claim(Model):
-    experiment: Text
-    says: Text
-    paper: Text
+class Tests(Model):
     given: dict[str, Text] = {}
     each: dict[str, Several] = {}
     tests: Several = []
+
+    @model_validator(mode="after")
+    def _has_few_cases(self) -> Self:
+        _refuse_too_many(self.each.values(), "each")
+        return self
+
+
+class Precondition(Tests):
+    """It inherits its claim's `given` and `each`."""
+
+    that: Text
+    tests: Several = Field(min_length=1)
+    needs: Text = ""  # the set-up in which it would hold
+
+
+class Claim(Tests):
+    experiment: Text
+    says: Text
+    paper: Text
+    requires: list[Precondition] = []
+    swap: dict[str, dict[str, Text]] = {}  # for each dimension, the baseline of each level under test
+    cpus: Count = 1
+    may_rest: Boolean = False  # whether it can be tested on policies that make no decision
+    turns_on: Text = ""  # a size of ours that the verdict depends on
     contradiction: Text = ""  # why the paper's own table fails the test
     quick_caution: Text = ""  # what the small profile cannot show
     not_run: Text = ""
 
     @model_validator(mode="after")
     def _can_be_judged(self) -> Self:
-        _refuse_too_many(self.each.values(), "each")
         if not self.tests and not self.not_run:
             raise ValueError("give it tests, or under 'not_run' the reason why it has none")
         return self
 
+    @property
+    def design(self) -> dict[str, Any]:
+        """All that decides its verdict, without its prose."""
+        keys = set(Tests.model_fields)
+        own = self.model_dump(include={*keys, "experiment", "swap", "cpus", "may_rest"})
+        return own | {"requires": [each.model_dump(include=keys) for each in self.requires]}
+
+
+class Check(Claim):
+    """A statement of our own, which is judged as a claim is, but is not counted."""
+
+    paper: Text = ""
+
+
+class Scale(Model):
+    """Shares of the published memory and duration."""
+
+    memory: Percentage
+    time: Percentage
+
 
 class ClaimsFile(Model):
+    least_scale: Scale | None = None
     claims: dict[FileName, Claim]
+    checks: dict[FileName, Check] = {}
+
+    @model_validator(mode="after")
+    def _has_distinct_names(self) -> Self:
+        if both := self.claims.keys() & self.checks.keys():
+            raise Misplaced(f"{min(both)!r} is also the name of a claim", "checks", min(both))
+        return self
 
 
 @dataclass(frozen=True)
@@ -109,8 +162,17 @@ class Paper:
         return Document(self.folder / "claims.yml")
 
     @cached_property
+    def claims_file(self) -> ClaimsFile:
+        return self.claims_document.as_model(ClaimsFile)
+
+    @property
     def claims(self) -> dict[str, Claim]:
-        return self.claims_document.as_model(ClaimsFile).claims
+        return self.claims_file.claims
+
+    @cached_property
+    def statements(self) -> dict[str, Claim]:
+        """The claims, and then the checks."""
+        return {**self.claims, **self.claims_file.checks}
 
     @cached_property
     def figures(self) -> dict[str, FigureEntry]:
@@ -124,6 +186,13 @@ class Paper:
     @property
     def full(self) -> PaperFile:
         return self.profiles["paper"]
+
+    def featured(self) -> list[str]:
+        """Return the figures of its page, which by default is its first picture."""
+        pictures = [name for name, figure in self.figures.items() if figure.kind != "table"]
+        if strays := [name for name in self.full.featured if name not in pictures]:
+            raise self.document.error(("featured",), unknown("picture", strays[0], pictures))
+        return self.full.featured or pictures[:1]
 
 
 def _in_profile(content: Any, profile: str) -> Any:

@@ -12,6 +12,7 @@ from memshift.papers.definition import Experiment, Paper
 from memshift.spec import catalogue
 from memshift.spec.document import unknown
 from memshift.spec.formulas import Quantity, fill, quantity
+from memshift.spec.schedule import Schedule, load_schedule
 from memshift.spec.template import PROFILES, Template, open_schedule
 
 DEFAULTS = {"policy": "stock", "kernel": "debian-6.12", "with": ""}
@@ -101,6 +102,44 @@ def scaling(paper: Paper, name: str) -> list[dict[str, str]]:
     ]
 
 
+def scale(paper: Paper, name: str) -> dict[str, Any]:
+    """Return the least shares of the published memory and time in `quick`, and the workloads it replaces."""
+    full = {str(arm.labels): arm.schedule for arm in arms(paper, name, "paper")}
+    pairs = {(full[str(arm.labels)], arm.schedule) for arm in arms(paper, name, "quick")}
+    memory, time, replaced = 1.0, 1.0, set()
+    for large, small in (map(_loaded, pair) for pair in pairs):
+        memory = min(memory, small.pool.memory / large.pool.memory)
+        time = min(time, _scored_seconds(small) / _scored_seconds(large))
+        replaced |= _workloads(large) - _workloads(small)
+    return {"memory": round(memory, 4), "time": round(time, 4), "replaced": sorted(replaced)}
+
+
+def scale_in_words(setup: dict[str, Any]) -> str:
+    """Say how far an experiment, as a record describes it, was from its published form."""
+    if not (found := setup.get("scale")):
+        return "Scaled down." if setup["scaling"] else "Not scaled."
+    shares = [f"{as_fraction(found[key])} of the {key}" for key in ("memory", "time") if found[key] < 1]
+    words = f"Scaled to {' and '.join(shares)}" if shares else "At full size"
+    if found["time"] == 1:
+        words += ", for the full time"
+    return words + (f", with a stand-in for {' and '.join(found['replaced'])}." if found["replaced"] else ".")
+
+
+_loaded = cache(load_schedule)
+
+
+def _scored_seconds(schedule: Schedule) -> int:
+    return sum(phase.duration for phase in schedule.phases if phase.scored)
+
+
+def _workloads(schedule: Schedule) -> set[str]:
+    return {tenant["workload"] for tenant in schedule.describe()["tenants"].values()}
+
+
+def as_fraction(ratio: float) -> str:
+    return f"1/{1 / ratio:.4g}" if ratio < 1 else f"{ratio:.4g}"
+
+
 def _text(value: Any) -> str:
     if isinstance(value, dict):
         return ", ".join(f"{key}={item}" for key, item in value.items()) or "defaults"
@@ -111,8 +150,7 @@ def _factor(paper: str, quick: str) -> str:
     large, small = quantity(paper), quantity(quick)
     if not (isinstance(large, Quantity) and isinstance(small, Quantity) and large and small):
         return ""
-    ratio = small.value / large.value
-    return f"1/{1 / ratio:.4g}" if ratio < 1 else f"{ratio:.4g}"
+    return as_fraction(small.value / large.value)
 
 
 def file_of(arm: Arm) -> Path:

@@ -1,16 +1,18 @@
 """Gives measures as tidy tables of one form, from stored trials or from a paper's published numbers."""
 
+from collections import Counter
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, Protocol
 
 import pandas as pd
 
-from memshift.analysis import measures
+from memshift.analysis import measures, sweeps
 from memshift.errors import BadInput, naming
 from memshift.papers.definition import Paper
 from memshift.papers.plan import NAMES, read_record
 from memshift.results.campaign import Results
+from memshift.results.collection import campaigns_of
 from memshift.spec.number_parsing import read_numbers
 from memshift.spec.spreadsheet import column_name, read_sheet
 
@@ -29,8 +31,29 @@ class Measured:
         self._measure = cache(lambda trial, measure: measures.find(measure).rows(self._data(trial)))
 
     def table(self, experiment: str, measure: str) -> pd.DataFrame:
-        trials = self.results.trials
-        return self.of(trials[trials["status"] == "ok"][["trial", *NAMES]], measure)
+        trials = self.results.trials.query("status == 'ok'")[["trial", *NAMES]]
+        swept = {name: trials[kind].map(levels) for name, (kind, levels) in self.swept.items()}
+        return self.of(trials.assign(**swept), measure)
+
+    @cached_property
+    def swept(self) -> dict[str, tuple[str, dict[str, str]]]:
+        """For each dimension that sweeps add: `policy` or `schedule`, and each one's level."""
+        index = self.results.index
+        written = {name: each.written for name, each in index.policies.items()}
+        found = {
+            "policy": sweeps.sweeps(written, written),
+            "schedule": sweeps.swept_schedules(index.schedules),
+        }
+        named = {
+            name: (kind, levels)
+            for kind, names in (("policy", index.policies), ("schedule", index.schedules))
+            for name, levels in sweeps.dimensions(kind, names, found[kind]).items()
+        }
+        short = Counter(name.partition(".")[2] for name in named)
+        free = {name for name, count in short.items() if count == 1} - {"", *NAMES, *measures.DIMENSIONS}
+        return named | {
+            name.partition(".")[2]: own for name, own in named.items() if name.partition(".")[2] in free
+        }
 
     def of(self, trials: pd.DataFrame, measure: str) -> pd.DataFrame:
         """Return a measure for these trials. Their other columns label its values."""
@@ -67,13 +90,13 @@ class Reproduction:
     def __init__(self, record: dict[str, Any], measured: Measured | None) -> None:
         self.record = record
         self.setups: dict[str, Any] = record.get("experiments", {})
-        self._measured = measured
+        self.measured = measured
         self.trials, self._table = cache(self._trials), cache(self._measure)
 
     @staticmethod
     def open(folder: Path) -> "Reproduction":
         record = read_record(folder)
-        return Reproduction(record, Measured(Results(folder)) if record else None)
+        return Reproduction(record, Measured(Results(folder)) if record and campaigns_of(folder) else None)
 
     def table(self, experiment: str, measure: str) -> pd.DataFrame:
         return self._table(experiment, measure)
@@ -81,9 +104,9 @@ class Reproduction:
     @cached_property
     def decided_early(self) -> set[str]:
         """The trials whose policy made decisions as the load ran, but none in a scored phase."""
-        if not self._measured:
+        if not self.measured:
             return set()
-        results = self._measured.results
+        results = self.measured.results
         warm_up = {
             name: next((phase["start"] for phase in schedule["phases"] if phase["scored"]), 0)
             for name, schedule in results.index.schedules.items()
@@ -92,22 +115,24 @@ class Reproduction:
         scored_from = results.trials.set_index("trial")["schedule"].map(warm_up).reindex(last.index)
         return set(last.index[(last > 0) & (last < scored_from)])
 
-    def finished(self) -> "Reproduction":
-        """Leave out each experiment that has a trial yet to run, or to run again."""
-        whole: dict[str, Any] = {}
-        for name, setup in self.setups.items():
-            trials = self.trials(name)
-            done = trials[(trials["status"] != "failed") & (trials["repeat"] <= setup["repeats"])]
-            if len(done) == setup["repeats"] * len(setup["arms"]):
-                whole[name] = setup
-        return Reproduction(self.record | {"experiments": whole} if whole else {}, self._measured)
+    def arm(self, experiment: str, labels: dict[str, str]) -> pd.DataFrame | None:
+        """Return an arm's stored trials, or None if the profile leaves it out."""
+        trials, arms = self.trials(experiment), self.setups.get(experiment, {}).get("arms", [])
+        own = [index for index, arm in enumerate(arms) if arm["labels"] == labels]
+        return None if arms and not own else trials[trials["arm"].isin(own)]
+
+    def finished(self, experiment: str) -> pd.DataFrame:
+        """Return the trials of the arms that have none yet to run, or to run again."""
+        trials, repeats = self.trials(experiment), self.setups[experiment]["repeats"]
+        done = trials[(trials["status"] != "failed") & (trials["repeat"] <= repeats)]
+        return done[done.groupby("arm")["trial"].transform("size") == repeats]
 
     def _trials(self, experiment: str) -> pd.DataFrame:
         """Return an experiment's stored trials, of any status. `arm` is their place in the set-up's list."""
-        if not self._measured or experiment not in self.setups:
+        if not self.measured or experiment not in self.setups:
             return pd.DataFrame(columns=["arm", "trial", "repeat", "status"])
         arms = pd.DataFrame(self.setups[experiment]["arms"])[list(NAMES)].reset_index(names="arm")
-        return arms.merge(self._measured.results.trials, on=list(NAMES)).sort_values(["arm", "repeat"])
+        return arms.merge(self.measured.results.trials, on=list(NAMES)).sort_values(["arm", "repeat"])
 
     def _measure(self, experiment: str, measure: str) -> pd.DataFrame:
         trials = self.trials(experiment)
@@ -115,11 +140,11 @@ class Reproduction:
             # A figure of single runs must not show a mean for the arms that another experiment repeats.
             trials = trials[trials["repeat"] == 1]
         ended = trials.loc[trials["status"] == "ok", ["arm", "trial"]].to_numpy()
-        if not self._measured or not len(ended):
+        if not self.measured or not len(ended):
             return pd.DataFrame()
         arms = self.setups[experiment]["arms"]
         labelled = pd.DataFrame([arms[arm]["labels"] | {"trial": trial} for arm, trial in ended])
-        return self._measured.of(labelled, measure)
+        return self.measured.of(labelled, measure)
 
 
 class Published:

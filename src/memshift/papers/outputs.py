@@ -1,24 +1,24 @@
 """Writes a reproduction's verdicts and figures."""
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from memshift.errors import BadInput
 from memshift.files import csv_text, write_whole
 from memshift.outputs import Output, begins_with, recorded_names
-from memshift.papers import definition, pages
+from memshift.papers import claim_tables, definition, pages
 from memshift.papers.definition import Paper
-from memshift.papers.drawings import draw_own, draw_paper
+from memshift.papers.drawings import draw_figure, draw_own
 from memshift.papers.evidence import Reproduction
 from memshift.papers.plan import RECORD, read_record
-from memshift.papers.verdicts import Judgement, judge
+from memshift.papers.verdicts import Account
 from memshift.report.figures import figure_paths
 
 FIGURES = "figures"
+PAGE = "README.md"
 CLAIMS = ("claims.csv", "claim-parts.csv", "claims.md")
 
 
@@ -29,15 +29,22 @@ def papers_in(folder: Path) -> dict[str, str]:
     return catalogued | found if found.keys() & catalogued else found
 
 
-def write_claims(
-    draft: Path, papers: dict[Paper, list[Judgement]], records: dict[Paper, dict[str, Any]]
-) -> None:
-    profile = next(record["profile"] for record in records.values() if record)
-    everything = [each for judgements in papers.values() for each in judgements]
-    tables = (pages.claims_table(everything, profile), pages.parts_table(everything))
-    texts = (*map(csv_text, tables), pages.claims_page(papers, records, profile))
+def write_claims(draft: Path, accounts: list[Account]) -> None:
+    profile = next(each.stored.record["profile"] for each in accounts if each.stored.record)
+    everything = [judgement for each in accounts for judgement in each.claims]
+    tables = (claim_tables.claims_table(everything, profile), claim_tables.parts_table(everything))
+    texts = (*map(csv_text, tables), pages.claims_page(accounts, profile))
     for name, text in zip(CLAIMS, texts, strict=True):
         write_whole(draft / name, text)
+
+
+def write_page(folder: Path, account: Account, figures: Iterable[str]) -> dict[str, bool]:
+    """Draw these figures, and write the paper's page beside them. Return whether each could be drawn."""
+    drawn = {name: draw_figure(account.paper, account.stored, name, folder) for name in figures}
+    if account.stored.record:
+        folder.mkdir(parents=True, exist_ok=True)
+        write_whole(folder / PAGE, pages.paper_page(account, [name for name in drawn if drawn[name]]))
+    return drawn
 
 
 def has_claims(folder: Path) -> bool:
@@ -71,13 +78,16 @@ class Outputs:
         return {paper: Reproduction.open(self.folder / name) for name, paper in papers.items()}
 
     @cached_property
-    def judgements(self) -> dict[Paper, list[Judgement]]:
-        return {paper: judge(paper, stored) for paper, stored in self.stored.items()}
+    def accounts(self) -> dict[Paper, Account]:
+        return {paper: Account(paper, stored) for paper, stored in self.stored.items()}
 
-    def check(self, papers: Iterable[Paper]) -> None:
+    def check(self, papers: Collection[Paper]) -> None:
         """Raise if a file is in the way of `write`, in the reproduction's own folder."""
         names = (f"{each.name}/{name}" for each in papers for name in each.figures)
-        figures = _paths(self.folder / FIGURES, names)
+        figures = [
+            *_paths(self.folder / FIGURES, names),
+            *(self.folder / FIGURES / each.name / PAGE for each in papers),
+        ]
         self._output(self.folder).check([*(self.folder / name for name in CLAIMS), *figures])
 
     def write(self, out: Path | None = None, only: list[Paper] | None = None) -> dict[str, bool]:
@@ -85,14 +95,13 @@ class Outputs:
         out, below = (out, Path()) if out else (self.folder, Path(FIGURES))
         if self._is_earlier(out):
             only = None  # Otherwise the other papers' figures would be left without a record.
-        records = {paper: stored.record for paper, stored in self.stored.items()}
         with tempfile.TemporaryDirectory() as draft:
-            write_claims(Path(draft), self.judgements, records)
+            write_claims(Path(draft), list(self.accounts.values()))
             drawn = {
                 f"{paper.name}/{name}": has_trials
-                for paper, stored in self.stored.items()
+                for paper, account in self.accounts.items()
                 if only is None or paper in only
-                for name, has_trials in draw_paper(paper, stored, draft / below / paper.name)
+                for name, has_trials in write_page(draft / below / paper.name, account, paper.figures).items()
             }
             self._output(out).publish(Path(draft), out, _paths(out / below, drawn))
         return drawn

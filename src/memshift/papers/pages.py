@@ -1,107 +1,114 @@
-"""The verdicts and the set-up, as tables and as a page."""
+"""A page for each paper, and one for all. Each opens with the verdicts, and folds the details away."""
 
-import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-import pandas as pd
-
+from memshift.papers import claim_tables
 from memshift.papers.definition import Paper
-from memshift.papers.verdicts import MAX_NEEDED, VERDICTS, Finding, Judgement
+from memshift.papers.design import scale_in_words
+from memshift.papers.findings import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED, VERDICTS
+from memshift.papers.verdicts import Account, Judgement
 from memshift.report.markup import Table, escape_markdown, markdown_list, markdown_page
-from memshift.report.text import rounded, with_interval
+from memshift.report.text import number, rounded, with_interval
 
-VALUES = ["test", "case", "published", "estimate", "low", "high", "trials"]
-
-
-def counts(judgements: list[Judgement]) -> str:
-    return ", ".join(f"{_count(judgements, verdict)} {verdict}" for verdict in VERDICTS)
-
-
-def _count(judgements: list[Judgement], verdict: str) -> str:
-    return str(sum(judgement.verdict == verdict for judgement in judgements))
+KEY = (
+    "Brackets hold 95% intervals. *Ours* is the value of the part that decides the claim, and *paper* is "
+    "the same formula on the published numbers. *Effect* is ours as a share of the paper's, as the median "
+    "over the parts."
+)
+ANSWERS = {REPRODUCED: "yes", NOT_REPRODUCED: "no"}
 
 
-def needed(trials: float) -> str:
-    return "" if math.isnan(trials) else f"over {MAX_NEEDED}" if math.isinf(trials) else f"{trials:.0f}"
-
-
-def deciding(judgement: Judgement) -> Finding | None:
-    """Return the first part that has the claim's own verdict."""
-    return next((each for each in judgement.findings if each.verdict == judgement.verdict), None)
-
-
-def _values(finding: Finding | None) -> dict[str, Any]:
-    return {"test": finding.part.test, "case": finding.part.case, **vars(finding)} if finding else {}
-
-
-def claims_table(judgements: list[Judgement], profile: str) -> pd.DataFrame:
+def claims_page(accounts: list[Account], profile: str) -> str:
+    everything = [judgement for each in accounts for judgement in each.claims]
     rows = [
-        {"id": each.id, "verdict": each.verdict, "reason": each.reason, "profile": profile}
-        | {"experiment": f"{each.id.partition('/')[0]}/{each.claim.experiment}", "claim": each.claim.says}
-        | {"paper": each.claim.paper, **{name: _values(deciding(each)).get(name) for name in VALUES}}
-        | {"trials_needed": needed(each.needed), "acted": "; ".join(each.acted)}
-        | {"cautions": "; ".join(each.warnings)}
-        for each in judgements
+        [each.paper.name, *(str(claim_tables.count(each.claims, name)) for name in VERDICTS)]
+        for each in accounts
     ]
-    return pd.DataFrame(rows)
-
-
-def parts_table(judgements: list[Judgement]) -> pd.DataFrame:
-    rows = [
-        {"id": each.id, **_values(found), "trials_needed": needed(found.needed)}
-        for each in judgements
-        for found in each.findings
-    ]
-    return pd.DataFrame(rows, columns=["id", "verdict", *VALUES, "trials_needed"])
-
-
-def explanation(judgement: Judgement) -> str:
-    more = f"it would take {needed(judgement.needed)} trials for each arm" if needed(judgement.needed) else ""
-    return "; ".join(filter(None, (judgement.reason, more)))
-
-
-def summary(judgement: Judgement) -> str:
-    """Return a claim's line for the terminal."""
-    found, line = deciding(judgement), f"{judgement.verdict:<15}{judgement.id}"
-    if found and found.trials:
-        line += f": {with_interval(found.estimate, found.low, found.high)}"
-        line += "" if math.isnan(found.published) else f", paper {rounded(found.published)}"
-    notes = "; ".join(filter(None, (explanation(judgement), *judgement.warnings)))
-    return f"{line} ({notes})" if notes else line
-
-
-def claims_page(
-    papers: dict[Paper, list[Judgement]], records: dict[Paper, dict[str, Any]], profile: str
-) -> str:
-    everything = [judgement for judgements in papers.values() for judgement in judgements]
-    overview = [[paper.name, *(_count(own, each) for each in VERDICTS)] for paper, own in papers.items()]
     blocks = [
         "# The papers' claims",
         f"Written by memshift from the trials of the profile `{profile}`. Of {len(everything)} claims: "
-        f"{counts(everything)}. Intervals are 95%. *Paper* is the same formula on the published numbers.",
-        Table(["Paper", *map(str.capitalize, VERDICTS)], overview).markdown(),
+        f"{claim_tables.counts(everything)}.",
+        Table(["Paper", *map(str.capitalize, VERDICTS)], rows).markdown(),
     ]
-    for paper, judgements in papers.items():
-        blocks += [f"## {paper.name}", f"{escape_markdown(paper.full.cite)} {counts(judgements)}."]
-        blocks += [block for judgement in judgements for block in _claim(judgement)]
-        if records[paper]:
-            blocks += [f"### How {paper.name} was run", setup_page(paper, records[paper])]
+    for each in accounts:
+        blocks += [f"## {escape_markdown(each.paper.name)}", _opening(each), *_verdicts(each)]
     return markdown_page(blocks)
 
 
-def _claim(judgement: Judgement) -> Iterator[str]:
-    claim = judgement.claim
-    yield f"### {judgement.id.partition('/')[2]}: {judgement.verdict}"
-    yield escape_markdown(f"{claim.says} The paper: {claim.paper}. {claim.contradiction}".strip())
-    acted = (f"policy that acted: {each}" for each in judgement.acted)
-    yield markdown_list([explanation(judgement), *acted, *judgement.warnings])
-    if any(finding.trials for finding in judgement.findings):
-        rows = []
-        for each in judgement.findings:
-            values = rounded(each.published), with_interval(each.estimate, each.low, each.high)
-            rows.append([each.part.test, each.part.case, *values, str(each.trials), each.verdict])
-        yield Table(["Test", "Case", "Paper", "Ours", "Trials", "Verdict"], rows, labels=6).markdown()
+def paper_page(account: Account, drawn: list[str]) -> str:
+    """`drawn` names the figures that lie beside the page."""
+    paper = account.paper
+    figures = [_figure(paper, name) for name in paper.featured() if name in drawn]
+    others = [f"[{name}]({name}.{'md' if paper.figures[name].kind == 'table' else 'pdf'})" for name in drawn]
+    more = [f"All figures: {', '.join(others)}."] if len(others) > len(figures) else []
+    return markdown_page(
+        [f"# {escape_markdown(paper.name)}", _opening(account), *figures, *_verdicts(account), *more]
+    )
+
+
+def _opening(account: Account) -> str:
+    return f"{escape_markdown(account.paper.full.cite)} Of its claims: {claim_tables.counts(account.claims)}."
+
+
+def _figure(paper: Paper, name: str) -> str:
+    figure = paper.figures[name]
+    caption = escape_markdown(figure.caption or paper.full.experiments[figure.experiment[0]].about)
+    width = {"column": 480, "page": 900}[figure.width]
+    return f'<img src="{name}.png" width="{width}" alt="{name}">\n\n*{escape_markdown(name)}.* {caption}'
+
+
+def _verdicts(account: Account) -> Iterator[str]:
+    rows = [
+        [each.claim.says, each.verdict, claim_tables.values(each) or each.reason, number(each.effect, ".0%")]
+        for each in account.claims
+    ]
+    yield Table(["Claim", "Verdict", "Ours, or what is lacking", "Effect"], rows, labels=3).markdown()
+    yield KEY
+    if sized := [each for each in account.claims if each.claim.turns_on and each.verdict in ANSWERS]:
+        yield "These verdicts turn on a size that we chose:"
+        yield markdown_list(f"{_name(each)}: {each.claim.turns_on}" for each in sized)
+    if checks := account.checks:
+        rows = [
+            [each.claim.says, ANSWERS.get(each.verdict, each.verdict), _measured(each)] for each in checks
+        ]
+        yield Table(["Our own check", "Holds", "Measured"], rows, labels=3).markdown()
+    if account.stored.record:
+        yield from _folded("Each claim's preconditions and parts", _details(account))
+        yield from _folded(
+            "How it was run, with each scale factor", [setup_page(account.paper, account.stored.record)]
+        )
+
+
+def _measured(check: Judgement) -> str:
+    return claim_tables.values(check) if check.verdict in (*ANSWERS, INCONCLUSIVE) else check.reason
+
+
+def _name(judgement: Judgement) -> str:
+    return judgement.id.partition("/")[2]
+
+
+def _folded(title: str, blocks: Iterable[str]) -> list[str]:
+    return [f"<details><summary>{title}</summary>", *blocks, "</details>"]
+
+
+def _details(account: Account) -> Iterator[str]:
+    for judgement in (*account.claims, *account.checks):
+        claim = judgement.claim
+        yield f"### {escape_markdown(_name(judgement))}: {judgement.verdict}"
+        quoted = claim.paper and f"The paper: {claim.paper}."
+        yield escape_markdown(" ".join(filter(None, (claim.says, quoted, claim.contradiction))))
+        notes = [claim_tables.explanation(judgement), *map(str, judgement.conditions), *judgement.warnings]
+        yield markdown_list(dict.fromkeys(notes))
+        if any(finding.trials for finding in judgement.findings):
+            rows = []
+            for each in judgement.findings:
+                values = rounded(each.published), with_interval(each.estimate, each.low, each.high)
+                effect = number(each.effect, ".0%")
+                rows.append([each.part.test, each.part.case, *values, effect, str(each.trials), each.verdict])
+            yield Table(
+                ["Test", "Case", "Paper", "Ours", "Effect", "Trials", "Verdict"], rows, labels=7
+            ).markdown()
 
 
 def setup_page(paper: Paper, record: dict[str, Any]) -> str:
@@ -113,8 +120,11 @@ def _setup(paper: Paper, record: dict[str, Any]) -> Iterator[str]:
     yield markdown_list([*record["notes"], *(f"Left out: {each}" for each in paper.full.left_out)])
     for name, setup in record["experiments"].items():
         arms, whole = setup["arms"], setup["arms_in_paper"]
-        yield f"#### {paper.name}/{name}"
-        yield escape_markdown(f"{setup['about']} Arms: {len(arms)}. Trials for each: {setup['repeats']}.")
+        yield f"#### {escape_markdown(f'{paper.name}/{name}')}"
+        facts = {"Arms": len(arms), "Trials for each": setup["repeats"]}
+        facts |= {"Target": setup.get("campaign"), "Design": setup.get("design")}
+        said = (f"{key}: {value}." for key, value in facts.items() if value)
+        yield escape_markdown(" ".join([setup["about"], scale_in_words(setup), *said]))
         kept = "; ".join(" ".join(arm["labels"].values()) for arm in arms)
         thinning = f"Thinned from {whole} arms to these ({', '.join(arms[0]['labels'])}): {kept}."
         yield markdown_list([*setup["notes"], thinning if len(arms) < whole else ""])

@@ -8,11 +8,11 @@ import math
 import operator
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 from memshift.analysis import measures
-from memshift.papers.definition import Claim, Paper
+from memshift.papers.definition import Paper, Precondition, Tests
 from memshift.spec import arithmetic
 from memshift.spec.document import unknown
 from memshift.spec.units import quote
@@ -61,6 +61,13 @@ class Part:
         """Whether the formula can be negative. No measure can."""
         return _signed(self.formula)
 
+    @property
+    def null(self) -> float:
+        """Its value where all cells are alike, if it asks for a difference between them. Otherwise NaN."""
+        top, bottom = self.fraction(dict.fromkeys(self.cells, 1.0))
+        asks = len(self.cells) > 1 and len(self.bounds) == 1 and bottom
+        return top / bottom if asks and not self.bounds[0].holds(top / bottom) else math.nan
+
     def fraction(self, values: Mapping[str, float]) -> tuple[float, float]:
         names = {**values, "abs": abs}
         try:
@@ -89,13 +96,18 @@ def _signed(formula: ast.AST) -> bool:
     return any(map(_signed, ast.iter_child_nodes(formula)))
 
 
-def parts(paper: Paper, name: str) -> list[Part]:
-    claim = paper.claims[name]
-    cases = [dict(zip(claim.each, levels, strict=True)) for levels in product(*claim.each.values())]
+def parts(paper: Paper, name: str, precondition: Precondition | None = None) -> list[Part]:
+    """Return the parts of a claim's tests, or of one of its preconditions."""
+    claim = paper.statements[name]
+    own: Tests = precondition or claim
+    given = {"experiment": claim.experiment} | claim.given | own.given
+    each = {key: levels for key, levels in claim.each.items() if key not in own.given} | own.each
+    cases = [dict(zip(each, levels, strict=True)) for levels in product(*each.values())]
     try:
-        found = [_part(paper, claim, test, case) for test in claim.tests for case in cases]
+        found = [_part(paper, given, test, case) for test in own.tests for case in cases]
     except ValueError as error:
-        raise paper.claims_document.error(("claims", name, "tests"), f"{name}: {error}") from None
+        key = "requires" if precondition else "tests"
+        raise paper.claims_document.error(_place(paper, name, key), f"{name}: {error}") from None
     # `each` can repeat a part that names its own cells, or set a cell against itself.
     unique: dict[str, Part] = {}
     for part in found:
@@ -104,7 +116,42 @@ def parts(paper: Paper, name: str) -> list[Part]:
     return list(unique.values())
 
 
-def _part(paper: Paper, claim: Claim, test: str, case: dict[str, str]) -> Part:
+def swapped(paper: Paper, name: str) -> list[Part]:
+    """Return the parts of a claim and its preconditions that `swap` changes, with the baseline put in."""
+    swap = paper.statements[name].swap
+
+    def baseline(cell: Cell) -> Cell:
+        selectors = {"experiment": cell.experiment, **dict(cell.arm), **dict(cell.within)}
+        changed = {key: swap.get(key, {}).get(level, level) for key, level in selectors.items()}
+        return _cell(paper, cell.measure, changed)
+
+    own = _all_parts(paper, name)
+    try:
+        others = [
+            replace(part, cells={key: baseline(cell) for key, cell in part.cells.items()}) for part in own
+        ]
+        if not (found := [part for part in others if part not in own]) and swap:
+            raise ValueError("its swap names nothing that its tests use")
+    except ValueError as error:
+        raise paper.claims_document.error(_place(paper, name, "swap"), f"{name}: {error}") from None
+    return found
+
+
+def experiments_of(paper: Paper, name: str) -> set[str]:
+    """Return the experiments that a claim's verdict rests on. A mistake in the claim raises."""
+    every = (*_all_parts(paper, name), *swapped(paper, name))
+    return {cell.experiment for part in every for cell in part.cells.values()}
+
+
+def _all_parts(paper: Paper, name: str) -> list[Part]:
+    return [part for each in (None, *paper.statements[name].requires) for part in parts(paper, name, each)]
+
+
+def _place(paper: Paper, name: str, key: str) -> tuple[str, ...]:
+    return "claims" if name in paper.claims else "checks", name, key
+
+
+def _part(paper: Paper, given: dict[str, str], test: str, case: dict[str, str]) -> Part:
     cells: dict[str, Cell] = {}
     used: set[str] = set()
 
@@ -114,7 +161,7 @@ def _part(paper: Paper, claim: Claim, test: str, case: dict[str, str]) -> Part:
             raise ValueError(f"{quote(found[0])} is not of the form MEASURE[NAME=VALUE, ...]")
         own = {key.strip(): level.strip() for key, level in pairs}
         used.update(case.keys() - own.keys())
-        cell = _cell(paper, found[1], {"experiment": claim.experiment} | claim.given | case | own)
+        cell = _cell(paper, found[1], given | case | own)
         cells[name := f"cell{len(cells)}"] = cell
         return name
 

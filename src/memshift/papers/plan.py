@@ -1,59 +1,141 @@
 """Plans the trials of a paper's experiments, and records which trials each experiment uses."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from memshift.campaign.identity import policy_digest, schedule_digest
 from memshift.campaign.plan import Plan, Planner
 from memshift.errors import BadInput
 from memshift.files import read_json, write_json
 from memshift.papers import definition, design
 from memshift.papers.definition import Paper
-from memshift.papers.parts import parts
+from memshift.papers.parts import experiments_of
+from memshift.results.collection import EXPERIMENTS as RECORD
+from memshift.results.folder import INDEX
+from memshift.spec.digest import digest
+from memshift.spec.document import unknown
 
-RECORD = "experiments.json"
 NAMES = ("schedule", "kernel", "policy")
 
 Setup = dict[str, Any]
 
 
-def plan_experiments(
-    paper: Paper, names: Iterable[str], profile: str, seed: int = 1, repeats: int | None = None
-) -> tuple[Plan, dict[str, Setup]]:
-    """Return the plan, and the set-up of each named experiment and of any other that its trials cover."""
-    for claim in paper.claims:  # A mistake in one must show now, and not after hours of trials.
-        parts(paper, claim)
-    planner = Planner(seed)
-    setups = {name: _setup(paper, name, profile, planner, repeats) for name in names}
-    covered = {_key(arm) for setup in setups.values() for arm in setup["arms"]}
-    schedules = {planned.schedule.file for planned in planner.plan().trials}
-    for name in (name for name in paper.full.experiments if name not in setups):
-        if all(design.file_of(arm) in schedules for arm in design.arms(paper, name, profile)):
-            other = _setup(paper, name, profile, Planner(seed), repeats)
-            if covered >= set(map(_key, other["arms"])):
-                setups[name] = other
-    return planner.plan(), setups
+class Place(NamedTuple):
+    """A target and its clock. Without a target, trials run where the command says."""
+
+    target: str = ""
+    clock: str = ""
+
+    @property
+    def folder(self) -> str:
+        """A campaign holds one target's trials, so each place has its own below the paper's folder."""
+        return "-".join(filter(None, self))
 
 
-def _key(arm: dict[str, Any]) -> tuple[str, ...]:
-    return tuple(arm[name] for name in NAMES)
+@dataclass
+class Selection:
+    """Some of a paper's experiments, as a command asks for them. What is None follows the paper's design."""
+
+    paper: Paper
+    profile: str
+    seed: int | None = None
+    repeats: int | None = None
+    only: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the levels to run now, by factor
+    own_places: bool = True
+    setups: dict[str, Setup] = field(default_factory=dict, init=False)
+    _planners: dict[Place, Planner] = field(default_factory=dict, init=False)
+
+    @property
+    def plans(self) -> dict[Place, Plan]:
+        return {place: plan for place, each in self._planners.items() if (plan := each.plan()).trials}
+
+    def add(self, names: Iterable[str]) -> "Selection":
+        """Plan these experiments, and record any other that their trials cover."""
+        # A mistake in a claim must show now, and not after hours of trials.
+        rests_on = {name: experiments_of(self.paper, name) for name in self.paper.statements}
+        self.paper.featured()
+        self.setups = {name: self._setup(name, rests_on, run=True) for name in names}
+        self._refuse_unknown_levels()
+        if not self.plans:
+            raise BadInput(f"--only leaves no arm of {self.paper.name}")
+        covered = {key for setup in self.setups.values() for key in arm_keys(setup)}
+        files = {schedule.file for plan in self.plans.values() for schedule in plan.schedules}
+        for name in (name for name in self.paper.full.experiments if name not in self.setups):
+            if all(design.file_of(arm) in files for arm in design.arms(self.paper, name, self.profile)):
+                other = self._setup(name, rests_on, run=False)
+                self.setups |= {name: other} if covered >= arm_keys(other) else {}
+        return self
+
+    def _refuse_unknown_levels(self) -> None:
+        labels = [arm["labels"] for setup in self.setups.values() for arm in setup["arms"]]
+        for factor, levels in self.only.items():
+            if not (known := dict.fromkeys(each[factor] for each in labels if factor in each)):
+                raise BadInput(
+                    f"--only: {unknown('factor', factor, {key for each in labels for key in each})}"
+                )
+            if strays := [level for level in levels if level not in known]:
+                raise BadInput(f"--only: {unknown(factor, strays[0], known)}")
+
+    def _place(self, name: str) -> Place:
+        file = self.paper.profiles[self.profile]
+        if not self.own_places or not any(each.target or each.clock for each in file.experiments.values()):
+            return Place(file.target if self.own_places else "")
+        return Place(file.experiments[name].target or file.target or "guest", file.experiments[name].clock)
+
+    def _setup(self, name: str, rests_on: dict[str, set[str]], run: bool) -> Setup:
+        arms, quick = design.arms(self.paper, name, self.profile), self.profile == "quick"
+        file, place = self.paper.profiles[self.profile], self._place(name)
+        experiment, seed = file.experiments[name], file.seed if self.seed is None else self.seed
+        planner, repeats = self._planners.setdefault(place, Planner(seed)), self.repeats or experiment.repeats
+        named, inputs = [], []
+        for arm in arms:
+            now = run and all(level in self.only.get(key, [level]) for key, level in arm.labels.items())
+            named.append(
+                {"labels": arm.labels} | planner.add(arm.schedule, arm.policy, arm.kernel, repeats * now)
+            )
+            digests = (
+                schedule_digest(planner.schedule(arm.schedule)),
+                policy_digest(planner.policy(arm.policy)),
+            )
+            inputs.append([arm.labels, arm.kernel, *digests])
+        claims = {key: claim for key, claim in self.paper.statements.items() if name in rests_on[key]}
+        return {
+            "about": experiment.about,
+            "repeats": repeats,
+            "campaign": place.folder,
+            "as_designed": (repeats, seed) == (experiment.repeats, file.seed),
+            "inputs": digest(inputs, seed, place)[:16],
+            "tests": {key: tests_digest(self.paper, key) for key in claims},
+            "arms": named,
+            "arms_in_paper": len(design.combinations(experiment, "paper")),
+            "scale": design.scale(self.paper, name) if quick else None,
+            "scaling": design.scaling(self.paper, name) if quick else [],
+            "notes": experiment.notes + (experiment.quick_notes if quick else []),
+        }
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """What was planned. Verdicts use this record, since the catalogue may change later."""
+        file, paper = self.paper.profiles[self.profile], self.paper
+        reference = paper.name if paper.name in definition.names() else str(paper.folder)
+        notes = file.notes + (file.quick_notes if self.profile == "quick" else [])
+        setups = {name: _with_design(setup) for name, setup in self.setups.items()}
+        return {"paper": reference, "profile": self.profile, "notes": notes, "experiments": setups}
 
 
-def _setup(paper: Paper, name: str, profile: str, planner: Planner, repeats: int | None) -> Setup:
-    arms, quick = design.arms(paper, name, profile), profile == "quick"
-    experiment = paper.profiles[profile].experiments[name]
-    repeats = repeats or experiment.repeats
-    return {
-        "about": experiment.about,
-        "repeats": repeats,
-        "arms": [
-            {"labels": arm.labels} | planner.add(arm.schedule, arm.policy, arm.kernel, repeats)
-            for arm in arms
-        ],
-        "arms_in_paper": len(design.combinations(experiment, "paper")),
-        "scaling": design.scaling(paper, name) if quick else [],
-        "notes": experiment.notes + (experiment.quick_notes if quick else []),
-    }
+def arm_keys(setup: Setup) -> set[tuple[str, ...]]:
+    return {(setup["campaign"], *(arm[name] for name in NAMES)) for arm in setup["arms"]}
+
+
+def tests_digest(paper: Paper, name: str) -> str:
+    least = paper.claims_file.least_scale
+    return digest(paper.statements[name].design, least and least.model_dump())[:16]
+
+
+def _with_design(setup: Setup) -> Setup:
+    return setup | {"design": digest(setup["inputs"], setup["repeats"], setup["tests"])[:16]}
 
 
 def read_record(folder: Path) -> dict[str, Any]:
@@ -70,15 +152,19 @@ def refuse_other_profile(out: Path, profile: str) -> None:
             raise BadInput(f"{out} holds the profile {found!r}, not {profile!r}: choose another --out")
 
 
-def record(paper: Paper, profile: str, setups: dict[str, Setup]) -> dict[str, Any]:
-    """Describe what was planned. Verdicts use this record, since the catalogue may change later."""
-    file = paper.profiles[profile]
-    reference = paper.name if paper.name in definition.names() else str(paper.folder)
-    notes = file.notes + (file.quick_notes if profile == "quick" else [])
-    return {"paper": reference, "profile": profile, "notes": notes, "experiments": setups}
+def refuse_other_layout(folder: Path, places: Iterable[Place]) -> None:
+    """Refuse to put a campaign inside another, whose trials would have the same names."""
+    if (folder / INDEX).exists() and any(place.target for place in places):
+        raise BadInput(
+            f"{folder} holds the trials of one target: name it with --target, or choose another --out"
+        )
 
 
 def write_record(folder: Path, paper: Paper, new: dict[str, Any]) -> None:
-    known = read_record(folder).get("experiments", {}) | new["experiments"]
+    """Add to the record. An experiment keeps the tests that it had when its trials were first planned."""
+    known = read_record(folder).get("experiments", {})
+    for name, setup in new["experiments"].items():
+        is_resumed = known.get(name, {}).get("inputs") == setup["inputs"]
+        known[name] = _with_design(setup | {"tests": known[name]["tests"]}) if is_resumed else setup
     ordered = {name: known[name] for name in paper.full.experiments if name in known}
     write_json(folder / RECORD, new | {"experiments": ordered})

@@ -1,38 +1,29 @@
-"""Reference results: the tables of a reproduction or a leaderboard, which are small enough to commit.
+"""Reference results: the rows of a reproduction or a leaderboard, which are small enough to commit."""
 
-A reproduction is merged into the earlier reference. Each experiment that it finished replaces the old one.
-"""
-
-import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
 
 from memshift import leaderboard
 from memshift.errors import BadInput
-from memshift.files import write_whole
 from memshift.leaderboard.contest import RECORD, Contest
 from memshift.leaderboard.outputs import forms
 from memshift.leaderboard.stored import TUNING, Evidence
-from memshift.outputs import Content, Output, begins_with, recorded_names
-from memshift.papers import definition, stored_verdicts
+from memshift.outputs import SHELF, Content, Output, begins_with, recorded_names, shelve
+from memshift.papers import definition, merging
 from memshift.papers.definition import Paper
-from memshift.papers.drawings import draw_paper
 from memshift.papers.evidence import Reproduction
-from memshift.papers.outputs import Outputs, has_claims, papers_in, write_claims
-from memshift.papers.plan import NAMES, read_record, refuse_other_profile, write_record
-from memshift.papers.verdicts import Judgement, judge
+from memshift.papers.findings import NOT_RUN
+from memshift.papers.outputs import CLAIMS, Outputs, has_claims, papers_in, write_claims, write_page
+from memshift.papers.plan import refuse_other_profile
+from memshift.papers.verdicts import Account
 from memshift.spec.units import format_size
 
-MAX_BYTES = 20_000_000
-TRIALS = "trials.csv"
-TABLES = (".csv", ".md", ".json")
-# Release 0.1.0 listed its files here, without their hashes.
-EARLIER_INDEX = "files.txt"
+MAX_BYTES = 50_000_000
+# A page's pictures are kept in one form. `memshift figures` draws all the others again.
+KEPT = (".csv", ".md", ".json", ".xz", ".png")
+# Release 0.1.0 listed its files here, without their hashes, and stored verdicts in place of trials.
+EARLIER_INDEX, EARLIER_VERDICTS = "files.txt", "verdicts.json"
 
 
 def write_reference(source: Path, out: Path, tell: Callable[[str], None] = print) -> tuple[Path, int]:
@@ -42,17 +33,27 @@ def write_reference(source: Path, out: Path, tell: Callable[[str], None] = print
     if contest:
         out = out / leaderboard.NAME / (TUNING if contest.kind == "tuning" else "")
         kind = f"reference-{out.name}"
-    if (out / "campaign.json").exists() or any(out.glob("*/campaign.json")):
+    if (
+        (out / "campaign.json").exists()
+        or any(out.glob("*/campaign.json"))
+        or any(out.glob("*/*/campaign.json"))
+    ):
         raise BadInput(f"{out} holds trials, and not reference results: choose another --out")
     written, messages = (_of_leaderboard(source, out), []) if contest else _of_papers(source, out)
     new = {out / name: content for name, content in written.items()}
     earlier = _of_earlier_release(out) & new.keys()
+    without_trials = [] if contest else [file.parent for file in sorted(out.glob(f"*/{EARLIER_VERDICTS}"))]
     output = Output(kind, inherited=earlier.__contains__)
-    files: dict[Path, Content] = {**dict.fromkeys(output.listed_under(out)), **new}
+    listed = (file for file in output.listed_under(out) if SHELF not in file.relative_to(out).parts)
+    files: dict[Path, Content] = {**dict.fromkeys(listed), **new}
     size = sum(map(len, new.values()))
     kept = sum(file.stat().st_size for file in whole.rglob("*") if file.is_file() and file not in files)
     if size + kept > MAX_BYTES:
-        raise BadInput(f"{whole} would hold {format_size(size + kept)}, and the limit is 20 MB")
+        raise BadInput(f"{whole} would hold {format_size(size + kept)}, and the limit is 50 MB")
+    if without_trials:
+        output.check(out / name for name in CLAIMS)
+        for folder in without_trials:
+            tell(f"{folder} has verdicts without their trials, and is kept as {shelve(folder, out)}")
     output.write(files)
     for message in messages:
         tell(message)
@@ -79,82 +80,35 @@ def _of_leaderboard(source: Path, out: Path) -> dict[str, bytes]:
 def _of_papers(source: Path, out: Path) -> tuple[dict[str, bytes], list[str]]:
     with tempfile.TemporaryDirectory() as scratch:
         messages = merge(source, out, draft := Path(scratch))
-        tables = (file for file in sorted(draft.rglob("*")) if file.suffix in TABLES)
-        return {str(file.relative_to(draft)): file.read_bytes() for file in tables}, messages
+        files = (file for file in sorted(draft.rglob("*")) if file.suffix in KEPT)
+        return {str(file.relative_to(draft)): file.read_bytes() for file in files}, messages
 
 
 def merge(source: Path, earlier: Path, draft: Path) -> list[str]:
     """Write the merged results into `draft`. Return messages about what was left out, and what changed."""
     stored = Outputs(source).stored
     refuse_other_profile(earlier, next(each.record["profile"] for each in stored.values() if each.record))
-    if not any(each.finished().setups for each in stored.values()):
+    if not any(len(each.finished(name)) for each in stored.values() for name in each.setups):
         raise BadInput(f"no experiment in {source} is finished: resume it, or plan fewer with --repeats")
-    before = papers_in(earlier)
-    papers = {name: definition.load_paper(before[name]) for name in before} | {p.name: p for p in stored}
-    judgements, records, messages = {}, {}, []
-    for name, paper in sorted(papers.items()):
-        all_of_it = stored.get(paper, Reproduction({}, None))
-        fresh, old, new = all_of_it.finished(), earlier / name, draft / name
-        unfinished = [each for each in all_of_it.setups if each not in fresh.setups]
-        messages += [f"{name}/{each} is not finished, and is left out" for each in unfinished]
-        verdicts = stored_verdicts.read(old, paper)
-        judgements[paper], backed = _judged(paper, fresh, verdicts)
-        messages += _changes(verdicts, backed)
-        record = read_record(old) if (old / stored_verdicts.FILE).exists() else {}
-        if record or fresh.setups:
-            new.mkdir()
-            for each in filter(None, (record, fresh.record)):
-                write_record(new, paper, each)
-            stored_verdicts.write(new, backed)
-            _join_trials(source / name, fresh, old, record, new)
-            _join_figures(paper, fresh, old, new)
-        records[paper] = read_record(new)
-    write_claims(draft, judgements, records)
+    known = {name: definition.load_paper(place) for name, place in papers_in(earlier).items()}
+    accounts, messages, nothing = [], [], Reproduction({}, None)
+    for name, paper in sorted((known | {paper.name: paper for paper in stored}).items()):
+        fresh = stored.get(paper, nothing)
+        old = nothing if (earlier / name / EARLIER_VERDICTS).exists() else Reproduction.open(earlier / name)
+        chosen, said = merging.choose(paper, fresh, old)
+        if chosen:
+            merging.write_paper(draft / name, chosen, fresh.record or old.record)
+        accounts.append(Account(paper, Reproduction.open(draft / name)))
+        write_page(draft / name, accounts[-1], paper.featured())
+        messages += [*said, *_changes(paper, old, accounts[-1])]
+    write_claims(draft, accounts)
+    for table in draft.glob("*/*.csv"):
+        table.unlink()
+        table.with_suffix(".md").unlink(missing_ok=True)
     return messages
 
 
-def _judged(
-    paper: Paper, fresh: Reproduction, earlier: dict[str, Judgement | None]
-) -> tuple[list[Judgement], list[Judgement]]:
-    """Return all judgements, and those that rest on trials. No claim mixes new trials with earlier ones."""
-    every, backed = [], []
-    for judgement in judge(paper, fresh):
-        needs = {cell.experiment for found in judgement.findings for cell in found.part.cells.values()}
-        chosen = judgement if needs and needs <= fresh.setups.keys() else earlier.get(judgement.id)
-        if chosen and chosen is not judgement and (renewed := needs & fresh.setups.keys()):
-            older = f"it is based on earlier trials of {', '.join(sorted(renewed))} than the figures are"
-            chosen = replace(chosen, warnings=list(dict.fromkeys([*chosen.warnings, older])))
-        every.append(chosen or judgement)
-        backed += [chosen] if chosen else []
-    return every, backed
-
-
-def _changes(earlier: dict[str, Judgement | None], now: list[Judgement]) -> Iterator[str]:
-    verdicts = {each.id: each.verdict for each in now}
-    for name, before in earlier.items():
-        if name not in verdicts:
-            yield f"{name} has other tests now, so its verdict is dropped: run its experiment again"
-        elif before and before.verdict != verdicts[name]:
-            yield f"{name} was {before.verdict}, and is now {verdicts[name]}"
-
-
-def _join_trials(source: Path, fresh: Reproduction, old: Path, record: dict[str, Any], new: Path) -> None:
-    others = {name: each for name, each in record.get("experiments", {}).items() if name not in fresh.setups}
-    tables = []
-    for folder, setups in ((old, others), (source, fresh.setups)):
-        if arms := {tuple(arm[key] for key in NAMES) for setup in setups.values() for arm in setup["arms"]}:
-            try:
-                # Read it as text, so that a row stays as it was written.
-                table = pd.read_csv(folder / TRIALS, dtype=str, keep_default_na=False)
-                tables.append(table[pd.MultiIndex.from_frame(table[list(NAMES)]).isin(arms)])
-            except (OSError, ValueError, KeyError) as error:
-                raise BadInput(f"{folder / TRIALS} cannot be read: {error}") from None
-    joined = pd.concat(tables).drop_duplicates("trial", keep="last").sort_values([*NAMES, "repeat", "trial"])
-    write_whole(new / TRIALS, joined.to_csv(index=False, lineterminator="\n"))
-
-
-def _join_figures(paper: Paper, fresh: Reproduction, old: Path, new: Path) -> None:
-    for name, _ in draw_paper(paper, fresh, new):
-        if fresh.setups.keys().isdisjoint(paper.figures[name].experiment):
-            for file in filter(Path.exists, (old / f"{name}.csv", old / f"{name}.md")):
-                shutil.copyfile(file, new / file.name)
+def _changes(paper: Paper, old: Reproduction, now: Account) -> Iterator[str]:
+    for before, after in zip(Account(paper, old).claims, now.claims, strict=True) if old.record else ():
+        if before.verdict not in (after.verdict, NOT_RUN):
+            yield f"{after.id} was {before.verdict}, and is now {after.verdict}"

@@ -37,6 +37,21 @@ STYLE = {
     "legend.frameon": False,
 }
 
+COLUMN_INCHES = 3.33
+FOR_PRINT = {
+    "font.size": 7,
+    "font.sans-serif": ["DejaVu Sans"],  # It comes with matplotlib, so every machine has the same.
+    "pdf.fonttype": 42,  # Publishers refuse Type 3.
+    "svg.fonttype": "path",
+    "axes.titlesize": 7,
+    "axes.titlepad": 3,
+    "axes.linewidth": 0.6,
+    "axes.formatter.useoffset": False,
+    "lines.linewidth": 1.0,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+}
+
 # Without dates and versions, the same data gives the same file.
 FORMS: dict[str, dict[str, Any]] = {
     "pdf": {"CreationDate": None, "Creator": None, "Producer": None},

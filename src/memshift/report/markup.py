@@ -10,10 +10,6 @@ from markupsafe import Markup
 
 from memshift.report.text import printable
 
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "–": "--"}
-_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"}
-_LATEX |= {"∞": r"$\infty$", "×": r"$\times$", **{char: f"\\{char}" for char in "&%$#_{}"}}
-
 
 class Table(NamedTuple):
     header: list[str]
@@ -27,14 +23,10 @@ class Table(NamedTuple):
 
     def latex(self, caption: str) -> str:
         """Return the table for a document that uses the package booktabs."""
-        escapes = str.maketrans(_LATEX)
-        head, *body = (
-            " & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in (self.header, *self.rows)
-        )
-        columns = ("l" * self.labels).ljust(len(self.header), "r")
-        lines = [r"\begin{table}", r"\centering", rf"\caption{{{caption.translate(escapes)}}}"]
-        lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
-        return "\n".join([*lines, r"\end{tabular}", r"\end{table}", ""])
+        from memshift.report import latex  # It would slow the start of every command.
+
+        head, *body = ([*map(printable, row)] for row in (self.header, *self.rows))
+        return latex.table(head, body, self.labels, printable(caption))
 
 
 def escape_markdown(text: str) -> str:

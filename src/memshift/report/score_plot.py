@@ -13,13 +13,24 @@ from matplotlib.lines import Line2D
 from memshift.analysis.objectives.base import COLLAPSE
 from memshift.analysis.statistics import Floats
 from memshift.errors import BadInput
-from memshift.report.drawing import GREY, INK, SHADE, encode, house_style, label, series_style
+from memshift.report.drawing import (
+    COLUMN_INCHES,
+    FOR_PRINT,
+    FORMS,
+    GREY,
+    INK,
+    SHADE,
+    encode,
+    house_style,
+    label,
+    series_style,
+)
 from memshift.report.study import Group, Study
 from memshift.results.folder import REPORT
 from memshift.spec.controls import CONTROLS
 
 CONTROL_STYLES = {"partition": {"color": GREY, "marker": "s"}, "ample": {"color": INK, "marker": "p"}}
-WIDTH, HEIGHT = 9.0, 4.8
+WIDTH, HEIGHT, PRINT_HEIGHT = 9.0, 4.8, 2.1
 DOT_POINTS = 7.5
 # Above this many trials, fanning out would bury the plot, so the dots turn small and hollow instead.
 MAX_FANNED = 80
@@ -28,10 +39,10 @@ GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
 def write_plot(study: Study, path: Path) -> Path:
-    """Save the main plot as SVG or PNG, with a panel for each schedule and kernel."""
+    """Save the main plot as PDF, SVG or PNG, with a panel for each schedule and kernel."""
     form = path.suffix.lower().lstrip(".")
-    if form not in ("svg", "png"):
-        raise BadInput(f"{path}: a plot's name ends in .svg or .png")
+    if form not in FORMS:
+        raise BadInput(f"{path}: a plot's name ends in .pdf, .svg or .png")
     groups = [group for group in study.groups if group.trial_scores["isolation"].notna().any()]
     if not groups:
         raise BadInput(f"{study.source}: there is no scored trial to plot")
@@ -43,15 +54,39 @@ def draw(study: Study, groups: Sequence[Group], form: str = "svg") -> bytes:
     # A policy has the same style in every panel of a study.
     contestants = sorted(set(study.scores["policy"]) - set(CONTROLS))
     styles = CONTROL_STYLES | {policy: series_style(at) for at, policy in enumerate(contestants)}
-    with house_style():
+    with house_style(FOR_PRINT if form == "pdf" else {}):
+        if form == "pdf":
+            return encode(_in_a_column(groups, styles), form)
         figure = Figure(figsize=(WIDTH, HEIGHT * len(groups)))
         for at, group in enumerate(reversed(groups)):
             axes = figure.add_axes((0.075, (at + 0.12) / len(groups), 0.68, 0.8 / len(groups)))
-            _panel(axes, group, styles)
+            handles = _panel(axes, group, styles)
+            axes.legend(
+                handles=handles,
+                loc="upper left",
+                bbox_to_anchor=(1.01, 1),
+                fontsize=min(9, 180 / len(handles)),
+            )
         return encode(figure, form)
 
 
-def _panel(axes: Axes, group: Group, styles: dict[str, dict[str, Any]]) -> None:
+def _in_a_column(groups: Sequence[Group], styles: dict[str, dict[str, Any]]) -> Figure:
+    """Lay the panels out for print, each with its legend below it."""
+    # A legend has two columns, and an entry may take two lines.
+    legends = [0.5 + 0.12 * (len(group.scores) + 4) for group in groups]
+    height = sum(legends) + len(groups) * (PRINT_HEIGHT + 0.35)
+    figure, top = Figure(figsize=(COLUMN_INCHES, height)), height
+    for group, legend in zip(groups, legends, strict=True):
+        top -= PRINT_HEIGHT + 0.35
+        axes = figure.add_axes((0.16, top / height, 0.81, PRINT_HEIGHT / height))
+        handles = _panel(axes, group, styles, characters=46)
+        axes.legend(handles=handles, loc="upper left", bbox_to_anchor=(-0.15, -0.2), ncols=2, markerscale=0.7)
+        top -= legend
+    return figure
+
+
+def _panel(axes: Axes, group: Group, styles: dict[str, dict[str, Any]], characters: int = 80) -> list[Line2D]:
+    """Draw one schedule on one kernel, and return the entries of its legend."""
     trials = group.trial_scores.dropna(subset="isolation")
     scores = group.scores[group.scores["policy"].isin(trials["policy"])]
     if trials["consolidation"].notna().all():
@@ -65,9 +100,9 @@ def _panel(axes: Axes, group: Group, styles: dict[str, dict[str, Any]]) -> None:
         axes.set_xlabel("Policy (this schedule gives no consolidation score)")
         axes.set_xticks(list(slots.values()), [label(policy, 12) for policy in slots])
         axes.set_xlim(-0.5, len(slots) - 0.5)
-    axes.set_title(label(group.title, 80), loc="left", fontweight="bold")
+    axes.set_title(label(group.title, characters), loc="left", fontweight="bold")
     usual = "under fixed limits" if group.objective.reference == "partition" else "under ample"
-    axes.set_ylabel(f"Isolation (1: no tenant slower than {usual})")
+    axes.set_ylabel(label(f"Isolation (1: no tenant slower than {usual})", characters - 10))
     guides = _isolation_axis(axes, trials["isolation"].min(), scores["noise_floor"].max())
 
     for row in scores.to_dict("records"):
@@ -80,9 +115,7 @@ def _panel(axes: Axes, group: Group, styles: dict[str, dict[str, Any]]) -> None:
     if scores["isolation_low"].notna().any():
         guides.insert(0, Line2D([], [], color=GREY, marker="+", markersize=12, ls="", label="95% intervals"))
     handles = [*(dots[policy] for policy in scores["policy"]), *guides]
-    handles += [line for line in axes.lines if line.get_label() == SPOKE][:1]
-    points = min(9, 180 / len(handles))
-    axes.legend(handles=handles, loc="upper left", bbox_to_anchor=(1.01, 1), fontsize=points)
+    return handles + [line for line in axes.lines if line.get_label() == SPOKE][:1]
 
 
 def _padded(low: float, high: float) -> tuple[float, float]:

@@ -77,6 +77,15 @@ class Study:
     """What to tell the reader of an interrupted campaign."""
     results: Results | None = field(default=None, repr=False)
 
+    @property
+    def unscored(self) -> str:
+        """Names the schedules that the scores leave out, if there are any."""
+        lacking = sorted(self.results.without_controls) if self.results else []
+        names = ", ".join(f"{schedule} on {kernel}" for schedule, kernel in lacking)
+        return (
+            f"These did not run under both partition and ample, and have no scores: {names}." if names else ""
+        )
+
     @cached_property
     def kernels(self) -> SideBySide | None:
         """The comparison of a campaign's kernels, if it has several."""
@@ -95,9 +104,9 @@ def open_study(source: Path, slack_ms: float | None = None, update: bool = False
 
 def from_results(results: Results, slack_ms: float | None = None) -> Study:
     unfinished = "".join(warnings.about_campaign(results.index, results.trials))
-    phases = with_slack(results.phases, slack_ms)
-    scores = _score(results.folder, phases, results.trials, unfinished)
-    groups = _groups(scores, phases, results.trials, results.index, results)
+    phases, trials = with_slack(results.scorable(results.phases), slack_ms), results.scorable(results.trials)
+    scores = _score(results.folder, phases, trials, unfinished)
+    groups = _groups(scores, phases, trials, results.index, results)
     return Study(results.folder, scores, groups, unfinished, results)
 
 
@@ -140,7 +149,7 @@ def as_document(study: Study) -> Row:
     return {
         "scores": [_entry(row) for row in study.scores.to_dict("records")],
         "complete": not study.unfinished,
-        "warnings": [study.unfinished, *found] if study.unfinished else found,
+        "warnings": [*filter(None, (study.unfinished, study.unscored)), *found],
     }
 
 

@@ -39,8 +39,8 @@ def print_study(study: Study, console: Console | None = None) -> None:
     if study.scores["weak_cells"].map(len).any():
         notes.append(f"{tables.UNJUDGED} means that isolation could not be judged for some tenant.")
     console.print(Text(" ".join(notes), "dim"))
-    if study.unfinished:
-        console.print(bullets("Warning:", [study.unfinished], console, "yellow"))
+    for warning in filter(None, (study.unscored, study.unfinished)):
+        console.print(bullets("Warning:", [warning], console, "yellow"))
 
 
 def print_kernels(kernels: SideBySide, console: Console | None = None) -> None:

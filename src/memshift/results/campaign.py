@@ -13,17 +13,20 @@ import pyarrow.parquet as pq
 
 from memshift import versions
 from memshift.analysis.comparison import Side
+from memshift.analysis.contest import GROUP
 from memshift.analysis.counters import OWNER, counters_table, levels
-from memshift.analysis.scores import score, with_slack
-from memshift.derive import cache, counters, jobs
+from memshift.analysis.scores import SCORES, score, score_trials, with_slack
+from memshift.derive import cache, counters, jobs, latencies
 from memshift.derive import raw as raw_files
 from memshift.derive.measure import DYING
 from memshift.derive.trials import SAMPLES
 from memshift.node.sampler import STATISTICS
-from memshift.records import NAMES, Row
+from memshift.records import NAMES, Index, Row
 from memshift.results import tables
-from memshift.results.folder import CampaignFolder, checked
-from memshift.results.update import derive_elsewhere, try_update
+from memshift.results.collection import SPECS, open_folder
+from memshift.results.folder import checked, whole
+from memshift.results.update import derive_elsewhere, has_raw_files, try_update
+from memshift.spec.controls import CONTROLS
 
 MIXED = "Its values were derived by other rules than those of some other trials, and could not be renewed."
 
@@ -34,11 +37,11 @@ class Results:
     def __init__(self, folder: Path, only: Collection[str] | None = None, update: bool = False) -> None:
         """Read all trials, or `only` these. Outdated values are derived again, and `update` stores them."""
         self.folder = folder
-        self._store = CampaignFolder(folder)
+        self._store = open_folder(folder)
         self._scratch: dict[str, Path] = {}
         self.index = self._store.read() if only is None else self._store.read().only(only)
         self.records = self._store.records(self.index.trials)
-        if update and try_update(self._store, self.records):
+        if update and sum(try_update(each, self.records) for each in self._store.members):
             self.records = self._store.records(self.index.trials)
         if any(record.derivation != versions.DERIVATION for record in self.records):
             self._derive_outdated()
@@ -157,12 +160,58 @@ class Results:
         table = pd.DataFrame(rows).reindex(columns=["trial", *NAMES, *texts, *values])
         return table.astype(dict.fromkeys(values, float))
 
+    @cached_property
+    def latencies(self) -> pd.DataFrame:
+        """The requests in each bucket of latency, for each phase and tenant whose tool gave histograms."""
+        ran = (each for each in self.records if each.status == "ok" and has_raw_files(self._store, each))
+        rows = (
+            record.labels | {"trial": record.trial} | row
+            for record in ran
+            for row in latencies.histograms(whole(self.trial_folder(record.trial)))
+        )
+        return pd.DataFrame(rows, columns=["trial", *NAMES, *latencies.COLUMNS])
+
+    def index_of(self, trials: Collection[str]) -> Index:
+        """Return the index of these trials alone, which are of one campaign."""
+        index = self._store.home(next(iter(trials))).read().only(trials)
+        used = {name for entry in index.trials for name in (entry.schedule, entry.kernel, entry.policy)}
+        return index.model_copy(
+            update={
+                key: {name: own for name, own in getattr(index, key).items() if name in used} for key in SPECS
+            }
+        )
+
+    def trial_folder(self, trial: str) -> Path:
+        return self._scratch.get(trial) or self._store.trial(trial)
+
     def _file(self, trial: str, name: str) -> Path:
-        return checked(self._scratch.get(trial) or self._store.trial(trial), name)
+        return checked(self.trial_folder(trial), name)
 
     def scores(self, slack_ms: float | None = None) -> pd.DataFrame:
         """Return a row for each schedule, kernel and policy. `slack_ms` replaces every tenant's slack."""
-        return score(with_slack(self.phases, slack_ms), self.trials)
+        return score(with_slack(self.scorable(self.phases), slack_ms), self.scorable(self.trials))
+
+    @cached_property
+    def trial_scores(self) -> pd.DataFrame:
+        """A row for each trial of a ranked policy, with its two scores and its policy's intervals."""
+        ends = [f"{name}_{end}" for name in SCORES for end in ("low", "high")]
+        ranked = self.scores().query("ranked")[[*GROUP, "policy", *ends]]
+        scored = score_trials(self.phases).astype({"repeat": int}).merge(ranked)
+        return self.trials[["trial", *NAMES]].merge(scored, on=list(NAMES))
+
+    @cached_property
+    def without_controls(self) -> set[tuple[str, str]]:
+        """Each schedule and kernel that was planned without both controls, as most of a paper's are."""
+        planned = {(entry.schedule, entry.kernel, entry.policy) for entry in self.index.trials}
+        contests = {names[:2] for names in planned}
+        lacking = {each for each in contests if any((*each, name) not in planned for name in CONTROLS)}
+        # If none has them, scoring says so.
+        return lacking if lacking != contests else set()
+
+    def scorable(self, table: pd.DataFrame) -> pd.DataFrame:
+        if not self.without_controls:
+            return table
+        return table[~pd.MultiIndex.from_frame(table[GROUP]).isin(self.without_controls)]
 
     def side(self, name: str) -> Side:
         """Return the campaign as one side of a comparison."""

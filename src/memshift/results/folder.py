@@ -53,6 +53,13 @@ def checked(trial: Path, name: str) -> Path:
     return trial / name
 
 
+def whole(trial: Path) -> Path:
+    """Return a stored trial's folder, if all its files match their checksums."""
+    if fault := checksums.fault(trial):
+        raise Damaged(trial, fault)
+    return trial
+
+
 def read_record(trial: Path) -> TrialRecord:
     """Read a stored trial's trial.json, of any format."""
     try:
@@ -86,6 +93,15 @@ class CampaignFolder:
         self._unfinished = path / ".unfinished"
         # A whole trial waits here while the one that it replaces moves away, so that a kill loses neither.
         self._incoming = path / ".incoming"
+
+    @property
+    def members(self) -> list["CampaignFolder"]:
+        """The folders that hold its trials."""
+        return [self]
+
+    def home(self, trial_id: str) -> "CampaignFolder":
+        """Return the member that holds this trial."""
+        return self
 
     def read(self, strict: bool = False) -> Index:
         """Read campaign.json, of any format. `strict` also refuses one that can be read, but was altered."""

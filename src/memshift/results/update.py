@@ -87,5 +87,9 @@ def _obstacle(folder: CampaignFolder, record: TrialRecord) -> str | None:
     trial = folder.trial(record.trial)
     if checksums.fault(trial):
         return "their files are damaged, as `memshift verify` shows"
-    pruned = set(recorded_files(trial)) - checksums.listed(trial).keys()
-    return "their raw files were pruned" if pruned else None
+    return None if has_raw_files(folder, record) else "their raw files were pruned"
+
+
+def has_raw_files(folder: CampaignFolder, record: TrialRecord) -> bool:
+    trial = folder.trial(record.trial)
+    return isinstance(record.derivation, int) and set(recorded_files(trial)) <= checksums.listed(trial).keys()

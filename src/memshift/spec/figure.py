@@ -34,6 +34,12 @@ class FigureEntry(Model):
     columns: Count | None = None
     log: Boolean = False
     own_scales: Boolean = False
+    percent_of: dict[str, Text] = {}
+
+    @property
+    def is_curve(self) -> bool:
+        """Whether it has too many points for a table."""
+        return self.x in ("t", "latency")
 
     @property
     def dimensions(self) -> list[str]:
@@ -50,6 +56,10 @@ class FigureEntry(Model):
         if unused := self.order.keys() - {*self.dimensions}:
             message = f"{min(unused)!r} is not the figure's x, series or panels, so it has no order"
             raise Misplaced(message, "order", min(unused))
+        if unused := self.percent_of.keys() - {*self.dimensions}:
+            raise Misplaced(
+                f"{min(unused)!r} is not the figure's x, series or panels", "percent_of", min(unused)
+            )
         return self
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from memshift.campaign.artifacts.sources import keep_sources, source_file
 from memshift.campaign.artifacts.trust_check import in_kernel, in_policy, in_schedule
-from memshift.campaign.identity import _schedule_digest
+from memshift.campaign.identity import schedule_digest
 from memshift.records import PolicyEntry
 from memshift.spec.catalogue import ROOT, Kind, entries
 from memshift.spec.digest import digest
@@ -26,7 +26,7 @@ def kept(folder, schedules=(), kernels=()):
 def test_every_schedule_of_the_catalogue_survives_its_copy_and_needs_no_consent(tmp_path):
     schedules = list(map(load_schedule, entries(Kind.SCHEDULES)))
     for schedule, file in zip(schedules, kept(tmp_path, schedules), strict=True):
-        assert _schedule_digest(load_schedule(str(file))) == _schedule_digest(schedule), schedule.name
+        assert schedule_digest(load_schedule(str(file))) == schedule_digest(schedule), schedule.name
         assert list(in_schedule(file)) == [], schedule.name
 
 

@@ -1,10 +1,22 @@
 """Measures: what one trial gives to a claim or a figure. Each is a function that is found by its name."""
 
-from memshift.analysis.measures import batch, cache, colours, counters, general, inactivity, pressure  # noqa: F401
+from memshift.analysis.measures import (  # noqa: F401
+    batch,
+    cache,
+    colours,
+    counters,
+    general,
+    inactivity,
+    pressure,
+    scores,
+)
 from memshift.analysis.measures.base import MEASURES, Measure, TrialData
+from memshift.analysis.tidy import BOOKKEEPING
 from memshift.spec.document import unknown
 
-__all__ = ["MEASURES", "Measure", "TrialData", "find"]
+DIMENSIONS = (*BOOKKEEPING, "t", "phase", "tenant", "latency", "measure", "source", "experiment")
+
+__all__ = ["DIMENSIONS", "MEASURES", "Measure", "TrialData", "find"]
 
 
 def find(name: str) -> Measure:

@@ -33,3 +33,10 @@ def colour(trial: TrialData) -> pd.Series:
 def satisfied(trial: TrialData) -> pd.Series:
     ranks: pd.Series = colour(trial)[trial.scored.index].dropna()
     return (ranks > RANKS["red"]).groupby("tenant", sort=False).mean() * 100
+
+
+@measure("Yellow beside red (% of the time)", additive=False)
+def yellow_beside_red(trial: TrialData) -> float:
+    """Only then may MemOpLight take from a yellow tenant."""
+    ranks = colour(trial)[trial.scored.index].groupby("t")
+    return 100 * float(ranks.agg(lambda own: {RANKS["red"], RANKS["yellow"]} <= set(own)).mean())

@@ -29,11 +29,11 @@ def write_figure(stem: Path, figure: FigureEntry, values: pd.DataFrame, note: st
     """
     forms: dict[str, Content] = {}
     if not values.empty:
-        layout = Layout(figure, values)
+        layout = Layout(figure, values, note)
         forms |= {} if figure.kind == "table" else charts.render(layout)
         forms["csv"] = csv_text(layout.values if figure.kind == "dots" else layout.summary)
-        if figure.x != "t":
-            table, caption = pivot(layout), " ".join(filter(None, (figure.caption, method(layout, note))))
+        if not figure.is_curve:
+            table, caption = pivot(layout), " ".join(filter(None, (figure.caption, method(layout))))
             forms["md"] = markdown_page([escape_markdown(caption), table.markdown()])
             forms["tex"] = table.latex(caption)
     FIGURE.write({path: forms.get(suffix) for suffix, path in figure_paths(stem).items()})

@@ -11,27 +11,15 @@ from memshift.report import drawing
 from memshift.report.figures import marks
 from memshift.report.figures.layout import OURS, PUBLISHED, Key, Layout
 
-INCHES = {"column": 3.33, "page": 7.0}
+INCHES = {"column": drawing.COLUMN_INCHES, "page": 7.0}
 PANEL_INCHES, ROW_INCHES, CHARACTERS_PER_INCH = 1.25, 0.13, 18
 SLANT_INCHES = 0.3  # for slanted labels below a panel
+NOTE_CHARACTERS_PER_INCH = 23
 MAX_PANELS = 48
-STYLE = {
-    "font.size": 7,
-    "font.sans-serif": ["DejaVu Sans"],  # It comes with matplotlib, so every machine has the same.
-    "pdf.fonttype": 42,  # Publishers refuse Type 3.
-    "svg.fonttype": "path",
-    "axes.titlesize": 7,
-    "axes.titlepad": 3,
-    "axes.linewidth": 0.6,
-    "axes.formatter.useoffset": False,
-    "lines.linewidth": 1.0,
-    "xtick.labelcolor": drawing.INK,
-    "ytick.labelcolor": drawing.INK,
-}
 
 
 def render(layout: Layout) -> dict[str, bytes]:
-    with drawing.house_style(STYLE):
+    with drawing.house_style(drawing.FOR_PRINT):
         page = _page(layout)
         # The layout is found by iteration, so it is settled once for all forms.
         page.draw_without_rendering()
@@ -62,6 +50,7 @@ def _page(layout: Layout) -> Figure:
             continue
         drawn[key] = axes
         marks.KINDS[figure.kind](axes, panel, characters)
+        marks.phases(axes, panel, characters)
         untitled = ("measure", "source") if sources == [OURS] else ("measure",)
         titled = [at for at, name in enumerate(names) if name not in untitled]
         title = layout.labels([names[at] for at in titled], tuple(key[at] for at in titled))
@@ -70,11 +59,15 @@ def _page(layout: Layout) -> Figure:
         axes.set_title(textwrap.fill(title, characters - 4), loc="left")
     for axes in grid:
         axes.set_visible(axes in drawn.values())
-    if any(axes.get_xticklabels()[0].get_rotation() for axes in drawn.values() if figure.x != "t"):
+    if any(axes.get_xticklabels()[0].get_rotation() for axes in drawn.values() if not figure.is_curve):
         page.set_figheight(page.get_figheight() + rows * SLANT_INCHES)
     _share_scales(layout, names, drawn)
     _trim_labels(grid, columns, figure.kind == "dots")
     _legend(page, list(drawn.values()), int(INCHES[figure.width] * CHARACTERS_PER_INCH))
+    if layout.note:
+        lines = textwrap.wrap(layout.note, int(INCHES[figure.width] * NOTE_CHARACTERS_PER_INCH))
+        page.supxlabel("\n".join(lines), size=5.5, color=drawing.GREY)
+        page.set_figheight(page.get_figheight() + 0.1 * len(lines))
     return page
 
 

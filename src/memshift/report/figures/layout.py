@@ -11,27 +11,28 @@ from memshift.report.text import UNKNOWN, printable, with_interval
 from memshift.spec.figure import FigureEntry
 
 OURS, PUBLISHED = "memshift", "published"
-LABELS = {"t": "Time (s)"}
+LABELS = {"t": "Time (s)", "latency": "Latency (ms)"}
 
 Key = tuple[Any, ...]
 
 
 class Layout:
-    def __init__(self, figure: FigureEntry, values: pd.DataFrame) -> None:
-        self.figure = figure
+    def __init__(self, figure: FigureEntry, values: pd.DataFrame, note: str = "") -> None:
+        self.figure, self.note = figure, printable(note)
         self.by = list(dict.fromkeys(["measure", *figure.panels, "source", *figure.series, figure.x]))
         self._order = {name: self._ranks(name, values[name]) for name in self.by}
         ranks = pd.DataFrame({name: values[name].map(self._order[name]) for name in self.by})
         order = ranks.sort_values(self.by, kind="stable").index
         self.values = values.loc[order, [*self.by, "trial", "value"]]
-        self.summary = tidy.summarise(self.values, self.by)
+        self.seconds = values.loc[order]
+        self.summary = tidy.summarise(self.seconds, self.by)
         named = values.reindex(columns=["measure", "label"]).dropna()
         self._names = dict(zip(named["measure"], named["label"], strict=True))
 
     def _ranks(self, name: str, column: pd.Series) -> dict[Any, int]:
         """Rank levels by the figure's `order`, and then as they first appear. Time runs forwards."""
         levels, first = list(column.unique()), self.figure.order.get(name, [])
-        if name == "t":
+        if name in LABELS:
             levels.sort()
         levels.sort(key=lambda level: first.index(str(level)) if str(level) in first else len(first))
         return {level: rank for rank, level in enumerate(levels)}
@@ -80,7 +81,7 @@ def pivot(layout: Layout) -> Table:
     return Table(header, rows, len(down))
 
 
-def method(layout: Layout, note: str) -> str:
+def method(layout: Layout) -> str:
     """Return the sentences that say how a table's values were measured."""
     ours = layout.summary[layout.summary["source"] == OURS]
     fewest, most = ours["trials"].min(), ours["trials"].max()
@@ -91,4 +92,4 @@ def method(layout: Layout, note: str) -> str:
     if layout.summary["measure"].nunique() == 1:
         how = f"{layout.label('measure', ours['measure'].iloc[0])}. {how}"
     missing = f" {count} values are missing, and left out." if (count := ours["missing"].sum()) else ""
-    return f"{how} ({note}).{missing}" if note else f"{how}.{missing}"
+    return f"{how}. {layout.note}".rstrip() + missing

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.ticker import EngFormatter
 
-from memshift.report.drawing import COLOURS, DASHES, GREY, INK, MARKERS
+from memshift.report.drawing import COLOURS, DASHES, GREY, INK, MARKERS, SHADE
 from memshift.report.figures.layout import Key, Layout, matching
 
 PALETTE = (*COLOURS, "#000000", "#999999", "#882255", "#DDCC77")
@@ -22,6 +22,7 @@ class Panel:
     def __init__(self, layout: Layout, names: list[str], key: Key) -> None:
         self.layout, self.x = layout, layout.figure.x
         self.summary, self.values = matching(layout.summary, names, key), matching(layout.values, names, key)
+        self.seconds = matching(layout.seconds, names, key)
         self.levels = [level for (level,) in layout.keys([self.x])]
         self.level_labels = [layout.label(self.x, level) for level in self.levels]
         self.numbers = pd.to_numeric(pd.Series(self.levels), errors="coerce")
@@ -47,7 +48,7 @@ def _colour(index: int) -> str:
 def _finish(axes: Axes, panel: Panel) -> None:
     axes.set(xlabel=panel.layout.title(panel.x), ylabel=textwrap.fill(panel.value_label(), 20))
     if panel.layout.figure.log and (panel.summary["mean"] > 0).any():
-        axes.set_yscale("log")
+        axes.set_yscale("log", nonpositive="mask" if panel.x == "latency" else "clip")
         axes.yaxis.set_major_formatter(lambda value, _: f"{value:g}")
         axes.yaxis.set_minor_formatter(lambda *_: "")
     elif not (panel.summary["mean"] < 0).any():
@@ -72,7 +73,7 @@ def lines(axes: Axes, panel: Panel, characters: int) -> None:
     places = dict(zip(panel.levels, panel.numbers if numeric else range(len(panel.levels)), strict=True))
     for index, label, rows in panel.series():
         rows = rows.assign(place=rows[panel.x].map(places)).sort_values("place")
-        marker = "" if panel.x == "t" and len(rows) > 3 else MARKERS[index % len(MARKERS)]
+        marker = "" if panel.layout.figure.is_curve and len(rows) > 3 else MARKERS[index % len(MARKERS)]
         dashes, colour = DASHES[index % len(DASHES)], _colour(index)
         axes.plot(rows["place"], rows["mean"], color=colour, ls=dashes, marker=marker, ms=3, label=label)
         if marker:
@@ -81,7 +82,32 @@ def lines(axes: Axes, panel: Panel, characters: int) -> None:
             axes.fill_between(rows["place"], rows["low"], rows["high"], color=colour, alpha=0.2, lw=0)
     if not numeric:
         _categories(axes, panel, characters)
+    if panel.x == "latency":
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter(lambda value, _: f"{value:g}")
+        axes.xaxis.set_minor_formatter(lambda *_: "")
     _finish(axes, panel)
+
+
+def phases(axes: Axes, panel: Panel, characters: int) -> None:
+    """Mark where a timeline's phases begin, shade those that are not scored, and name those with room."""
+    if panel.x != "t" or "phase" not in panel.seconds:
+        return
+    seconds = panel.seconds.dropna(subset="phase").drop_duplicates(["t", "phase"])
+    if seconds["t"].duplicated().any():  # Its series have phases of different lengths.
+        return
+    spans = seconds.groupby(["phase", "scored"], sort=False)["t"].agg(["min", "max"]).reset_index()
+    for name, scored, first, last in spans.to_numpy() if len(spans) > 1 else ():
+        if not scored:
+            axes.axvspan(first - 1, last, color=SHADE, lw=0, zorder=0)
+        if first > seconds["t"].min():
+            axes.axvline(first - 1, color=GREY, lw=0.3, alpha=0.6, zorder=1)
+        label = panel.layout.label("phase", name)
+        if len(label) <= (characters - 10) * 1.3 * (last - first + 1) / seconds["t"].max():
+            style = {"color": GREY, "ha": "center", "va": "top", "size": 5}
+            axes.text((first - 1 + last) / 2, 1, label, style, transform=axes.get_xaxis_transform())
+    if len(spans) > 1 and panel.layout.figure.kind == "lines" and axes.get_yscale() == "linear":
+        axes.set_ylim(top=axes.get_ylim()[1] * 1.08)
 
 
 def bars(axes: Axes, panel: Panel, characters: int) -> None:
