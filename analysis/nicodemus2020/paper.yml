@@ -67,7 +67,17 @@ experiments:
     notes: Jobs outside any container are not run.
   fig-6.10:
     about: One job under fixed limits.
-    set: {policy: guaranteed, first_job: $job, turns: 1.5}
+    target: {paper: "", quick: uml}
+    set:
+      kernel: {paper: debian-6.12, quick: memshift-6.12}
+      policy: guaranteed
+      first_job: $job
+      turns: 1.5
+      host: 6
+      shrink: {paper: 1, quick: 4}
+      speedup: 1
+      slack: {paper: 16MiB, quick: 4MiB}
+      instruction: 1ns
     vary: {job: [j1, j2], limit: [4, 3.5, 3, 2.5, 2, 1.5, 1, 0.75]}
     thin: [{limit: [4, 2]}, {job: j2, limit: 0.75}]
     repeats: *few

@@ -16,7 +16,7 @@ experiments:
     vary:
       case: {no-pressure: {policy: ample}, observed: {}}
     repeats: &repeats {paper: 10, quick: 5}
-    quick_notes: &servers >-
+    quick_notes: >-
       toucher's paced random reads stand in for the servers, of a file for MongoDB and of anonymous memory for Redis.
   fig-4.2:
     about: Two hoggers of anonymous memory with equal excess.
@@ -39,42 +39,40 @@ experiments:
     repeats: *repeats
   fig-4.6:
     about: Four servers under the stock controller, as a balloon takes 2 GB every 30 s.
-    set:
-      <<: {schedule: prashanth2017/balloon, step: 2, floor: 3, interval: 30}
-      machine: {paper: 16, quick: 12}
-      calm: {paper: 100, quick: 20}
-      capped: {paper: 1, quick: 0}
-    repeats: *repeats
-    quick_notes: [*servers, "The disk has no cap, since Linux 5.10 would swap past it. So a miss costs little."]
+    set: {schedule: prashanth2017/balloon, machine: 16, calm: 100, step: 2, floor: 3, interval: 30}
+    repeats: &few {paper: 10, quick: 3}
+    quick_notes: &closed >-
+      toucher's random reads in a closed loop stand in for the servers, of a file for MongoDB and of anonymous memory for
+      Redis.
   fig-4.7:
     about: Both controllers, as a balloon takes 1.5 GB every 20 s.
     set: {schedule: prashanth2017/balloon}
     vary:
       policy:
-        stock: &stock {policy: {paper: soft, quick: soft-nested}, kernel: {paper: debian-5.10, quick: memshift-6.12}}
+        stock: {}
         weights: &weights {policy: weights:chunk=$(0.05 * GB), kernel: memshift-6.12}
       limits: {soft=hard: {soft_limit: 2}, soft<hard: {}}
-    repeats: *repeats
-    quick_notes: &capped
-      - *servers
-      - The series' soft limit stands in for the stock one. A miss needs a price, and Linux 5.10 swaps past a disk cap.
+    repeats: *few
+    quick_notes: *closed
   fig-4.8:
     about: One gold server, a thousand times as heavy as the three silver ones.
+    target: &uml {paper: "", quick: uml}
     set: {<<: *weights, schedule: prashanth2017/balloon, gold: 1}
-    repeats: *repeats
-    quick_notes: *servers
+    repeats: *few
+    quick_notes: *closed
   fig-4.8-stock:
-    about: The same servers without weights, as the baseline that the thesis leaves implicit.
-    set: {<<: *stock, schedule: prashanth2017/balloon, gold: 1}
-    repeats: *repeats
-    quick_notes: *capped
+    about: The same servers under stock reclaim, as the baseline that the thesis leaves implicit.
+    target: *uml
+    set: {policy: stock, kernel: memshift-6.12, schedule: prashanth2017/balloon, gold: 1}
+    repeats: *few
+    quick_notes: *closed
   fig-4.9:
     about: The weighted controller with and without its cap on a chunk, beside the stock one.
     set: {schedule: prashanth2017/balloon}
     vary:
-      policy: {stock: *stock, uncapped: {<<: *weights, policy: weights:chunk=$(machine * GB)}, capped: *weights}
-    repeats: *repeats
-    quick_notes: *capped
+      policy: {stock: {}, uncapped: {<<: *weights, policy: weights:chunk=$(machine * GB)}, capped: *weights}
+    repeats: *few
+    quick_notes: *closed
   fig-5.2:
     about: One server with no spare guest memory, and a cache of 0.5 GB of memory or 1 GB of SSD.
     set: &one-server

@@ -10,6 +10,8 @@ parameters:
   machine: {paper: 10GiB, quick: 96MiB}
   pace: {paper: max, quick: 20000/s}
   settle: {paper: 0, quick: 1}
+  disk: none
+  instruction: 4ns
   memory: anonymous
   threads: 4
   tenants: 1
@@ -22,7 +24,7 @@ parameters:
   ldd_to: $ldd
   hdd: 10
   hdd_to: $hdd
-pool: {memory: $(machine + (tenants - 1) * 1024 * MB), pressure: machine, swap: $(2048 * MB * tenants), device: none, instruction: 4ns}
+pool: {memory: $(machine + (tenants - 1) * 1024 * MB), pressure: machine, swap: $(2048 * MB * tenants), device: $disk, instruction: $instruction}
 tenants:
   tenant: {count: $tenants, workload: toucher, params: {memory: $memory, threads: $threads}, data: $(1024 * MB)}
 phases:

@@ -11,8 +11,10 @@ parameters:
   # A container's own cost does not shrink with its job.
   slack: {paper: 16MiB, quick: 2MiB}
   # The thesis's 33,000 pages a second out and 6,600 in, scaled as the pace is.
-  disk: {paper: null, quick: 24MiB/s}
-  disk_reads: {paper: null, quick: 4950KiB/s}
+  swap_out: 128MiB/s
+  disk: {paper: null, quick: $(swap_out * speedup / shrink)}
+  disk_reads: {paper: null, quick: $(swap_out * speedup / shrink / 5)}
+  instruction: 4ns
   disk_sharing: {paper: none, quick: turns}
   first_job: j1
   other_jobs: j1
@@ -28,7 +30,7 @@ parameters:
   page: 4KiB
 objective: makespan
 typical: $(turns * 4 * vector * GiB / page / pace + others * gap * second)
-pool: {memory: $(host * GiB), swap: $(8 * GiB), disk: $disk, disk_reads: $disk_reads, disk_sharing: $disk_sharing, device: none, instruction: 4ns}
+pool: {memory: $(host * GiB), swap: $(8 * GiB), disk: $disk, disk_reads: $disk_reads, disk_sharing: $disk_sharing, device: none, instruction: $instruction}
 tenants:
   first:
     workload: toucher-job

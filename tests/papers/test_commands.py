@@ -5,6 +5,7 @@ import runpy
 import shutil
 import sys
 import tarfile
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -162,7 +163,14 @@ def test_reference_results_grow_without_the_earlier_trials(node, write, tmp_path
         memshift(f"reproduce mine/{experiment} --out part")
         memshift("reference part --out kept")
         shutil.rmtree("part")
-    assert contents("kept") == contents("at-once")
+    # Two runs of a trial differ in when they began, so the packed files are compared by their rows.
+    for name in ("phases", "samples"):
+        pd.testing.assert_frame_equal(*(getattr(load(folder), name) for folder in ("kept", "at-once")))
+    for name in ("claims.csv", "claims.md", "mine/experiments.json", "mine/README.md"):
+        assert contents("kept")[Path(name)] == contents("at-once")[Path(name)]
+    before = contents("at-once")
+    memshift("reference whole --out at-once")
+    assert contents("at-once") == before
 
     memshift("reproduce mine --repeats 2 --out part")
     record = tmp_path / "part/mine/experiments.json"

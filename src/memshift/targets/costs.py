@@ -17,6 +17,7 @@ class Prices:
     full: float  # when its CPU is full, at 1 ns an instruction
     paced: float  # when paced tools other than toucher run
     server: float  # when one of those drives a server
+    swap: float = 0.0  # for a page that comes back from swap, where a hit on anonymous memory is free
 
     def trial_seconds(self, schedule: Schedule) -> float:
         machines = schedule.machines.values()
@@ -25,13 +26,16 @@ class Prices:
 
     def _pace(self, machine: Schedule, phase: Phase) -> float:
         full, requests, others = self.full / machine.pool.instruction_ns, 0.0, 0.0
+        device = machine.pool.device
         for tenant in machine.tenants:
             if (load := phase.load[tenant.name]).state != "active":
                 continue
             if not (rate := tenant.job.rate if tenant.job else paced_rate(load)):
                 return full
             definition = tenant.workload.definition
-            if definition.load.line:
+            if self.swap and load.closed_loop and tenant.params.get("memory") == "anonymous" and device:
+                requests += self.idle + min(rate, 1 / device.latency) * self.swap
+            elif definition.load.line:
                 requests += self.idle + rate * self.request
             else:
                 others = max(others, self.server if definition.server else self.paced)

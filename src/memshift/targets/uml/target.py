@@ -19,7 +19,7 @@ from memshift.targets.uml.stage import UmlStage
 
 log = logging.getLogger(__name__)
 
-PRICES = Prices(start=1, request=0.000017, idle=0.002, full=2.0, paced=0.1, server=0.6)
+PRICES = Prices(start=1, request=0.000017, idle=0.002, full=2.0, paced=0.1, server=0.6, swap=0.00008)
 
 
 class Uml(LocalTarget):
