@@ -15,6 +15,7 @@ figures:
     series: measure
     where: {pattern: 40/10}
     labels: &memory {value: Memory (MiB), footprint: Footprint, demand: Demand, allocated: Allocated}
+  swap-speed: {<<: *timeline, experiment: swap-speed, panels: disk, where: {}, labels: {<<: *memory, ssd: Swap on an SSD, hdd: Swap on a hard disk}}
   table-6.3: &table
     caption: Anonymous memory under the service, in MiB.
     experiment: table-6.3

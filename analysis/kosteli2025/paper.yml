@@ -1,6 +1,6 @@
 cite: Rodopi Kosteli, "Adaptive Memory Reclamation in Multitenant Cloud Systems", M.Sc. thesis, University of Ioannina, 2025.
 seed: 2025
-featured: [fig-6.1, table-6.3]
+featured: [table-6.3, swap-speed]
 set:
   kernel: debian-6.12-classic
   schedule: kosteli2025/alternating
@@ -18,7 +18,7 @@ notes:
 quick_notes:
   - One CPU serves the tenants and the stresser, so nothing is pinned, and the tenants are paced.
   - The machine is 1.5 times the tenant's allocation and not 10 times, since an emulated stresser fills memory slowly.
-  - An unscored cycle comes first, for the one-off reclaim that a run of ten minutes would dilute.
+  - In all but swap-speed, an unscored cycle comes first, for the one-off reclaim that a run of ten minutes would dilute.
 
 experiments:
   table-6.3:
@@ -36,6 +36,19 @@ experiments:
         all drawn: {<<: *drawn, ldd: 20, ldd_to: 100, hdd: 1, hdd_to: 10}
     thin: &tested [{pattern: [10/10, 20/10, 40/10, 80/10]}]
     repeats: 3
+  swap-speed:
+    about: Three cycles at their true length, with swap on an SSD and on a hard disk. The thesis does not say which it used.
+    target: {paper: "", quick: uml}
+    clock: {paper: "", quick: cpu}
+    set:
+      kernel: {paper: debian-6.12-classic, quick: memshift-6.12}
+      speedup: 1
+      length: 150s
+      settle: 0
+      instruction: 1ns
+    vary: {disk: [ssd, hdd]}
+    repeats: 1
+    notes: The two disks are models, so on a lab node both arms use its own disk.
   no-service:
     about: The same tenant under stock Linux, as the baseline that the thesis leaves implicit.
     set: {policy: stock}
