@@ -306,7 +306,7 @@ def serving(**goodputs):
             "feedback-consolidates",
             serving(memoplight=199, stock=189),
             INCONCLUSIVE,
-            "it is not known that every",
+            "not known: every",
         ),
         ("feedback-frees-stopped-memory", serving(stock=150, memoplight=150), REPRODUCED, ""),
         (

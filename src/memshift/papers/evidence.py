@@ -125,7 +125,7 @@ class Reproduction:
         """Return the trials of the arms that have none yet to run, or to run again."""
         trials, repeats = self.trials(experiment), self.setups[experiment]["repeats"]
         done = trials[(trials["status"] != "failed") & (trials["repeat"] <= repeats)]
-        return done[done.groupby("arm")["trial"].transform("size") == repeats]
+        return done.groupby("arm").filter(lambda own: len(own) == repeats)
 
     def _trials(self, experiment: str) -> pd.DataFrame:
         """Return an experiment's stored trials, of any status. `arm` is their place in the set-up's list."""

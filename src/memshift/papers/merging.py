@@ -6,10 +6,10 @@ from pathlib import Path
 from memshift.files import write_json
 from memshift.papers.definition import Paper
 from memshift.papers.evidence import Reproduction
-from memshift.papers.plan import RECORD, arm_keys
+from memshift.papers.plan import arm_keys
 from memshift.records import Index
 from memshift.results import packing
-from memshift.results.collection import SPECS, joined
+from memshift.results.collection import EXPERIMENTS, SPECS, joined
 from memshift.results.folder import INDEX, CampaignFolder
 
 Chosen = dict[str, Reproduction]  # for each experiment, the run that it is taken from
@@ -47,7 +47,8 @@ def write_paper(folder: Path, chosen: Chosen, record: dict[str, object]) -> None
     """Write a paper's record, and one packed campaign for each target."""
     folder.mkdir()
     write_json(
-        folder / RECORD, record | {"experiments": {name: run.setups[name] for name, run in chosen.items()}}
+        folder / EXPERIMENTS,
+        record | {"experiments": {name: run.setups[name] for name, run in chosen.items()}},
     )
     campaigns: dict[str, Chosen] = {}
     for name, run in chosen.items():

@@ -13,9 +13,10 @@ from memshift.papers import claim_tables, definition, pages
 from memshift.papers.definition import Paper
 from memshift.papers.drawings import draw_figure, draw_own
 from memshift.papers.evidence import Reproduction
-from memshift.papers.plan import RECORD, read_record
+from memshift.papers.plan import read_record
 from memshift.papers.verdicts import Account
 from memshift.report.figures import figure_paths
+from memshift.results.collection import EXPERIMENTS
 
 FIGURES = "figures"
 PAGE = "README.md"
@@ -24,7 +25,7 @@ CLAIMS = ("claims.csv", "claim-parts.csv", "claims.md")
 
 def papers_in(folder: Path) -> dict[str, str]:
     """Return where each paper is defined: the catalogue's, whether run or not, and the user's own."""
-    found = {file.parent.name: read_record(file.parent)["paper"] for file in folder.glob(f"*/{RECORD}")}
+    found = {file.parent.name: read_record(file.parent)["paper"] for file in folder.glob(f"*/{EXPERIMENTS}")}
     catalogued = {name: name for name in definition.names()}
     return catalogued | found if found.keys() & catalogued else found
 

@@ -12,7 +12,7 @@ from memshift.files import read_json, write_json
 from memshift.papers import definition, design
 from memshift.papers.definition import Paper
 from memshift.papers.parts import experiments_of
-from memshift.results.collection import EXPERIMENTS as RECORD
+from memshift.results.collection import EXPERIMENTS
 from memshift.results.folder import INDEX
 from memshift.spec.digest import digest
 from memshift.spec.document import unknown
@@ -139,15 +139,15 @@ def _with_design(setup: Setup) -> Setup:
 
 
 def read_record(folder: Path) -> dict[str, Any]:
-    if not (folder / RECORD).exists():
+    if not (folder / EXPERIMENTS).exists():
         return {}
-    if not (found := read_json(folder / RECORD)).keys() >= {"paper", "profile", "experiments"}:
-        raise BadInput(f"{folder / RECORD} was not written by memshift")
+    if not (found := read_json(folder / EXPERIMENTS)).keys() >= {"paper", "profile", "experiments"}:
+        raise BadInput(f"{folder / EXPERIMENTS} was not written by memshift")
     return found
 
 
 def refuse_other_profile(out: Path, profile: str) -> None:
-    for record in sorted(out.glob(f"*/{RECORD}")):
+    for record in sorted(out.glob(f"*/{EXPERIMENTS}")):
         if (found := read_record(record.parent)["profile"]) != profile:
             raise BadInput(f"{out} holds the profile {found!r}, not {profile!r}: choose another --out")
 
@@ -167,4 +167,4 @@ def write_record(folder: Path, paper: Paper, new: dict[str, Any]) -> None:
         is_resumed = known.get(name, {}).get("inputs") == setup["inputs"]
         known[name] = _with_design(setup | {"tests": known[name]["tests"]}) if is_resumed else setup
     ordered = {name: known[name] for name in paper.full.experiments if name in known}
-    write_json(folder / RECORD, new | {"experiments": ordered})
+    write_json(folder / EXPERIMENTS, new | {"experiments": ordered})

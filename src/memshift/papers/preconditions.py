@@ -33,10 +33,10 @@ class Condition(NamedTuple):
     needs: str = ""
 
     def __str__(self) -> str:
-        opening = {HOLDS: "it holds", NOT_TESTABLE: "it does not hold"}.get(self.state, "it is not known")
+        opening = {HOLDS: "met", NOT_TESTABLE: "not met"}.get(self.state, "not known")
         seen = f" ({self.seen})" if self.seen else ""
         needs = f"; it needs {self.needs}" if self.needs and self.state == NOT_TESTABLE else ""
-        return f"{opening} that {self.that}{seen}{needs}"
+        return f"{opening}: {self.that}{seen}{needs}"
 
 
 def conditions(paper: Paper, name: str, stored: Reproduction, trials: pd.DataFrame) -> Iterator[Condition]:
@@ -67,14 +67,14 @@ def _large_enough(experiment: str, setup: dict[str, Any], least: Scale) -> Condi
 
 
 def _enough_cpus(claim: Claim, stored: Reproduction, ran: pd.DataFrame) -> Condition:
-    that = f"the machine has the {claim.cpus} CPUs that a claim about CPU cost needs"
+    that = f"the machine has {claim.cpus} CPUs"
     if len(ran):
         fewest = ran["cpus"].min()
         return Condition(
             that, HOLDS if fewest >= claim.cpus else NOT_TESTABLE, f"it has {fewest:.0f}", FULL_SIZE
         )
     if stored.record.get("profile") == "quick":
-        return Condition(that, NOT_TESTABLE, "the profile quick is made for one", FULL_SIZE)
+        return Condition(that, NOT_TESTABLE, "quick runs on one", FULL_SIZE)
     return Condition(that, NOT_RUN, f"{claim.experiment} has not been run")
 
 
