@@ -86,7 +86,7 @@ def made_up_results(chosen):
 
 def reproduction(name, experiments=None, repeats=1, change=lambda results: None):
     paper = load_paper(name)
-    selection = plan.Selection(paper, "quick", repeats=repeats, own_places=False)
+    selection = plan.Selection(paper, "quick", repeats=repeats, elsewhere=plan.Place("guest"))
     (chosen,) = selection.add(experiments or paper.full.experiments).plans.values()
     change(results := made_up_results(chosen))
     return paper, Reproduction(selection.record, MadeUp(results))

@@ -26,16 +26,14 @@ def planned(name, profile, experiments=None, **options):
 
 @pytest.mark.parametrize("name", PAPERS)
 def test_the_quick_profile_is_planned_to_fit_its_time_on_two_cores(name, tmp_path):
-    minutes, contests = 0, []
+    minutes = 0
     for place, chosen in planned(name, "quick").plans.items():
         target = open_target(place.target or "guest", clock=place.clock or None)
         request = Request(chosen, tmp_path, target, place.target or "guest", 2)
         check_kernels(request)
         minutes += estimate(request).trials.seconds / 60
-        contests += {trial.names[:2] for trial in chosen.trials}
     print(f"{name}: {minutes:.0f} min")
     assert minutes <= MINUTES[name]
-    assert len(set(contests)) == len(contests), "its campaigns could not be opened as one"
 
 
 @pytest.mark.slow
@@ -71,7 +69,15 @@ def test_experiments_share_trials():
 def test_each_experiment_runs_on_its_own_target_unless_the_command_names_one():
     names = ["table-4", "table-4-soft"]
     assert [place.folder for place in planned("laniel2020", "quick", names).plans] == ["uml", "guest"]
-    assert list(planned("laniel2020", "quick", names, own_places=False).plans) == [plan.Place()]
+    assert list(planned("laniel2020", "quick", names, elsewhere=plan.Place("guest")).plans) == [plan.Place()]
+
+
+def test_one_schedule_on_two_targets_is_refused_before_any_trial(write):
+    other = "  two: {about: Again., target: uml, set: {schedule: wake-up}, repeats: 3}\n"
+    files = [write(f"mine/{name}", text) for name, text in MINE.items()]
+    files[0].write_text(files[0].read_text() + other)
+    with pytest.raises(BadInput, match="need the same target and clock"):
+        planned(str(files[0].parent), "quick")
 
 
 def test_only_some_arms_run_but_all_are_recorded():

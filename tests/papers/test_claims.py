@@ -83,6 +83,17 @@ def test_a_claim_fails_on_its_papers_numbers_once_the_baseline_is_swapped_in(cla
     assert changed and fails == (claim not in WITHOUT_NUMBERS | BASELINE_UNPUBLISHED)
 
 
+def test_a_term_of_another_experiment_does_not_inherit_a_factor_that_it_lacks():
+    paper = PAPERS["carver2019"]
+    (part,) = parts(paper, "active-tenant-hurt", paper.claims["active-tenant-hurt"].requires[0])
+    assert [sorted(cell.where) for cell in part.cells.values()] == [["cgroups", "phase", "tenant"]] * 2
+
+
+def test_a_share_of_two_measures_has_no_effect():
+    nulls = {part.test: part.null for part in parts_of("kosteli2025/c09")}
+    assert list(nulls.values()) == pytest.approx([1, math.nan], nan_ok=True)
+
+
 def test_only_one_claim_is_contradicted_by_its_paper():
     assert [name for name in CLAIMS if CLAIMS[name].contradiction] == ["laniel2020/soft-frees-stopped-memory"]
 
@@ -250,7 +261,7 @@ def slow_period_serves(share, **facts):
 @pytest.mark.parametrize(
     ("repeats", "change", "expected", "remark"),
     [
-        (3, slow_period_serves(0.8), REPRODUCED, "other repeats or another seed"),
+        (3, slow_period_serves(0.8), REPRODUCED, "3 trials for each arm, and its design has 4"),
         (3, slow_period_serves(1.2), NOT_REPRODUCED, "beyond the bound"),
         (3, slow_period_serves(1.2, actions=0), NOT_TESTABLE, "it did in 0 of 3 trials"),
         (3, slow_period_serves(1.001), NOT_REPRODUCED, "under a third of the published one"),
@@ -283,7 +294,7 @@ def test_a_policy_that_decided_only_in_the_warm_up_cannot_be_tested(made_up):
         results.events["t"] = np.where(results.events["repeat"] == 1, 200.0, 3.0)
 
     claim = judged(made_up, 3, change)["long-period-hurts"]
-    assert claim.verdict == NOT_TESTABLE and "acts in the scored phases (it did in 1 of 3" in claim.reason
+    assert claim.verdict == NOT_TESTABLE and "acts in a scored phase (it did in 1 of 3" in claim.reason
     assert claim.acted[0].endswith("3 of 3 trials, but in 2 it decided only before the scored phases")
 
 
@@ -313,7 +324,7 @@ def serving(**goodputs):
             "stock-does-not-isolate",
             serving(),
             NOT_TESTABLE,
-            "the test fails with partition in place of stock",
+            "not upheld with partition in place of stock",
         ),
     ],
 )
@@ -325,4 +336,5 @@ def test_a_claim_is_decided_only_where_its_preconditions_hold(made_up, claim, ch
 def test_an_experiment_that_is_too_small_or_has_one_cpu_decides_nothing(made_up):
     found = judged(made_up, 3, lambda _: None, "table-6.12", "kosteli2025")
     assert (found["c12"].verdict, found["c04"].verdict) == (NOT_TESTABLE, NOT_TESTABLE)
+    assert math.isnan(found["c12"].effect)
     assert "keeps 25% of the published memory" in found["c12"].reason and "6 CPUs" in found["c04"].reason

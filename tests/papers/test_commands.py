@@ -1,6 +1,7 @@
 """reproduce, figures, leaderboard and reference, on a stand-in for a node whose policies serve set rates."""
 
 import itertools
+import json
 import runpy
 import shutil
 import sys
@@ -161,13 +162,24 @@ def test_reference_results_grow_without_the_earlier_trials(node, write, tmp_path
     memshift("reference whole --out at-once")
     for experiment in ("one", "two"):
         memshift(f"reproduce mine/{experiment} --out part")
-        memshift("reference part --out kept")
+        said = memshift("reference part --out kept")
+        shutil.rmtree("part")
+    assert "mine/one shares arms with new trials, and is dropped" in said
+    write("mine/paper.yml", FILES["paper.yml"].replace("[low, min]}", "[min]}"))
+    memshift("reproduce mine --out apart")
+    memshift("reference apart --out at-once")
+    for experiment in ("one", "two"):
+        memshift(f"reproduce mine/{experiment} --out part")
+        memshift("reference part --out grown")
         shutil.rmtree("part")
     # Two runs of a trial differ in when they began, so the packed files are compared by their rows.
     for name in ("phases", "samples"):
-        pd.testing.assert_frame_equal(*(getattr(load(folder), name) for folder in ("kept", "at-once")))
+        pd.testing.assert_frame_equal(*(getattr(load(folder), name) for folder in ("grown", "at-once")))
     for name in ("claims.csv", "claims.md", "mine/experiments.json", "mine/README.md"):
-        assert contents("kept")[Path(name)] == contents("at-once")[Path(name)]
+        assert contents("grown")[Path(name)] == contents("at-once")[Path(name)]
+    write("mine/paper.yml", FILES["paper.yml"])
+    memshift("reference whole --out kept")
+    memshift("reference whole --out at-once")
     before = contents("at-once")
     memshift("reference whole --out at-once")
     assert contents("at-once") == before
@@ -214,7 +226,12 @@ def test_a_test_that_changes_after_its_trials_is_marked_even_if_they_are_resumed
     changed = verdicts("out")["cautions"].str.contains("changed after its trials were planned")
     assert list(changed[:2]) == [False, True] and design() == before
     memshift("reproduce mine/one --repeats 4 --out out")
-    assert design() != before and "other repeats" in verdicts("out").loc["mine/helps", "cautions"]
+    assert design() != before and "its design has 3" in verdicts("out").loc["mine/helps", "cautions"]
+    memshift("reproduce mine/one --out out")
+    assert design() == before and verdicts("out").loc["mine/helps", "trials"] == 3
+    write("mine/paper.yml", FILES["paper.yml"].replace("repeats: 3", "repeats: 4"))
+    memshift("reproduce mine/one --out out")
+    assert "its design has 3" in verdicts("out").loc["mine/helps", "cautions"]
 
 
 def test_a_papers_campaigns_on_two_targets_open_and_score_as_one(node, write, tmp_path):
@@ -248,10 +265,34 @@ def test_a_papers_campaigns_on_two_targets_open_and_score_as_one(node, write, tm
         load("kept")
 
 
+def test_a_reproduction_of_the_first_release_is_drawn_and_kept(node, write, tmp_path):
+    shutil.copytree(ROOT / "tests/store/format-1", "old/mine")
+    trials = load("old/mine").trials
+    names = trials[["schedule", "kernel", "policy"]].drop_duplicates().to_dict("records")
+    arms = [each | {"labels": {"policy": each["policy"]}} for each in names]
+    setup = {
+        "about": "Old.",
+        "repeats": 1,
+        "arms": arms,
+        "arms_in_paper": len(arms),
+        "scaling": [],
+        "notes": [],
+    }
+    record = {"paper": str(tmp_path / "mine"), "profile": "quick", "notes": [], "experiments": {"one": setup}}
+    write("old/mine/experiments.json", json.dumps(record))
+    assert "mine/table-1" in memshift("figures old")
+    memshift("reference old --out kept")
+    assert set(load("kept").trials["trial"]) == set(
+        trials.query("repeat == 1 and status != 'failed'")["trial"]
+    )
+
+
 def test_verdicts_that_were_stored_without_trials_are_kept_aside_whole(node, write, tmp_path):
     shutil.copytree(ROOT / "tests/golden/stored/nicodemus2020", "kept/nicodemus2020")
     write("kept/nicodemus2020/verdicts.json", "{}")
     before = {file.name: file.read_bytes() for file in (tmp_path / "kept/nicodemus2020").iterdir()}
+    with pytest.raises(BadInput, match="no trials to draw"):
+        memshift("figures kept")
     memshift("reproduce mine --out out")
     assert "has verdicts without their trials" in memshift("reference out --out kept")
     memshift("reference out --out kept")

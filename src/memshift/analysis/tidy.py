@@ -11,7 +11,8 @@ from memshift.spec.document import unknown
 Selection = Mapping[str, Sequence[str]]
 
 # A measure of each second may bring more columns, which `measures.general` describes.
-BOOKKEEPING = ("trial", "scored", "value", "of_phase", "operations", "percentile", "label", "low", "high")
+INTERVAL = ["score_low", "score_high"]
+BOOKKEEPING = ("trial", "scored", "value", "of_phase", "operations", "percentile", "label", *INTERVAL)
 
 
 def select(table: pd.DataFrame, where: Selection) -> pd.DataFrame:
@@ -51,7 +52,7 @@ def percent_of(values: pd.DataFrame, base: Mapping[str, str], dimensions: Sequen
     is_base = values.index.isin(select(values, {name: [level] for name, level in base.items()}).index)
     others = [values[name] for name in dimensions if name not in base]
     means = values["value"].where(is_base).groupby(others, dropna=False).transform("mean")
-    scaled = values.filter(["value", "low", "high"]).div(means.where(means > 0), axis="index") * 100
+    scaled = values.filter(["value", *INTERVAL]).div(means.where(means > 0), axis="index") * 100
     return values.assign(**{str(name): column for name, column in scaled.items()})
 
 
@@ -88,7 +89,7 @@ def summarise(values: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
     # No measure is negative, though a published number may be.
     low = (mean - margin).clip(lower=np.where(groups.min() < 0, -np.inf, 0))
     ends = {"mean": mean, "low": low, "high": mean + margin}
-    if "low" in values:  # A score brings its own interval.
-        own = values.groupby(list(by), sort=False, dropna=False)[["low", "high"]].first()
-        ends |= {end: own[end].fillna(ends[end]) for end in ("low", "high")}
+    if INTERVAL[0] in values:  # A score brings its own interval.
+        own = values.groupby(list(by), sort=False, dropna=False)[INTERVAL].first()
+        ends |= {end: own[f"score_{end}"].fillna(ends[end]) for end in ("low", "high")}
     return pd.DataFrame({**ends, "trials": count, "missing": groups.size() - count}).reset_index()

@@ -63,11 +63,12 @@ def reproduce(
         raise BadInput("--json goes with --plan; the verdicts are in claims.csv")
     out = out or Path("results", f"papers-{profile}")
     # An option such as --clock is for one target, so the experiments then keep to that one too.
-    own_places = not target and all(value is None for value in execution.target_options.values())
+    is_named = target or any(value is not None for value in execution.target_options.values())
+    elsewhere = plan.Place(target or "guest", execution.target_options["clock"] or "") if is_named else None
     requests: dict[Paper, list[Request]] = {}
     records = {}
     for paper, names in definition.pick(papers or [], options.names(experiment)).items():
-        selection = plan.Selection(paper, profile, seed, repeats, _levels(only or []), own_places).add(names)
+        selection = plan.Selection(paper, profile, seed, repeats, _levels(only or []), elsewhere).add(names)
         folder, records[paper], requests[paper] = out / paper.name, selection.record, []
         plan.refuse_other_layout(folder, selection.plans)
         write = partial(plan.write_record, folder, paper, records[paper])

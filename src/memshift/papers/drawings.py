@@ -52,8 +52,8 @@ def _values(figure: FigureEntry, table: pd.DataFrame, factors: Sequence[str], na
             raise ValueError(f"it would average over each {factor}: put that in x, series, panels or where")
     if marks:
         values = values.merge(chosen[["trial", "t", *marks]].drop_duplicates(["trial", "t"]), how="left")
-    if "low" in table:
-        values = values.merge(table[["trial", "low", "high"]])
+    if tidy.INTERVAL[0] in table:
+        values = values.merge(table[["trial", *tidy.INTERVAL]])
     if figure.x == "latency":
         values = _where_it_falls(values)
     if figure.percent_of:

@@ -124,7 +124,7 @@ class Reproduction:
     def finished(self, experiment: str) -> pd.DataFrame:
         """Return the trials of the arms that have none yet to run, or to run again."""
         trials, repeats = self.trials(experiment), self.setups[experiment]["repeats"]
-        done = trials[(trials["status"] != "failed") & (trials["repeat"] <= repeats)]
+        done = trials[trials["status"] != "failed"]
         return done.groupby("arm").filter(lambda own: len(own) == repeats)
 
     def _trials(self, experiment: str) -> pd.DataFrame:
@@ -132,13 +132,12 @@ class Reproduction:
         if not self.measured or experiment not in self.setups:
             return pd.DataFrame(columns=["arm", "trial", "repeat", "status"])
         arms = pd.DataFrame(self.setups[experiment]["arms"])[list(NAMES)].reset_index(names="arm")
-        return arms.merge(self.measured.results.trials, on=list(NAMES)).sort_values(["arm", "repeat"])
+        trials = arms.merge(self.measured.results.trials, on=list(NAMES)).sort_values(["arm", "repeat"])
+        # Another experiment, or an earlier command, may have repeated an arm more often.
+        return trials[trials["repeat"] <= self.setups[experiment]["repeats"]]
 
     def _measure(self, experiment: str, measure: str) -> pd.DataFrame:
         trials = self.trials(experiment)
-        if len(trials) and self.setups[experiment]["repeats"] == 1:
-            # A figure of single runs must not show a mean for the arms that another experiment repeats.
-            trials = trials[trials["repeat"] == 1]
         ended = trials.loc[trials["status"] == "ok", ["arm", "trial"]].to_numpy()
         if not self.measured or not len(ended):
             return pd.DataFrame()

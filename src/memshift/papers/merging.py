@@ -3,14 +3,18 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import pandas as pd
+
 from memshift.files import write_json
 from memshift.papers.definition import Paper
 from memshift.papers.evidence import Reproduction
 from memshift.papers.plan import arm_keys
 from memshift.records import Index
 from memshift.results import packing
+from memshift.results.checksums import RECORD
 from memshift.results.collection import EXPERIMENTS, SPECS, joined
 from memshift.results.folder import INDEX, CampaignFolder
+from memshift.spec.digest import file_digest
 
 Chosen = dict[str, Reproduction]  # for each experiment, the run that it is taken from
 
@@ -30,10 +34,10 @@ def choose(paper: Paper, fresh: Reproduction, earlier: Reproduction) -> tuple[Ch
                 f"{paper.name}/{name} is kept in part: {done} of its {len(setup['arms'])} arms are finished"
             )
     taken = {key for name in chosen for key in arm_keys(fresh.setups[name])}
-    ids = {trial for name in chosen for trial in fresh.finished(name)["trial"]}
+    new = {record for name in chosen for record in _records(fresh, name)}
     for name in (name for name in earlier.setups if name not in chosen):
-        own = earlier.finished(name)
-        shared = [earlier.setups[name]["arms"][at] for at in own.loc[~own["trial"].isin(ids), "arm"]]
+        others = ~_records(earlier, name).isin(new)
+        shared = [earlier.setups[name]["arms"][at] for at in earlier.finished(name).loc[others, "arm"]]
         if name not in paper.full.experiments:
             messages.append(f"{paper.name}/{name} is no longer an experiment, and is dropped")
         elif taken & arm_keys(earlier.setups[name] | {"arms": shared}):
@@ -41,6 +45,13 @@ def choose(paper: Paper, fresh: Reproduction, earlier: Reproduction) -> tuple[Ch
         else:
             chosen[name] = earlier
     return {name: chosen[name] for name in paper.full.experiments if name in chosen}, messages
+
+
+def _records(run: Reproduction, experiment: str) -> "pd.Series[str]":
+    """Return a hash of each trial's record. Its id would be the same in another run."""
+    assert run.measured
+    folder = run.measured.results.trial_folder
+    return run.finished(experiment)["trial"].map(lambda trial: file_digest(folder(trial) / RECORD))
 
 
 def write_paper(folder: Path, chosen: Chosen, record: dict[str, object]) -> None:

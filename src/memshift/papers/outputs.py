@@ -19,6 +19,8 @@ from memshift.report.figures import figure_paths
 from memshift.results.collection import EXPERIMENTS
 
 FIGURES = "figures"
+# The reference results of release 0.1.0 have this in place of trials.
+EARLIER_VERDICTS = "verdicts.json"
 PAGE = "README.md"
 CLAIMS = ("claims.csv", "claim-parts.csv", "claims.md")
 
@@ -75,6 +77,10 @@ class Outputs:
         if not (found := papers_in(self.folder)):
             command = f"memshift reproduce --out {self.folder}"
             raise BadInput(f"{self.folder} holds no reproduction: run `{command}`")
+        if earlier := next(self.folder.glob(f"*/{EARLIER_VERDICTS}"), None):
+            raise BadInput(
+                f"{earlier.parent} has the verdicts and tables of memshift 0.1.0, but no trials to draw"
+            )
         papers = {name: definition.load_paper(found[name]) for name in sorted(found)}
         return {paper: Reproduction.open(self.folder / name) for name, paper in papers.items()}
 

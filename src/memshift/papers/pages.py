@@ -60,7 +60,7 @@ def _figure(paper: Paper, name: str) -> str:
 
 def _verdicts(account: Account) -> Iterator[str]:
     rows = [
-        [each.claim.says, each.verdict, claim_tables.values(each) or each.reason, number(each.effect, ".0%")]
+        [each.claim.says, _marked(each), claim_tables.values(each) or each.reason, number(each.effect, ".0%")]
         for each in account.claims
     ]
     yield Table(["Claim", "Verdict", "Ours, or what is lacking", "Effect"], rows, labels=3).markdown()
@@ -78,6 +78,11 @@ def _verdicts(account: Account) -> Iterator[str]:
         yield from _folded(
             "How it was run, with each scale factor", [setup_page(account.paper, account.stored.record)]
         )
+
+
+def _marked(judgement: Judgement) -> str:
+    is_warned = judgement.warnings and judgement.verdict in (*ANSWERS, INCONCLUSIVE)
+    return f"{judgement.verdict}, with a warning below" if is_warned else judgement.verdict
 
 
 def _measured(check: Judgement) -> str:

@@ -7,6 +7,7 @@ import ast
 import math
 import operator
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import product
@@ -65,7 +66,9 @@ class Part:
     def null(self) -> float:
         """Its value where all cells are alike, if it asks for a difference between them. Otherwise NaN."""
         top, bottom = self.fraction(dict.fromkeys(self.cells, 1.0))
-        asks = len(self.cells) > 1 and len(self.bounds) == 1 and bottom
+        # A share of two different measures, such as stall over time, has no value that means "no effect".
+        compares = min(Counter(cell.measure for cell in self.cells.values()).values(), default=0) > 1
+        asks = compares and len(self.bounds) == 1 and bottom
         return top / bottom if asks and not self.bounds[0].holds(top / bottom) else math.nan
 
     def fraction(self, values: Mapping[str, float]) -> tuple[float, float]:
@@ -161,7 +164,12 @@ def _part(paper: Paper, given: dict[str, str], test: str, case: dict[str, str]) 
             raise ValueError(f"{quote(found[0])} is not of the form MEASURE[NAME=VALUE, ...]")
         own = {key.strip(): level.strip() for key, level in pairs}
         used.update(case.keys() - own.keys())
-        cell = _cell(paper, found[1], given | case | own)
+        inherited = given | case
+        if other := paper.full.experiments.get(own.get("experiment", "")):
+            # The factors of the claim's experiment say nothing of another that lacks them.
+            foreign = _factors(paper, inherited["experiment"]) - other.vary.keys()
+            inherited = {key: level for key, level in inherited.items() if key not in foreign}
+        cell = _cell(paper, found[1], inherited | own)
         cells[name := f"cell{len(cells)}"] = cell
         return name
 
@@ -169,6 +177,10 @@ def _part(paper: Paper, given: dict[str, str], test: str, case: dict[str, str]) 
     part = Part(test, ", ".join(f"{key}={case[key]}" for key in case if key in used), cells, formula, bounds)
     part.fraction(dict.fromkeys(cells, 1.0))
     return part
+
+
+def _factors(paper: Paper, experiment: str) -> set[str]:
+    return set(paper.full.experiments[experiment].vary) if experiment in paper.full.experiments else set()
 
 
 def _cell(paper: Paper, measure: str, selectors: dict[str, str]) -> Cell:

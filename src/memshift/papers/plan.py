@@ -1,5 +1,6 @@
 """Plans the trials of a paper's experiments, and records which trials each experiment uses."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -43,7 +44,7 @@ class Selection:
     seed: int | None = None
     repeats: int | None = None
     only: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the levels to run now, by factor
-    own_places: bool = True
+    elsewhere: Place | None = None  # where all are to run, in place of their own targets
     setups: dict[str, Setup] = field(default_factory=dict, init=False)
     _planners: dict[Place, Planner] = field(default_factory=dict, init=False)
 
@@ -58,6 +59,7 @@ class Selection:
         self.paper.featured()
         self.setups = {name: self._setup(name, rests_on, run=True) for name in names}
         self._refuse_unknown_levels()
+        self._refuse_two_targets()
         if not self.plans:
             raise BadInput(f"--only leaves no arm of {self.paper.name}")
         covered = {key for setup in self.setups.values() for key in arm_keys(setup)}
@@ -78,15 +80,25 @@ class Selection:
             if strays := [level for level in levels if level not in known]:
                 raise BadInput(f"--only: {unknown(factor, strays[0], known)}")
 
-    def _place(self, name: str) -> Place:
+    def _refuse_two_targets(self) -> None:
+        contests = Counter(
+            key for plan in self.plans.values() for key in {each.names[:2] for each in plan.trials}
+        )
+        if twice := [schedule for (schedule, _), count in contests.items() if count > 1]:
+            raise BadInput(
+                f"{self.paper.name}: the experiments on {twice[0]!r} need the same target and clock"
+            )
+
+    def _own_place(self, name: str) -> Place:
         file = self.paper.profiles[self.profile]
-        if not self.own_places or not any(each.target or each.clock for each in file.experiments.values()):
-            return Place(file.target if self.own_places else "")
+        if not any(each.target or each.clock for each in file.experiments.values()):
+            return Place(file.target)
         return Place(file.experiments[name].target or file.target or "guest", file.experiments[name].clock)
 
     def _setup(self, name: str, rests_on: dict[str, set[str]], run: bool) -> Setup:
         arms, quick = design.arms(self.paper, name, self.profile), self.profile == "quick"
-        file, place = self.paper.profiles[self.profile], self._place(name)
+        file, own = self.paper.profiles[self.profile], self._own_place(name)
+        place, real = (Place(), self.elsewhere) if self.elsewhere else (own, own)
         experiment, seed = file.experiments[name], file.seed if self.seed is None else self.seed
         planner, repeats = self._planners.setdefault(place, Planner(seed)), self.repeats or experiment.repeats
         named, inputs = [], []
@@ -105,8 +117,9 @@ class Selection:
             "about": experiment.about,
             "repeats": repeats,
             "campaign": place.folder,
-            "as_designed": (repeats, seed) == (experiment.repeats, file.seed),
-            "inputs": digest(inputs, seed, place)[:16],
+            "designed_repeats": experiment.repeats,
+            "as_designed": seed == file.seed and (real == own or not own.target),
+            "inputs": digest(inputs, seed, (real.target or "guest", real.clock))[:16],
             "tests": {key: tests_digest(self.paper, key) for key in claims},
             "arms": named,
             "arms_in_paper": len(design.combinations(experiment, "paper")),
@@ -126,7 +139,7 @@ class Selection:
 
 
 def arm_keys(setup: Setup) -> set[tuple[str, ...]]:
-    return {(setup["campaign"], *(arm[name] for name in NAMES)) for arm in setup["arms"]}
+    return {(setup.get("campaign", ""), *(arm[name] for name in NAMES)) for arm in setup["arms"]}
 
 
 def tests_digest(paper: Paper, name: str) -> str:
@@ -161,10 +174,12 @@ def refuse_other_layout(folder: Path, places: Iterable[Place]) -> None:
 
 
 def write_record(folder: Path, paper: Paper, new: dict[str, Any]) -> None:
-    """Add to the record. An experiment keeps the tests that it had when its trials were first planned."""
+    """Add to the record. An experiment keeps the tests and the repeats of the design that it first had."""
     known = read_record(folder).get("experiments", {})
     for name, setup in new["experiments"].items():
-        is_resumed = known.get(name, {}).get("inputs") == setup["inputs"]
-        known[name] = _with_design(setup | {"tests": known[name]["tests"]}) if is_resumed else setup
+        first = known[name] if known.get(name, {}).get("inputs") == setup["inputs"] else {}
+        known[name] = _with_design(
+            setup | {key: first[key] for key in first.keys() & {"tests", "designed_repeats"}}
+        )
     ordered = {name: known[name] for name in paper.full.experiments if name in known}
     write_json(folder / EXPERIMENTS, new | {"experiments": ordered})

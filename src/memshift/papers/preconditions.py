@@ -83,7 +83,9 @@ def _acted(ran: pd.DataFrame, decided_early: set[str]) -> Iterator[Condition]:
         acted = int(((own["actions"] > 0) & ~own["trial"].isin(decided_early)).sum())
         state = HOLDS if acted > len(own) / 2 else NOT_TESTABLE
         yield Condition(
-            f"{policy} acts in the scored phases", state, f"it did in {acted} of {len(own)} trials"
+            f"{policy} sets its knobs at the start or acts in a scored phase",
+            state,
+            f"it did in {acted} of {len(own)} trials",
         )
 
 
@@ -99,7 +101,7 @@ def _required(paper: Paper, name: str, precondition: Precondition, stored: Repro
 
 def _could_fail(paper: Paper, name: str, stored: Reproduction) -> Condition:
     swaps = (pair for levels in paper.statements[name].swap.values() for pair in levels.items())
-    that = f"the test fails with {', '.join(f'{baseline} in place of {level}' for level, baseline in swaps)}"
+    that = "the claim is not upheld with " + ", ".join(f"{new} in place of {old}" for old, new in swaps)
     findings = [find_stored(part, stored) for part in swapped(paper, name)]
     if any(each.part.outcome(each.estimate, each.estimate) is False for each in findings):
         return Condition(that, HOLDS)

@@ -14,7 +14,15 @@ from memshift.papers import definition, merging
 from memshift.papers.definition import Paper
 from memshift.papers.evidence import Reproduction
 from memshift.papers.findings import NOT_RUN
-from memshift.papers.outputs import CLAIMS, Outputs, has_claims, papers_in, write_claims, write_page
+from memshift.papers.outputs import (
+    CLAIMS,
+    EARLIER_VERDICTS,
+    Outputs,
+    has_claims,
+    papers_in,
+    write_claims,
+    write_page,
+)
 from memshift.papers.plan import refuse_other_profile
 from memshift.papers.verdicts import Account
 from memshift.spec.units import format_size
@@ -22,8 +30,8 @@ from memshift.spec.units import format_size
 MAX_BYTES = 50_000_000
 # A page's pictures are kept in one form. `memshift figures` draws all the others again.
 KEPT = (".csv", ".md", ".json", ".xz", ".png")
-# Release 0.1.0 listed its files here, without their hashes, and stored verdicts in place of trials.
-EARLIER_INDEX, EARLIER_VERDICTS = "files.txt", "verdicts.json"
+# Release 0.1.0 listed its files here, without their hashes.
+EARLIER_INDEX = "files.txt"
 
 
 def write_reference(source: Path, out: Path, tell: Callable[[str], None] = print) -> tuple[Path, int]:

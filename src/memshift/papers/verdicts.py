@@ -33,6 +33,8 @@ class Judgement:
     @property
     def effect(self) -> float:
         """Our effect as a share of the published one: the median over the parts that have both."""
+        if self.verdict in (NOT_TESTABLE, NOT_RUN):
+            return math.nan
         return float(pd.Series([each.effect for each in self.findings], dtype=float).dropna().median())
 
     @property
@@ -102,7 +104,9 @@ def _departures(paper: Paper, name: str, stored: Reproduction) -> Iterator[str]:
         yield "its tests were written or changed after its trials were planned"
     for experiment, setup in setups.items():
         if not setup.get("as_designed", True):
-            yield f"{experiment} ran with other repeats or another seed than its design has"
+            yield f"{experiment} ran with another seed, target or clock than its design has"
+        if (designed := setup.get("designed_repeats", setup["repeats"])) != setup["repeats"]:
+            yield f"{experiment} ran {setup['repeats']} trials for each arm, and its design has {designed}"
 
 
 def _acted(trials: pd.DataFrame, decided_early: set[str]) -> Iterator[str]:

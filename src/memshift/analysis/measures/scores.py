@@ -5,15 +5,16 @@ import pandas as pd
 
 from memshift.analysis.measures.base import TrialData, define, measure
 from memshift.analysis.scores import SCORES
+from memshift.analysis.tidy import INTERVAL
 
 # Ten steps to a decade, from a microsecond to a quarter of an hour.
 LATENCIES_MS = np.array([float(f"{each:.3g}") for each in np.logspace(-3, 6, 91)])
 
 
 def _score(trial: TrialData, name: str) -> pd.DataFrame:
-    """`low` and `high` are its policy's interval, which also covers the noise of the controls."""
+    """Each trial also has its policy's interval, which also covers the noise of the controls."""
     own = trial.table("trial_scores")[[name, f"{name}_low", f"{name}_high"]]
-    return own.set_axis(["value", "low", "high"], axis="columns").set_index("low")
+    return own.set_axis(["value", *INTERVAL], axis="columns").set_index(INTERVAL)
 
 
 for _name in SCORES:
