@@ -20,6 +20,8 @@ parameters:
   small_set: {paper: {rate: max, working_set: 1%}, quick: {clients: 1, think: $think, working_set: 1%}}
   rare: 20/s
   bandwidth: 100MB/s
+  phase: 30s
+  phases: 12
 pool:
   memory: $(2048 * MB / shrink)
   swap: $(4000 * MB * in_memory / shrink)
@@ -41,7 +43,7 @@ phases:
       A: $pace
       B: $pace
       C: &inactive $(rare / shrink if low_rate else small_set)
-  - repeat: 12
+  - repeat: $phases
     rotate: [A, B, C]
     phases:
-      - {name: $turn, for: 30s, load: {A: *inactive, B: $pace, C: $pace}}
+      - {name: $turn, for: $phase, load: {A: *inactive, B: $pace, C: $pace}}

@@ -58,7 +58,7 @@ def test_jobs_have_contestants_of_their_own():
         ("wake-up", "uml"),
         ("wake-up --clock wall", "guest"),
         ("batch-queue", "guest"),
-        ("carver2019/newcomer", "guest"),
+        ("carver2019/cpu-burst", "guest"),
     ],
 )
 def test_the_target_is_uml_unless_something_needs_qemu(command, monkeypatch, words, target):
