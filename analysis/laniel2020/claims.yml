@@ -131,7 +131,11 @@ claims:
     each: {policy: [stock, partition, soft]}
     tests: satisfied[policy=memoplight] / satisfied > 1
     swap: {policy: {memoplight: stock}}
-    requires: [*unsatisfied]
+    requires:
+      - *unsatisfied
+      - that: busy tenants can reach their objectives, beyond the 36% of the time in which a load is light
+        tests: satisfied[policy=stock] > 40
+        needs: a faster disk for the eight tenants
     turns_on: *eight
   step-size-is-minor:
     experiment: sweep-percent

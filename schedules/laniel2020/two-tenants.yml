@@ -4,10 +4,10 @@ parameters:
   # One of the paper's transactions a second. A stand-in's request is worth ten.
   tps: {paper: 1/s, quick: 0.1/s}
   workload: {paper: mysql, quick: toucher}
-  settings: {paper: {distribution: special, threads: 16}, quick: {memory: file, order: random, block: 128KiB}}
+  settings: {paper: {distribution: special, threads: 16}, quick: {memory: file, order: random, block: 64KiB}}
   # The stand-in reads all of its data, so it gets only what the paper's database kept in memory when alone.
   data: {paper: 4000, quick: 2800}
-  # Under `partition`, neither tenant then reaches its objective at the high load.
+  # A block is one request to this disk. Under `partition`, neither tenant reaches its objective at the high load.
   device: {paper: ssd, quick: {latency: 20ms, bandwidth: 500MB/s}}
   later_phases: 1
   neighbour: 1
