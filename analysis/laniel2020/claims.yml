@@ -111,6 +111,9 @@ claims:
         given: {policy: stock, phase: 1}
         tests: 0.9 < median_goodput[tenant=A] / median_goodput[tenant=B] < 1.1
         needs: larger tenants
+    turns_on: >-
+      the stand-in's disk. With no limits, B has not won its memory back in phase 3. With misses twice as slow, the claim
+      was reproduced.
   most-total-work:
     experiment: table-6
     says: Eight tenants get more done under MemOpLight than under any other policy.
@@ -150,7 +153,7 @@ claims:
       - median_goodput / median_goodput[step=5%] >= 0.95
       - median_goodput / median_goodput[step=10%] >= 0.95
     swap: {step: {1%: none}}
-    turns_on: *disk
+    turns_on: the stand-in's disk. With misses twice as slow, the claim was not reproduced.
   long-period-hurts:
     experiment: sweep-period
     says: With ten times the reclaim period, memory changes hands later and the busy tenant does less.

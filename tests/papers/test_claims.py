@@ -240,6 +240,7 @@ def test_a_part_that_barely_fails_refutes_a_claim_alone_but_not_among_many():
 
     assert first() == first(sound) == NOT_REPRODUCED
     assert first(sound, sound) == INCONCLUSIVE
+    assert "not after Holm's correction" in findings.combine(findings.corrected([barely, sound, sound]))[1]
     assert first(sound, far, far) == NOT_REPRODUCED, "Holm's method steps down, where Bonferroni's does not"
 
 

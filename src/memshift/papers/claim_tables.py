@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from memshift.papers.findings import MAX_NEEDED, VERDICTS, Finding
+from memshift.papers.findings import MAX_NEEDED, REPRODUCED, VERDICTS, Finding
 from memshift.papers.verdicts import Judgement
 from memshift.report.text import rounded, with_interval
 
@@ -60,7 +60,12 @@ def values(judgement: Judgement) -> str:
     if not found or not found.trials:
         return ""
     published = "" if math.isnan(found.published) else f", paper {rounded(found.published)}"
-    return with_interval(found.estimate, found.low, found.high) + published
+    said = with_interval(found.estimate, found.low, found.high) + published
+    said += f" ({found.part.case})" if found.part.case else ""
+    upheld, parts = (
+        sum(each.verdict in kept for each in judgement.findings) for kept in ([REPRODUCED], VERDICTS)
+    )
+    return f"{said}; {upheld} of {parts} parts hold" if 0 < upheld < parts else said
 
 
 def summary(judgement: Judgement) -> str:

@@ -148,7 +148,13 @@ def corrected(findings: Sequence[Finding]) -> list[Finding]:
         if at in refuted:
             decided[at] = replace(each, verdict=NOT_REPRODUCED, reason=each.failure(each.low, each.high))
         elif each.ratio and each.verdict == INCONCLUSIVE:
-            decided[at] = replace(each, needed=_needed(each, each.ratio, len(tested) - len(refuted)))
+            needed = _needed(each, each.ratio, len(tested) - len(refuted))
+            reason = (
+                "a part fails alone, but not after Holm's correction"
+                if each.fails_at(ONE_TAIL)
+                else each.reason
+            )
+            decided[at] = replace(each, needed=needed, reason=reason)
     return decided
 
 
@@ -178,5 +184,6 @@ def combine(findings: Sequence[Finding]) -> tuple[str, str, float]:
         return verdict, reason, math.nan
     # One part that fails decides the claim, but it takes all of them to uphold it.
     failing = [each.needed for each in deciding if each.failure(each.estimate, each.estimate)]
-    needed = min(failing) if failing and not reason else max(each.needed for each in deciding)
+    is_measured = all(each.ratio and each.trials >= FEWEST_TRIALS for each in deciding)
+    needed = min(failing) if failing and is_measured else max(each.needed for each in deciding)
     return verdict, reason or "the interval spans the threshold", needed

@@ -65,7 +65,9 @@ def _verdicts(account: Account) -> Iterator[str]:
     ]
     yield Table(["Claim", "Verdict", "Ours, or what is lacking", "Effect"], rows, labels=3).markdown()
     yield KEY
-    if sized := [each for each in account.claims if each.claim.turns_on and each.verdict in ANSWERS]:
+    if sized := [
+        each for each in account.claims if each.claim.turns_on and each.verdict in (*ANSWERS, INCONCLUSIVE)
+    ]:
         yield "These verdicts turn on a size that we chose:"
         yield markdown_list(f"{_name(each)}: {each.claim.turns_on}" for each in sized)
     if checks := account.checks:

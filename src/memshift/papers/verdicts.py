@@ -39,8 +39,10 @@ class Judgement:
 
     @property
     def deciding(self) -> Finding | None:
-        """The first part that has the claim's own verdict."""
-        return next((each for each in self.findings if each.verdict == self.verdict), None)
+        """The first part that has the claim's own verdict, and if any has a reason, the first of those."""
+        own = [each for each in self.findings if each.verdict == self.verdict]
+        is_own = not obstacle(self.conditions)
+        return next((each for each in own if each.reason), own[0]) if own and is_own else None
 
 
 @dataclass(frozen=True)
