@@ -10,7 +10,8 @@ from PIL import Image
 from memshift.analysis.measures import MEASURES
 from memshift.papers import definition, drawings
 from memshift.papers.evidence import Published
-from memshift.report.figures import OURS, PUBLISHED, write_figure
+from memshift.report.figures import OURS, PUBLISHED, charts, write_figure
+from memshift.report.figures.layout import Layout
 from memshift.spec.catalogue import ROOT
 from memshift.spec.figure import FigureEntry
 
@@ -78,6 +79,13 @@ def test_dots_keep_their_layout_where_only_the_paper_has_a_row(tmp_path):
     figure = FigureEntry(kind="dots", measures="goodput", x="policy", panels="tenant")
     write_figure(tmp_path / "dots", figure, values)
     assert (tmp_path / "dots.png").exists()
+
+
+def test_a_panel_that_only_the_paper_has_is_left_out():
+    values = VALUES[(VALUES["source"] == PUBLISHED) | (VALUES["tenant"] == "a")]
+    figure = FigureEntry(kind="dots", measures="goodput", x="policy", panels="tenant")
+    titles = [axes.get_title("left") for axes in charts._page(Layout(figure, values)).axes]
+    assert titles == ["a, memshift", "a, published"]
 
 
 def test_a_factor_may_be_named_as_a_measure_is():

@@ -33,7 +33,9 @@ def _page(layout: Layout) -> Figure:
     if layout.measures_in_panels and "measure" not in names:
         names.insert(0, "measure")
     sources = [source for (source,) in layout.keys(["source"])]
-    panels = [(*key, source) for key in layout.keys(names[:-1]) for source in sources]
+    # What has not been run gets no panel, even if the paper has values for it.
+    ours = [key[:-1] for key in layout.keys(names) if key[-1] == OURS]
+    panels = [(*key, source) for key in ours for source in sources]
     if len(panels) > MAX_PANELS:
         raise ValueError(f"that makes {len(panels)} panels, and a figure holds at most {MAX_PANELS}")
     columns = min(len(panels), len(sources) * (figure.columns or 1))
