@@ -27,6 +27,7 @@ from memshift.leaderboard.contest import RECORD
 from memshift.leaderboard.outputs import open_board
 from memshift.leaderboard.stored import Evidence
 from memshift.leaderboard.tables import overview
+from memshift.papers.findings import VERDICTS
 from memshift.report import reading, score_plot, tables
 from memshift.report.markup import Table, escape_markdown
 from memshift.report.study import open_study
@@ -148,6 +149,19 @@ def leaderboard(file: Path) -> list[str]:
     return [overview(board).markdown(), *(_paragraph(escape_markdown(text)) for text in paragraphs)]
 
 
+def claims(file: Path) -> list[str]:
+    """Count each paper's verdicts, and link to its page from the README."""
+    table = pd.read_csv(file)
+    counts = pd.crosstab(
+        table["id"].str.partition("/")[0], table["verdict"], margins=True, margins_name="all"
+    )
+    rows = [
+        [str(name), *map(str, row)] for name, row in counts.reindex(columns=VERDICTS, fill_value=0).iterrows()
+    ]
+    text = Table(["Paper", *map(str.capitalize, VERDICTS)], rows).markdown()
+    return [re.sub(r"(?m)^\| (\w+\d{4}) ", rf"| [\1]({STORED}/\1/README.md) ", text)]
+
+
 # Each function turns a stored file into paragraphs of Markdown.
 KINDS: dict[str, Callable[[Path], list[str]]] = {
     "plain": plain,
@@ -156,6 +170,7 @@ KINDS: dict[str, Callable[[Path], list[str]]] = {
     "engines": engines,
     "sizes": sizes,
     "demo": demo,
+    "claims": claims,
     "leaderboard": leaderboard,
 }
 

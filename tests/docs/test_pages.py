@@ -4,7 +4,6 @@ import pkgutil
 import re
 from pathlib import Path
 
-import pandas as pd
 import pytest
 import typer
 from ruamel.yaml import YAML
@@ -12,7 +11,6 @@ from ruamel.yaml import YAML
 import memshift
 from memshift.cli import app
 from memshift.images.commands import PACKAGES
-from memshift.papers.verdicts import VERDICTS
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -76,15 +74,6 @@ def test_the_citation_names_this_release_and_every_paper():
     for reference, cite in zip(citation["references"], cites, strict=True):
         assert reference["title"] in cite and str(reference["year"]) in cite
         assert all(" ".join(author.values()) in cite for author in reference["authors"])
-
-
-def test_the_readme_gives_the_reference_results():
-    readme, reference = (ROOT / "README.md").read_text(), ROOT / "results/reference"
-    verdicts = pd.read_csv(reference / "claims.csv")["verdict"].value_counts()
-    counts = re.search(
-        r"claims, (\d+) are reproduced, (\d+) are not, (\d+) are inconclusive and (\d+) ", readme
-    )
-    assert list(map(int, counts.groups())) == [verdicts.get(verdict, 0) for verdict in VERDICTS]
 
 
 def test_the_manual_and_the_makefile_install_all_that_doctor_looks_for():
