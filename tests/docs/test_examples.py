@@ -86,7 +86,7 @@ def reader(tmp_path, monkeypatch, write):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("MEMSHIFT_CACHE", str(tmp_path / "cache"))
-    for name in ("demo", "mine", "before", "after"):
+    for name in ("demo", "mine", "before", "after", "reference/laniel2020"):
         shutil.copytree(CAMPAIGN, tmp_path / "results" / name)
     for name in ("mine.csv", "your-own-phase-table.csv"):
         write(name, blocks(ROOT / "docs/scores.md", "csv")[0])

@@ -44,6 +44,7 @@ def test_the_readme_follows_the_stored_demo(tmp_path):
     readme = Path(shutil.copy(ROOT / "README.md", tmp_path))
     (tmp_path / SCRIPT["STORED"] / "leaderboard").mkdir()
     (tmp_path / SCRIPT["STORED"] / "leaderboard/leaderboard.csv").touch()
+    shutil.copy(ROOT / SCRIPT["STORED"] / "claims.csv", tmp_path / SCRIPT["STORED"])
     files = SCRIPT["renewed"](tmp_path)
     text = files[readme].decode()
     assert "| mine | 0.980 [0.97, 0.99] | 0.578 [0.57, 0.59] | 0 of 3 |" in text

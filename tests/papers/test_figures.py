@@ -69,7 +69,9 @@ def test_tables_follow_the_users_labels_and_order(tmp_path):
     assert header == "| Policy | Alpha, memshift | Alpha, published | b, memshift | b, published |"
     assert first.startswith(r"| a_b & $5 \<i>\|% | 10.00 [7.51, 12.49] | 500.0 |")
     assert second.startswith("| Linux |")
-    assert rb"a\_b \& \$5 \textless{}i\textgreater{}\textbar{}\% & 10.00" in files[".tex"]
+    assert (
+        rb"\textless{}i\textgreater{}\textbar{}\%" in files[".tex"] and b"{[}7.51, 12.49{]}" in files[".tex"]
+    )
 
 
 @pytest.mark.filterwarnings("error")

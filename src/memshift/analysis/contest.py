@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from memshift.analysis import marks
 from memshift.analysis.statistics import Floats
 from memshift.errors import BadInput
+from memshift.records import Index
 from memshift.spec.controls import CONTROLS
 
 Rows = NDArray[np.intp]
@@ -214,3 +215,17 @@ def _refuse_holes(contest: Contest) -> None:
         suspect = _first(rows[rows["offered"] != 0])
         lines.append(f"Most trials lack {contest.cell_name(rare)}. Is {suspect} mistyped?")
     raise BadInput("\n  ".join([f"{contest} has missing cells; every trial needs the same ones:", *lines]))
+
+
+def without_controls(index: Index) -> set[tuple[str, str]]:
+    """Return each schedule and kernel that was planned without both controls, as most of a paper's are."""
+    planned = {(entry.schedule, entry.kernel, entry.policy) for entry in index.trials}
+    contests = {names[:2] for names in planned}
+    lacking = {each for each in contests if any((*each, name) not in planned for name in CONTROLS)}
+    # If none has them, scoring says so.
+    return lacking if lacking != contests else set()
+
+
+def scorable(table: pd.DataFrame, index: Index) -> pd.DataFrame:
+    lacking = without_controls(index)
+    return table[~pd.MultiIndex.from_frame(table[GROUP]).isin(lacking)] if lacking else table

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from memshift.analysis import limits, marks, warnings
-from memshift.analysis.contest import GROUP
+from memshift.analysis.contest import GROUP, scorable, without_controls
 from memshift.analysis.objectives import objective_named
 from memshift.analysis.objectives.base import Objective
 from memshift.analysis.phase_table import read_phase_table
@@ -80,7 +80,7 @@ class Study:
     @property
     def unscored(self) -> str:
         """Names the schedules that the scores leave out, if there are any."""
-        lacking = sorted(self.results.without_controls) if self.results else []
+        lacking = sorted(without_controls(self.results.index)) if self.results else []
         names = ", ".join(f"{schedule} on {kernel}" for schedule, kernel in lacking)
         return (
             f"These did not run under both partition and ample, and have no scores: {names}." if names else ""
@@ -104,7 +104,8 @@ def open_study(source: Path, slack_ms: float | None = None, update: bool = False
 
 def from_results(results: Results, slack_ms: float | None = None) -> Study:
     unfinished = "".join(warnings.about_campaign(results.index, results.trials))
-    phases, trials = with_slack(results.scorable(results.phases), slack_ms), results.scorable(results.trials)
+    phases, trials = (scorable(table, results.index) for table in (results.phases, results.trials))
+    phases = with_slack(phases, slack_ms)
     scores = _score(results.folder, phases, trials, unfinished)
     groups = _groups(scores, phases, trials, results.index, results)
     return Study(results.folder, scores, groups, unfinished, results)

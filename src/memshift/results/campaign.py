@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from memshift import versions
 from memshift.analysis.comparison import Side
-from memshift.analysis.contest import GROUP
+from memshift.analysis.contest import GROUP, scorable
 from memshift.analysis.counters import OWNER, counters_table, levels
 from memshift.analysis.scores import SCORES, score, score_trials, with_slack
 from memshift.derive import cache, counters, jobs, latencies
@@ -26,7 +26,6 @@ from memshift.results import tables
 from memshift.results.collection import SPECS, open_folder
 from memshift.results.folder import checked, whole
 from memshift.results.update import derive_elsewhere, has_raw_files, try_update
-from memshift.spec.controls import CONTROLS
 
 MIXED = "Its values were derived by other rules than those of some other trials, and could not be renewed."
 
@@ -189,7 +188,8 @@ class Results:
 
     def scores(self, slack_ms: float | None = None) -> pd.DataFrame:
         """Return a row for each schedule, kernel and policy. `slack_ms` replaces every tenant's slack."""
-        return score(with_slack(self.scorable(self.phases), slack_ms), self.scorable(self.trials))
+        phases, trials = (scorable(table, self.index) for table in (self.phases, self.trials))
+        return score(with_slack(phases, slack_ms), trials)
 
     @cached_property
     def trial_scores(self) -> pd.DataFrame:
@@ -198,20 +198,6 @@ class Results:
         ranked = self.scores().query("ranked")[[*GROUP, "policy", *ends]]
         scored = score_trials(self.phases).astype({"repeat": int}).merge(ranked)
         return self.trials[["trial", *NAMES]].merge(scored, on=list(NAMES))
-
-    @cached_property
-    def without_controls(self) -> set[tuple[str, str]]:
-        """Each schedule and kernel that was planned without both controls, as most of a paper's are."""
-        planned = {(entry.schedule, entry.kernel, entry.policy) for entry in self.index.trials}
-        contests = {names[:2] for names in planned}
-        lacking = {each for each in contests if any((*each, name) not in planned for name in CONTROLS)}
-        # If none has them, scoring says so.
-        return lacking if lacking != contests else set()
-
-    def scorable(self, table: pd.DataFrame) -> pd.DataFrame:
-        if not self.without_controls:
-            return table
-        return table[~pd.MultiIndex.from_frame(table[GROUP]).isin(self.without_controls)]
 
     def side(self, name: str) -> Side:
         """Return the campaign as one side of a comparison."""
