@@ -26,13 +26,15 @@ LONGEST = 8  # seconds of a phase
 def _samples(trial, rng):
     schedule, rows = trial.schedule, []
     size, data = schedule.pool.memory, sum(tenant.data for tenant in schedule.tenants)
+    # The measures of a pool that shrinks need every second.
+    longest = schedule.duration if any(phase.pool for phase in schedule.phases) else LONGEST
     for phase in schedule.phases:
         size = phase.pool or size
         for tenant in schedule.tenants:
             load, squeeze = phase.load[tenant.name], min(1, size / data) ** (1 + 2 / tenant.weight)
             rate = (load.state == "active") * (load.rate or 1000) * rng.uniform(0.6, 1)
             held = tenant.data * (squeeze if phase.pool else 1)
-            for t in range(phase.start + 1, min(phase.end, phase.start + LONGEST) + 1):
+            for t in range(phase.start + 1, min(phase.end, phase.start + longest) + 1):
                 labels = {"t": t, "phase": phase.name, "scored": phase.scored, "tenant": tenant.name}
                 figures = {"offered": load.offered, "throughput": rate, "goodput": rate}
                 rows.append(labels | figures | {"footprint_bytes": held, "anon_bytes": held})
