@@ -117,14 +117,13 @@ experiments:
     notes: A scan's time is the CPU time of the write that asks for it.
   fig-5.5:
     about: The idle ratio of a tenant that leaves four fifths of its memory alone in every other minute.
-    clock: *priced
     set: {schedule: carver2019/partly-idle, policy: {paper: idle-ratio:rank=false, quick: idle-ratio:rank=false:period=15s}}
     repeats: {paper: 10, quick: 3}
     quick_notes: The daemon makes a pass every 15 s, since User-Mode Linux takes a fault for each page that it marks.
   fig-5.6:
     about: The idle ratio under CPU budgets.
-    clock: *priced
-    set: {schedule: carver2019/partly-idle, policy: idle-ratio:rank=false:cpu=$cpu}
+    target: {paper: "", quick: guest}
+    set: {schedule: carver2019/partly-idle, kernel: debian-6.12-classic, policy: idle-ratio:rank=false:cpu=$cpu}
     vary:
       cpu: [10%, 25%, 50%, 100%]
     thin: [{cpu: [10%, 100%]}]
