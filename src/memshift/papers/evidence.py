@@ -134,7 +134,8 @@ class Reproduction:
         arms = pd.DataFrame(self.setups[experiment]["arms"])[list(NAMES)].reset_index(names="arm")
         trials = arms.merge(self.measured.results.trials, on=list(NAMES)).sort_values(["arm", "repeat"])
         # Another experiment, or an earlier command, may have repeated an arm more often.
-        return trials[trials["repeat"] <= self.setups[experiment]["repeats"]]
+        repeats = int(self.setups[experiment]["repeats"])
+        return trials[trials["repeat"] <= repeats]
 
     def _measure(self, experiment: str, measure: str) -> pd.DataFrame:
         trials = self.trials(experiment)

@@ -78,9 +78,9 @@ def _in_a_column(groups: Sequence[Group], styles: dict[str, dict[str, Any]]) -> 
     figure, top = Figure(figsize=(COLUMN_INCHES, height)), height
     for group, legend in zip(groups, legends, strict=True):
         top -= PRINT_HEIGHT + 0.35
-        axes = figure.add_axes((0.16, top / height, 0.81, PRINT_HEIGHT / height))
+        axes = figure.add_axes((0.21, top / height, 0.76, PRINT_HEIGHT / height))
         handles = _panel(axes, group, styles, characters=46)
-        axes.legend(handles=handles, loc="upper left", bbox_to_anchor=(-0.15, -0.2), ncols=2, markerscale=0.7)
+        axes.legend(handles=handles, loc="upper left", bbox_to_anchor=(-0.25, -0.2), ncols=2, markerscale=0.7)
         top -= legend
     return figure
 

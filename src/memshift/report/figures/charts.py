@@ -74,12 +74,12 @@ def _page(layout: Layout) -> Figure:
 
 
 def _share_scales(layout: Layout, names: list[str], drawn: dict[Key, Axes]) -> None:
-    """Give the panels of one measure and source one scale. Ours and the paper's may differ by a factor."""
+    """Give the panels of one measure and source one scale. Only percentages share it with the paper's."""
     kind, limits = layout.figure.kind, "xlim" if layout.figure.kind == "dots" else "ylim"
     families: dict[Key, list[Axes]] = {}
     for key, axes in drawn.items():
         measure = key[names.index("measure")] if "measure" in names else None
-        families.setdefault((measure, key[-1]), []).append(axes)
+        families.setdefault((measure, None if layout.figure.percent_of else key[-1]), []).append(axes)
     for family in families.values() if kind != "strips" and not layout.figure.own_scales else ():
         ends = [getattr(axes, f"get_{limits}")() for axes in family]
         for axes in family:

@@ -48,7 +48,7 @@ def _colour(index: int) -> str:
 def _finish(axes: Axes, panel: Panel) -> None:
     axes.set(xlabel=panel.layout.title(panel.x), ylabel=textwrap.fill(panel.value_label(), 20))
     if panel.layout.figure.log and (panel.summary["mean"] > 0).any():
-        axes.set_yscale("log", nonpositive="mask" if panel.x == "latency" else "clip")
+        axes.set_yscale("log")
         axes.yaxis.set_major_formatter(lambda value, _: f"{value:g}")
         axes.yaxis.set_minor_formatter(lambda *_: "")
     elif not (panel.summary["mean"] < 0).any():
@@ -84,6 +84,7 @@ def lines(axes: Axes, panel: Panel, characters: int) -> None:
         _categories(axes, panel, characters)
     if panel.x == "latency":
         axes.set_xscale("log")
+        axes.locator_params(axis="x", numticks=6)
         axes.xaxis.set_major_formatter(lambda value, _: f"{value:g}")
         axes.xaxis.set_minor_formatter(lambda *_: "")
     _finish(axes, panel)
