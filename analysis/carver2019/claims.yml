@@ -93,7 +93,7 @@ claims:
     tests: worst_work[policy=dc] / worst_work[policy=opt] >= 0.95
     swap: {policy: {dc: nop}}
     requires: [*behind]
-    turns_on: &low_rate the low rate of 20 requests a second, and the disk's 100 MB/s, which the thesis does not give
+    turns_on: &low_rate the low rate of 20 requests a second, and the disk's 100 MB/s, which the thesis does not give. A reload costs our oracle about three times what it cost the thesis's.
   ir-wins-small-workingset:
     experiment: table-7.2
     says: Where a file-backed server rests on a small working set, the budgeted idle ratio beats the clocks and stock reclaim.
