@@ -123,7 +123,7 @@ experiments:
   fig-5.6:
     about: The idle ratio under CPU budgets.
     target: {paper: "", quick: guest}
-    set: {schedule: carver2019/partly-idle, kernel: debian-6.12-classic, policy: idle-ratio:rank=false:cpu=$cpu}
+    set: {schedule: carver2019/partly-idle, pace: {paper: max, quick: 25000/s}, policy: idle-ratio:rank=false:cpu=$cpu}
     vary:
       cpu: [10%, 25%, 50%, 100%]
     thin: [{cpu: [10%, 100%]}]
