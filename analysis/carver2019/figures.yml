@@ -42,7 +42,7 @@ figures:
     measures: [goodput, active_file, inactive_file, rotate_ratio]
     series: scan
     labels: {scan=0: No extra scans, scan=1: 1 MB/s}
-    where: {phase: [2, 3, 4]}
+    where: {phase: [3, 4]}  # The first reads would set the scale of the ratio.
   fig-5.4a: {experiment: fig-5.4, kind: lines, measures: scan_time, x: scan}
   fig-5.4bc:
     <<: *timeline
