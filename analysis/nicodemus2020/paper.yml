@@ -4,7 +4,7 @@ cite: >-
 seed: 2020
 featured: [fig-6.10, table-6.11]
 set:
-  kernel: debian-6.12
+  kernel: debian-6.12-classic
   schedule: nicodemus2020/batch
   policy: &vemoc vemoc:speedup=$speedup:shrink=$shrink
 left_out:
@@ -15,7 +15,9 @@ notes:
   - Jobs are paced at 10,000 pages a second, which is what the thesis's times come to. They are not pinned to cores.
   - A parent cgroup's limit gives the memory on offer.
 quick_notes:
+  - Memory and every speed are a quarter of the thesis's, so jobs take as long as they did there.
   - One cap for all containers keeps the thesis's rates of swapping out and in, against the jobs' pace. It has no seeks.
+  - Under VEMoC a checkpoint moves as fast as the thesis's small ones did, which went into its host's page cache.
 
 experiments:
   table-6.3:
@@ -23,18 +25,22 @@ experiments:
     set: &preempted
       policy: preempt:how=$how:together=$together:at=$(vector * GiB)
       together: false
-      pace: {paper: 10000/s, quick: 8000/s}
+      pace: {paper: 10000/s, quick: 100000/s}
+      dump: 128MiB/s
+      sample_period: 1s
     vary: {how: [pause, suspend], vector: [1, 2, 3, 4, 5, 6, 7, 8]}
     thin: [{vector: [1, 8]}]
     repeats: &few {paper: 10, quick: 3}
+    quick_notes: &hurried The job hurries to its size, since only the preemption is timed. Checkpoints have the disk's speed.
   table-6.5:
     about: The time to suspend several jobs, one by one or together.
-    set: {<<: *preempted, how: suspend, vector: 2, others: $(containers - 1), pace: {paper: 10000/s, quick: 2000/s}}
+    set: {<<: *preempted, how: suspend, vector: 2, others: $(containers - 1)}
     vary:
       containers: [1, 2, 4, 6, 8]
       mode: {sequential: {}, parallel: {together: true}}
     thin: [{containers: [2, 4]}]
-    repeats: *few
+    repeats: {paper: 10, quick: 1}
+    quick_notes: *hurried
   fig-6.6:
     about: One job's memory as it is suspended and resumed.
     set: {policy: preempt:how=suspend:hold=$(10 * second):at=$(vector * GiB), vector: 2}
@@ -50,7 +56,7 @@ experiments:
       - {containers: 1}
       - {containers: 2, limits: [2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24]}
       - {containers: 4, limits: [4, 8, 12, 16, 20, 24]}
-    thin: [{limits: [20, 24]}]
+    thin: [{containers: [1, 4], limits: [20, 24]}]
     repeats: 3
     notes:
       - Usage is read at the first sample after every container has swapped. The host's own memory is not shown.
@@ -62,22 +68,13 @@ experiments:
       job: [j1, j2]
       jobs: [1, 2, 5]
       policy: {container: stock, vemoc: *vemoc}
-    thin: [{jobs: [1, 5]}]
+    thin: [{jobs: 2}]
     repeats: {paper: 20, quick: 3}
     notes: Jobs outside any container are not run.
   fig-6.10:
     about: One job under fixed limits.
     target: {paper: "", quick: uml}
-    set:
-      kernel: {paper: debian-6.12, quick: memshift-6.12}
-      policy: guaranteed
-      first_job: $job
-      turns: 1.5
-      host: 6
-      shrink: {paper: 1, quick: 4}
-      speedup: 1
-      slack: {paper: 16MiB, quick: 4MiB}
-      instruction: 1ns
+    set: {kernel: {paper: debian-6.12-classic, quick: memshift-6.12}, policy: guaranteed, first_job: $job, turns: 1.5, host: 6}
     vary: {job: [j1, j2], limit: [4, 3.5, 3, 2.5, 2, 1.5, 1, 0.75]}
     thin: [{limit: [4, 2]}, {job: j2, limit: 0.75}]
     repeats: *few
@@ -107,4 +104,4 @@ experiments:
     set: {vector: 1, gap: 5, others: $(jobs - 1)}
     vary: {jobs: [1, 5, 10, 15]}
     thin: [{jobs: [1, 15]}]
-    repeats: *few
+    repeats: {paper: 10, quick: 1}

@@ -64,23 +64,24 @@ claims:
     paper: the ratio stays near 2
     given: {pair: mongo}
     each: {limits: [soft=hard, soft<hard]}
-    tests: ratio_error[policy=weights] / ratio_error[policy=stock] < 1
-    swap: {policy: {weights: stock}}
+    tests: ratio_error / ratio_error[experiment=fig-4.7-stock] < 1
+    swap: &stock {experiment: {fig-4.7: fig-4.7-stock}}
     requires:
       - that: the stock controller strays from 1:2
-        tests: ratio_error[policy=stock] > 0.1
+        tests: ratio_error[experiment=fig-4.7-stock] > 0.1
         needs: a balloon that takes more
   c07:
-    experiment: fig-4.7
+    experiment: fig-4.7-stock
     says: The stock controller favours the low-priority MongoDB, and the weighted one brings the two closer.
     paper: figure only; stock favours the low one from 100 s to 200 s
-    given: {limits: soft<hard, policy: stock}
+    given: {limits: soft<hard}
     tests:
       - squeezed_throughput[tenant=mongo-high] / squeezed_throughput[tenant=mongo-low] < 1
       - >-
-        abs(squeezed_throughput[policy=weights, tenant=mongo-high] / squeezed_throughput[policy=weights, tenant=mongo-low] - 1)
+        abs(squeezed_throughput[experiment=fig-4.7, tenant=mongo-high]
+        / squeezed_throughput[experiment=fig-4.7, tenant=mongo-low] - 1)
         - abs(squeezed_throughput[tenant=mongo-high] / squeezed_throughput[tenant=mongo-low] - 1) < 0
-    swap: {policy: {weights: stock}}
+    swap: *stock
   c08:
     experiment: fig-4.8
     says: A gold tenant keeps nine tenths of its memory until the silver ones are down to a quarter of theirs.

@@ -34,14 +34,23 @@ figures:
     experiment: fig-4.7
     measures: footprint
     panels: limits
-    where: {policy: weights, tenant: &mongos [mongo-low, mongo-high]}
-  fig-4.7c: {experiment: fig-4.7, kind: lines, measures: usage_ratio, x: t, series: policy, panels: limits, where: {pair: mongo}}
+    where: {tenant: &mongos [mongo-low, mongo-high]}
+  fig-4.7c:
+    experiment: &both [fig-4.7-stock, fig-4.7]
+    kind: lines
+    measures: usage_ratio
+    x: t
+    series: experiment
+    panels: limits
+    where: {pair: mongo}
+    labels: &controllers {fig-4.7-stock: Stock, fig-4.7: Weights, experiment: Controller}
   fig-4.7de:
     <<: *tenants
-    experiment: fig-4.7
+    experiment: *both
     measures: goodput
-    panels: policy
+    panels: experiment
     where: {limits: soft<hard, tenant: *mongos}
+    labels: *controllers
   fig-4.8: &gold
     <<: *tenants
     experiment: fig-4.8
@@ -49,6 +58,7 @@ figures:
     where: {tenant: *mongos}
     labels: {mongo-high: Gold, mongo-low: Silver}
   fig-4.8-stock: {<<: *gold, experiment: fig-4.8-stock}
+  fig-4.8-servers: {<<: *tenants, experiment: fig-4.8-servers, measures: [footprint, goodput], labels: {mongo-high: mongo-high (gold)}}
   fig-4.9: {experiment: fig-4.9, kind: lines, measures: usage_ratio, x: t, series: policy, where: {pair: mongo}}
   fig-5.2:
     caption: Throughput with a cache of 0.5 GB of memory, or of 1 GB of SSD.

@@ -15,51 +15,61 @@ experiments:
     set: {schedule: prashanth2017/two-mongos}
     vary:
       case: {no-pressure: {policy: ample}, observed: {}}
-    repeats: &repeats {paper: 10, quick: 5}
-    quick_notes: >-
-      toucher's paced random reads stand in for the servers, of a file for MongoDB and of anonymous memory for Redis.
+    repeats: &few {paper: 10, quick: 3}
+    quick_notes: &closed >-
+      toucher's random reads in a closed loop stand in for the servers, of a file for MongoDB and of anonymous memory for
+      Redis.
   fig-4.2:
     about: Two hoggers of anonymous memory with equal excess.
     set:
       <<: &traced {schedule: prashanth2017/hoggers, policy: instruments/soft-traced, kernel: debian-5.10-traced}
       usage: 700
       soft_limit: 350
-    repeats: *repeats
+    repeats: *few
     notes: The kernel does not count soft limit reclaim for each cgroup, so a tenant's losses are those to all reclaim.
   fig-4.3:
     about: Two hoggers of anonymous memory below their soft limits.
     set: {<<: *traced, soft_limit: 850}
-    repeats: *repeats
+    repeats: *few
     notes: The soft limits are 850 MB and not 1000, so that they fit the pool. Either is above the 500 MB in use.
   fig-4.4:
     about: Hoggers of anonymous memory, and hoggers of page cache.
     set: *traced
     vary:
       memory: [anonymous, file]
-    repeats: *repeats
+    repeats: *few
   fig-4.6:
     about: Four servers under the stock controller, as a balloon takes 2 GB every 30 s.
     set: {schedule: prashanth2017/balloon, machine: 16, calm: 100, step: 2, floor: 3, interval: 30}
-    repeats: &few {paper: 10, quick: 3}
-    quick_notes: &closed >-
-      toucher's random reads in a closed loop stand in for the servers, of a file for MongoDB and of anonymous memory for
-      Redis.
+    repeats: *few
+    quick_notes: *closed
   fig-4.7:
-    about: Both controllers, as a balloon takes 1.5 GB every 20 s.
-    set: {schedule: prashanth2017/balloon}
-    vary:
-      policy:
-        stock: {}
-        weights: &weights {policy: weights:chunk=$(0.05 * GB), kernel: memshift-6.12}
+    about: The weighted controller, as a balloon takes 1.5 GB every 20 s.
+    target: &uml {paper: "", quick: uml}
+    set: &weights {schedule: prashanth2017/balloon, policy: weights:chunk=$(0.05 * GB), kernel: memshift-6.12}
+    vary: &limits
       limits: {soft=hard: {soft_limit: 2}, soft<hard: {}}
     repeats: *few
     quick_notes: *closed
+  fig-4.7-stock:
+    about: The stock controller under the same balloon.
+    set: {schedule: prashanth2017/balloon}
+    vary: *limits
+    repeats: *few
+    quick_notes: [*closed, "It runs under QEMU and the weighted one as User-Mode Linux, which Linux 5.10 cannot."]
   fig-4.8:
     about: One gold server, a thousand times as heavy as the three silver ones.
-    target: &uml {paper: "", quick: uml}
-    set: {<<: *weights, schedule: prashanth2017/balloon, gold: 1}
+    target: *uml
+    set: {<<: *weights, gold: 1}
     repeats: *few
     quick_notes: *closed
+  fig-4.8-servers:
+    about: The same with Redis and MongoDB under YCSB, in either profile.
+    target: *uml
+    clock: {paper: "", quick: cpu}
+    set: {<<: *weights, gold: 1, servers: 1}
+    repeats: {paper: 10, quick: 1}
+    quick_notes: The servers are paced, since they share one CPU with their clients.
   fig-4.8-stock:
     about: The same servers under stock reclaim, as the baseline that the thesis leaves implicit.
     target: *uml
@@ -67,10 +77,11 @@ experiments:
     repeats: *few
     quick_notes: *closed
   fig-4.9:
-    about: The weighted controller with and without its cap on a chunk, beside the stock one.
-    set: {schedule: prashanth2017/balloon}
+    about: The weighted controller with and without its cap on a chunk.
+    target: *uml
+    set: *weights
     vary:
-      policy: {stock: {}, uncapped: {<<: *weights, policy: weights:chunk=$(machine * GB)}, capped: *weights}
+      policy: {uncapped: {policy: weights:chunk=$(machine * GB)}, capped: {}}
     repeats: *few
     quick_notes: *closed
   fig-5.2:

@@ -2,11 +2,17 @@ about: A balloon squeezes two Redis and two MongoDB servers, each pair sized 1:2
 parameters:
   GB: {paper: 1GB, quick: 250MB}
   second: 1s
-  redis: {paper: redis-ycsb, quick: toucher}
-  redis_settings: {paper: {reads: 50%}, quick: {order: random, block: 16KiB}}
-  mongo: {paper: mongodb, quick: toucher}
-  mongo_settings: {paper: {reads: 50%}, quick: {memory: file, order: random, block: 256KiB}}
-  pace: {paper: max, quick: {clients: 1, think: 10ms}}
+  servers: {paper: 1, quick: 0}
+  ycsb: {paper: &ycsb {reads: 50%}, quick: *ycsb}
+  in_memory: {paper: &in_memory {order: random, block: 16KiB}, quick: *in_memory}
+  in_a_file: {paper: &in_a_file {memory: file, order: random, block: 256KiB}, quick: *in_a_file}
+  redis: $('redis-ycsb' if servers else 'toucher')
+  redis_settings: $(ycsb if servers else in_memory)
+  mongo: $('mongodb' if servers else 'toucher')
+  mongo_settings: $(ycsb if servers else in_a_file)
+  rate: {paper: max, quick: 100/s}
+  closed_loop: {paper: &closed {clients: 1, think: 10ms}, quick: *closed}
+  pace: $(rate if servers else closed_loop)
   # In GB and seconds.
   machine: 20
   step: 1.5

@@ -150,7 +150,8 @@ class Hierarchy:
     def cap_checkpoints(self, pool: Pool, device: str) -> None:
         """Put all checkpoint images under one cap. They are read in sequence, as fast as they are written."""
         self.harness.delegate("io")
-        cap(self.checkpoints(), replace(pool, disk_reads=None), device)
+        speed = pool.disk_checkpoints or pool.disk
+        cap(self.checkpoints(), replace(pool, disk=speed, disk_reads=None), device)
 
     def cap_disk(self, pool: Pool, device: str) -> dict[str, str]:
         """Give each tenant the disk's speed, which sets the price of a miss. Returns what was read back."""

@@ -255,6 +255,7 @@ class Pool:
     device: Device | None = None
     instruction_ns: int = 1  # It applies in virtual time.
     swap_to: Literal["zswap", "zram"] | None = None  # None means a plain file.
+    disk_checkpoints: int | None = None  # The cap on suspended jobs' images, if it is not `disk`.
 
 
 @dataclass(frozen=True)

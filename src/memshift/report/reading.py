@@ -42,6 +42,7 @@ def setting(group: Group) -> dict[str, str]:
     clocks = seen("clock") or [group.index.clock]
     caps = [f"{size(pool['disk'])}/s"] if pool["disk"] else []
     caps += [f"reads at {size(pool['disk_reads'])}/s"] if pool.get("disk_reads") else []
+    caps += [f"checkpoints at {size(pool['disk_checkpoints'])}/s"] if pool.get("disk_checkpoints") else []
     caps += [f"{pool['iops']} IOPS"] if pool.get("iops") else []
     lines = {
         "Kernel": f"{group.kernel} ({build})" if build else group.kernel,

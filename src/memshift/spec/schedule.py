@@ -193,7 +193,8 @@ class Schedule:
 
 
 def _describe_pool(pool: Pool) -> dict[str, Any]:
-    return {key: value for key, value in asdict(pool).items() if key != "swap_to" or value}
+    rare = ("swap_to", "disk_checkpoints")
+    return {key: value for key, value in asdict(pool).items() if key not in rare or value}
 
 
 def load_schedule(reference: str) -> Schedule:
@@ -393,7 +394,8 @@ def _pool(document: Document, file: ScheduleFile, tenants: list[Tenant]) -> Pool
     instruction = int(pool.instruction.removesuffix("ns"))
     disk = (pool.disk_sharing, pool.disk_reads, pool.device.resolve() if pool.device else None)
     resolved = Pool(pool.memory, ample, pool.swap, pool.disk, pool.iops, pool.pressure, *disk, instruction)
-    return resolved if pool.swap_to == "file" else replace(resolved, swap_to=pool.swap_to)
+    swap_to = None if pool.swap_to == "file" else pool.swap_to
+    return replace(resolved, swap_to=swap_to, disk_checkpoints=pool.disk_checkpoints)
 
 
 def _ample(tenants: list[Tenant]) -> int:

@@ -293,6 +293,7 @@ class PoolEntry(Model):
     ample: PositiveSize | None = None
     disk_sharing: Literal["none", "turns", "queue"] = "none"
     disk_reads: Bandwidth | None = None
+    disk_checkpoints: Bandwidth | None = None
     device: DeviceChoice = DEFAULT_DEVICE
     instruction: Literal["1ns", "2ns", "4ns", "8ns"] = "1ns"
 

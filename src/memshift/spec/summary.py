@@ -51,6 +51,7 @@ def _schedule(schedule: Schedule) -> list[str]:
     caps = [f"{format_size(pool.disk)}/s"] if pool.disk else []
     caps += [f"{pool.iops} IOPS"] if pool.iops else []
     caps += [f"reads at {format_size(pool.disk_reads)}/s"] if pool.disk_reads else []
+    caps += [f"checkpoints at {format_size(pool.disk_checkpoints)}/s"] if pool.disk_checkpoints else []
     source = "a parent's limit" if pool.pressure == "limit" else "the whole machine"
     swap = format_size(pool.swap) + (f" in {pool.swap_to}" if pool.swap_to else "")
     lines = [
