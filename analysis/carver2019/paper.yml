@@ -61,6 +61,15 @@ experiments:
       policy: {nop: stock, inf: ample}
     repeats: *few
     notes: Ample memory is added, to show what starting the newcomer costs apart from memory.
+  fig-4.2-servers:
+    about: The same with MySQL under sysbench, and Cassandra as the newcomer, in either profile.
+    clock: &priced {paper: "", quick: cpu}
+    set: {schedule: carver2019/newcomer, servers: 1, data: {paper: 860, quick: 500}, aftermath: 0}
+    vary:
+      policy: {nop: stock, inf: ample}
+    repeats: {paper: 10, quick: 1}
+    quick_notes: The servers are paced, since they share one CPU with their clients. Their own memory does not shrink, so
+      their data shrinks more.
   fig-4.4:
     about: The same with file readers, and with and without cgroups.
     set: &readers
@@ -100,7 +109,7 @@ experiments:
     notes: The two loads are two tenants under one limit.
   fig-5.3:
     about: The rotate ratio of a tenant that goes idle, with and without extra scans.
-    clock: &priced {paper: "", quick: cpu}
+    clock: *priced
     set: &scanned
       schedule: carver2019/idle-and-reuse
       policy: rotate-ratio:rank=false:shrink=1:scan=$(scan * MB):period=1s
@@ -130,7 +139,7 @@ experiments:
     repeats: 1
   fig-7.1:
     about: Case c under the oracle, a fixed victim, stock reclaim and ample memory.
-    clock: *priced
+    clock: &free {paper: "", quick: virtual}
     set:
       <<: &rotation {schedule: carver2019/rotation, with: {paper: instruments/cpu:cores=1, quick: ""}}
       in_memory: 1
@@ -142,7 +151,11 @@ experiments:
     clock: *priced
     set: *rotation
     vary:
-      case: &cases {a: {}, b: {low_rate: 0}, c: {in_memory: 1}, d: {in_memory: 1, low_rate: 0}}
+      case: &cases
+        a: {}
+        b: {low_rate: 0}
+        c: {in_memory: 1, clock: *free}
+        d: {in_memory: 1, low_rate: 0, clock: *free}
       policy:
         inf: ample
         irrs10%: ample+rotate-ratio:shrink=$shrink:cpu=10%
@@ -159,10 +172,13 @@ experiments:
         ir10%: idle-ratio:cpu=10%
         ir: idle-ratio
         nop: stock
-    thin: [{policy: [inf, opt, dc, acdc, sacdc, rr1%, rrs10%, ir10%, nop]}]
+    thin: [{policy: [inf, opt, dc, acdc, sacdc, nop]}, {case: [a, b], policy: [rr1%, rrs10%, ir10%]}]
     repeats: {paper: 20, quick: 3}
     notes: The thesis gives medians over its runs, and we give means.
-    quick_notes: The daemons that take all spare CPU time are left out, since they need a CPU beside the servers'.
+    quick_notes:
+      - The daemons that take all spare CPU time are left out, since they need a CPU beside the servers'.
+      - Cases c and d run on the virtual clock, since on the cpu clock their 50,000 requests a second take most of the one
+        CPU. A CPU budget means nothing there, so they leave out the other daemons too.
   table-7.2-full-size:
     about: Case a at the thesis's size, for whether a quarter of it gives the same.
     clock: *priced

@@ -119,20 +119,24 @@ experiments:
     repeats: 3
   fig-6.13: &hadoop
     about: Two Hadoop jobs, with and without the service.
-    set: {schedule: kosteli2025/mapreduce, with: {paper: instruments/cpu:cores=4:policy_cores=2, quick: ""}}
+    target: {paper: "", quick: uml}
+    clock: {paper: "", quick: cpu}
+    set:
+      schedule: kosteli2025/mapreduce
+      kernel: {paper: debian-6.12-classic, quick: memshift-6.12}
+      with: {paper: instruments/cpu:cores=4:policy_cores=2, quick: ""}
     vary:
       job: [grep, kmeans]
-      policy: {none: stock, service: &service contention:speedup=$speedup:shrink=1}
+      policy: {none: stock, service: &service contention:shrink=1}
     repeats: 3
     notes: Hadoop runs in local mode on seeded text, and not with HDFS on Wikipedia and 20 Newsgroups.
-    quick_notes: The JVM's footprint is close to the thesis's, so the policies' sizes are not scaled. Their periods
-      shrink less than the jobs do, as an emulated CPU could not keep up with more.
+    quick_notes: The JVM's footprint is close to the thesis's, so the policies' sizes and periods are not scaled.
   table-6.8:
     <<: *hadoop
     about: The same jobs, and Senpai.
     vary:
       job: [grep, kmeans]
-      policy: {none: stock, service: *service, senpai: senpai:speedup=$speedup:shrink=1}
+      policy: {none: stock, service: *service, senpai: senpai:shrink=1}
   table-6.10:
     about: How often the stresser checks for refaults.
     set: &long-high {ldd: 10, hdd: 40, length: {paper: 600s, quick: 20s}, gate: *again}

@@ -21,6 +21,7 @@ figures:
     series: policy
     panels: tenant
     width: page
+  table-4-mysql: {<<: *timeline, caption: With MySQL., experiment: table-4-mysql, where: {}, panels: [measure, policy], columns: 2, width: page}
   table-4-soft:
     caption: B once A has stopped, on Linux 5.10.
     experiment: table-4-soft

@@ -29,6 +29,13 @@ experiments:
     vary:
       policy: {stock: stock, partition: partition, soft: soft-nested, memoplight: memoplight, ample: ample}
     repeats: &two {paper: 10, quick: 4}
+  table-4-mysql:
+    about: The first two phases with MySQL under sysbench, in either profile.
+    clock: {paper: "", quick: cpu}
+    set: {servers: 1, tps: {paper: 1/s, quick: 0.02/s}, later_phases: 0}
+    vary: {policy: [stock, memoplight]}
+    repeats: {paper: 10, quick: 1}
+    quick_notes: Both servers and their clients share one CPU, so the loads and objectives are a fiftieth of the paper's.
   table-4-soft:
     about: The last phase again, under the soft limit of cgroup v1.
     target: {paper: "", quick: guest}

@@ -2,18 +2,23 @@ about: A stays busy, B goes silent, and C starts and needs half of what B holds 
 parameters:
   MB: {paper: 1MB, quick: 250kB}
   second: 1s
-  server: {paper: mysql, quick: toucher}
-  server_settings: {paper: {}, quick: {memory: file, order: random, block: 256KiB}}
+  servers: {paper: 1, quick: 0}
+  server: $('mysql' if servers else 'toucher')
+  defaults: {paper: {}, quick: {}}
+  reads: {paper: &reads {memory: file, order: random, block: 256KiB}, quick: *reads}
+  server_settings: $(defaults if servers else reads)
   # The stand-in's size, in MB, is that of a whole server.
   data: {paper: 860, quick: 1000}
   throttled: 0
   throttle: 10000/s
-  pace: {paper: $(throttle if throttled else 'max'), quick: {clients: 1, think: 4ms}}
-  newcomer: {paper: cassandra, quick: toucher}
+  rate: {paper: $(throttle if throttled else 'max'), quick: 40/s}
+  closed_loop: {paper: &closed {clients: 1, think: 4ms}, quick: *closed}
+  pace: $(rate if servers else closed_loop)
+  newcomer: $('cassandra' if servers else 'toucher')
   jvm: {paper: {heap: 384MiB, jit_level: 4}, quick: {}}
   block: 256KiB
   heap: {paper: &growing {grows: 1, block: $block}, quick: *growing}
-  newcomer_data: {paper: 16, quick: 512}
+  newcomer_data: $(16 if servers else 512)
   # The seconds in which a stand-in takes its memory.
   growth: 20
   # With 1, B is a stand-in that reads its data once, so that its pages stay on the inactive list.

@@ -1,12 +1,15 @@
 about: Two databases with unequal objectives go through six mixes of load (Laniel et al. 2020, Table III).
 parameters:
   MB: {paper: 1MB, quick: 250kB}
+  servers: {paper: 1, quick: 0}
   # One of the paper's transactions a second. A stand-in's request is worth ten.
   tps: {paper: 1/s, quick: 0.1/s}
-  workload: {paper: mysql, quick: toucher}
-  settings: {paper: {distribution: special, threads: 16}, quick: {memory: file, order: random, block: 64KiB}}
+  workload: $('mysql' if servers else 'toucher')
+  oltp: {paper: {distribution: special, threads: 16}, quick: {distribution: special, threads: 4}}
+  reads: {paper: &reads {memory: file, order: random, block: 64KiB}, quick: *reads}
+  settings: $(oltp if servers else reads)
   # The stand-in reads all of its data, so it gets only what the paper's database kept in memory when alone.
-  data: {paper: 4000, quick: 2800}
+  data: $(4000 if servers else 2800)
   # A block is one request to this disk. Under `partition`, neither tenant reaches its objective at the high load.
   device: {paper: ssd, quick: {latency: 20ms, bandwidth: 500MB/s}}
   later_phases: 1

@@ -52,6 +52,11 @@ class Experiment(Model):
     notes: Several = []
     quick_notes: Several = []
 
+    @property
+    def has_own_place(self) -> bool:
+        levels = (settings for factor in self.vary.values() for settings in factor.values())
+        return bool(self.target or self.clock or any(each.get("clock") for each in (self.settings, *levels)))
+
     @model_validator(mode="after")
     def _thins_what_it_varies(self) -> Self:
         _refuse_too_many(self.vary.values(), "vary")

@@ -16,7 +16,7 @@ from memshift.spec.schedule import Schedule, load_schedule
 from memshift.spec.template import PROFILES, Template, open_schedule
 
 DEFAULTS = {"policy": "stock", "kernel": "debian-6.12", "with": ""}
-RESERVED = ("schedule", *DEFAULTS)
+RESERVED = ("schedule", "clock", *DEFAULTS)
 
 Settings = dict[str, str]
 
@@ -27,6 +27,7 @@ class Arm:
     schedule: str
     policy: str
     kernel: str
+    clock: str = ""  # if it is not its experiment's
 
 
 @cache
@@ -77,7 +78,9 @@ def _arm(labels: Settings, defaults: Settings, own: Settings, profile: str, fold
     passed |= {"profile": profile} if _opened(base).has_profiles else {}
     schedule = ":".join([base, *(f"{key}={value}" for key, value in passed.items())])
     policy = "+".join(filter(None, (settings["with"], settings["policy"])))
-    return Arm(labels, schedule, fill(policy, settings | _opened(schedule).parameters), settings["kernel"])
+    policy = fill(policy, settings | _opened(schedule).parameters)
+    clock = "" if "clock" in declared else settings.get("clock", "")
+    return Arm(labels, schedule, policy, settings["kernel"], clock)
 
 
 def scaling(paper: Paper, name: str) -> list[dict[str, str]]:

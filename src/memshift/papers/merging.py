@@ -8,7 +8,7 @@ import pandas as pd
 from memshift.files import write_json
 from memshift.papers.definition import Paper
 from memshift.papers.evidence import Reproduction
-from memshift.papers.plan import arm_keys
+from memshift.papers.plan import arm_keys, campaign_of
 from memshift.records import Index
 from memshift.results import packing
 from memshift.results.checksums import RECORD
@@ -61,11 +61,12 @@ def write_paper(folder: Path, chosen: Chosen, record: dict[str, object]) -> None
         folder / EXPERIMENTS,
         record | {"experiments": {name: run.setups[name] for name, run in chosen.items()}},
     )
-    campaigns: dict[str, Chosen] = {}
+    campaigns: dict[str, list[tuple[Index, dict[str, Path]]]] = {}
     for name, run in chosen.items():
-        campaigns.setdefault(run.setups[name].get("campaign") or "campaign", {})[name] = run
+        for campaign, index, folders in _by_campaign(run, name):
+            campaigns.setdefault(campaign, []).append((index, folders))
     for campaign, own in campaigns.items():
-        indexes, trials = zip(*_trials(own), strict=True)
+        indexes, trials = zip(*own, strict=True)
         index = joined(list(indexes))
         entries = {entry.trial: entry for entry in index.trials}
         # The index is written as any campaign's is, with its checksum.
@@ -76,11 +77,12 @@ def write_paper(folder: Path, chosen: Chosen, record: dict[str, object]) -> None
         (folder / f"{campaign}{packing.SUFFIX}").write_bytes(packed)
 
 
-def _trials(chosen: Chosen) -> Iterator[tuple[Index, dict[str, Path]]]:
-    for name, run in chosen.items():
-        assert run.measured
-        ids, results = list(run.finished(name)["trial"]), run.measured.results
-        yield results.index_of(ids), {trial: results.trial_folder(trial) for trial in ids}
+def _by_campaign(run: Reproduction, experiment: str) -> Iterator[tuple[str, Index, dict[str, Path]]]:
+    assert run.measured
+    setup, trials, results = run.setups[experiment], run.finished(experiment), run.measured.results
+    homes = trials["arm"].map(lambda at: campaign_of(setup, setup["arms"][at]) or "campaign")
+    for campaign, ids in trials["trial"].groupby(homes):
+        yield str(campaign), results.index_of(list(ids)), {each: results.trial_folder(each) for each in ids}
 
 
 def _sorted(index: Index) -> Index:

@@ -7,6 +7,7 @@ from memshift.papers import claim_tables
 from memshift.papers.definition import Paper
 from memshift.papers.design import scale_in_words
 from memshift.papers.findings import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED, VERDICTS
+from memshift.papers.plan import campaign_of
 from memshift.papers.verdicts import Account, Judgement
 from memshift.report.markup import Table, escape_markdown, markdown_list, markdown_page
 from memshift.report.text import number, rounded, with_interval
@@ -129,7 +130,8 @@ def _setup(paper: Paper, record: dict[str, Any]) -> Iterator[str]:
         arms, whole = setup["arms"], setup["arms_in_paper"]
         yield f"#### {escape_markdown(f'{paper.name}/{name}')}"
         facts = {"Arms": len(arms), "Trials for each": setup["repeats"]}
-        facts |= {"Target": setup.get("campaign"), "Design": setup.get("design")}
+        targets = dict.fromkeys(campaign_of(setup, arm) for arm in setup["arms"])
+        facts |= {"Target": " and ".join(targets), "Design": setup.get("design")}
         said = (f"{key}: {value}." for key, value in facts.items() if value)
         yield escape_markdown(" ".join([setup["about"], scale_in_words(setup), *said]))
         kept = "; ".join(" ".join(arm["labels"].values()) for arm in arms)

@@ -91,7 +91,7 @@ class Selection:
 
     def _own_place(self, name: str) -> Place:
         file = self.paper.profiles[self.profile]
-        if not any(each.target or each.clock for each in file.experiments.values()):
+        if not any(each.has_own_place for each in file.experiments.values()):
             return Place(file.target)
         return Place(file.experiments[name].target or file.target or "guest", file.experiments[name].clock)
 
@@ -100,25 +100,26 @@ class Selection:
         file, own = self.paper.profiles[self.profile], self._own_place(name)
         place, real = (Place(), self.elsewhere) if self.elsewhere else (own, own)
         experiment, seed = file.experiments[name], file.seed if self.seed is None else self.seed
-        planner, repeats = self._planners.setdefault(place, Planner(seed)), self.repeats or experiment.repeats
-        named, inputs = [], []
+        repeats, named, inputs = self.repeats or experiment.repeats, [], []
         for arm in arms:
+            apart = own._replace(clock=arm.clock) if arm.clock and not self.elsewhere else None
+            planner = self._planners.setdefault(apart or place, Planner(seed))
             now = run and all(level in self.only.get(key, [level]) for key, level in arm.labels.items())
-            named.append(
-                {"labels": arm.labels} | planner.add(arm.schedule, arm.policy, arm.kernel, repeats * now)
-            )
+            names = planner.add(arm.schedule, arm.policy, arm.kernel, repeats * now)
+            named.append({"labels": arm.labels, **names} | ({"campaign": apart.folder} if apart else {}))
             digests = (
                 schedule_digest(planner.schedule(arm.schedule)),
                 policy_digest(planner.policy(arm.policy)),
             )
-            inputs.append([arm.labels, arm.kernel, *digests])
+            inputs.append([arm.labels, arm.kernel, *digests, *(apart or ())])
         claims = {key: claim for key, claim in self.paper.statements.items() if name in rests_on[key]}
+        lost_clock = self.elsewhere and any(arm.clock not in ("", real.clock) for arm in arms)
         return {
             "about": experiment.about,
             "repeats": repeats,
             "campaign": place.folder,
             "designed_repeats": experiment.repeats,
-            "as_designed": seed == file.seed and (real == own or not own.target),
+            "as_designed": seed == file.seed and (real == own or not own.target) and not lost_clock,
             "inputs": digest(inputs, seed, (real.target or "guest", real.clock))[:16],
             "tests": {key: tests_digest(self.paper, key) for key in claims},
             "arms": named,
@@ -138,8 +139,12 @@ class Selection:
         return {"paper": reference, "profile": self.profile, "notes": notes, "experiments": setups}
 
 
+def campaign_of(setup: Setup, arm: dict[str, Any]) -> str:
+    return str(arm.get("campaign", setup.get("campaign", "")))
+
+
 def arm_keys(setup: Setup) -> set[tuple[str, ...]]:
-    return {(setup.get("campaign", ""), *(arm[name] for name in NAMES)) for arm in setup["arms"]}
+    return {(campaign_of(setup, arm), *(arm[name] for name in NAMES)) for arm in setup["arms"]}
 
 
 def tests_digest(paper: Paper, name: str) -> str:
