@@ -10,6 +10,7 @@ claims:
       - suspend_time[how=suspend, vector=8] / suspend_time[how=suspend, vector=1] > 4
       - suspend_time[how=suspend] / pause_time[how=pause] > 10
     swap: {vector: {8: 1}}
+    turns_on: the disk's speed, which sets a suspension's time. The thesis's small checkpoints stayed in its page cache.
   c02:
     experiment: table-6.5
     says: Several jobs are suspended sooner one after another than all at once.
@@ -65,6 +66,9 @@ claims:
       - &swaps
         that: the jobs do not fit, and swap under Best Effort
         tests: swap[policy=best-effort] > 0
+    turns_on: &cycle >-
+      the point in VEMoC's cycle at which the jobs arrive. They are admitted 48 s apart. At 54 s, the first has all of
+      its memory in time, the second swaps before it is suspended, and in a pilot VEMoC then took 928 s.
   c07:
     experiment: table-6.10
     says: VEMoC ends a little sooner than running the two in turn, since the second has begun before it is suspended.
@@ -72,6 +76,7 @@ claims:
     tests: makespan[policy=guaranteed] / makespan[policy=vemoc] > 1
     swap: {policy: {vemoc: guaranteed}}
     requires: [*suspends]
+    turns_on: *cycle
   c08:
     experiment: table-6.11
     says: By taking J2's cold pages, VEMoC runs J1 beside it with no preemption, and beats every baseline.

@@ -27,6 +27,8 @@ parameters:
   limit: $vector
   host: 23.5
   gap: 0
+  # The first job arrives halfway between two of VEMoC's cycles.
+  start: 4
   deadline: 2400
   # For the estimate of its time: how many jobs' lengths the batch takes.
   turns: 1
@@ -47,11 +49,11 @@ tenants:
     workload: toucher-job
     data: $(vector * GiB)
     params: {job: $first_job}
-    job: &job {rate: $pace, min: $(GiB / 2), max: $(limit * GiB + slack)}
+    job: &job {arrives: $(start * second), rate: $pace, min: $(GiB / 2), max: $(limit * GiB + slack)}
   other:
     count: $others
     workload: toucher-job
     data: $(vector * GiB)
     params: {job: $other_jobs}
-    job: {<<: *job, arrives: $(n * gap * second)}
+    job: {<<: *job, arrives: $((start + n * gap) * second)}
 phases: [{for: $(ceil(deadline * second))}]

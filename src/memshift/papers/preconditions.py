@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from memshift.papers.definition import Claim, Paper, Precondition, Scale
-from memshift.papers.design import as_fraction
+from memshift.papers.design import as_fraction, scale
 from memshift.papers.evidence import Reproduction
 from memshift.papers.findings import (
     INCONCLUSIVE,
@@ -43,8 +43,12 @@ def conditions(paper: Paper, name: str, stored: Reproduction, trials: pd.DataFra
     """Yield each of a claim's preconditions. `trials` are those of its own parts."""
     claim, ran = paper.statements[name], trials[trials["status"] == "ok"]
     if (least := paper.claims_file.least_scale) and name in paper.claims:
-        for experiment in sorted(experiments_of(paper, name) & stored.setups.keys()):
-            yield _large_enough(experiment, stored.setups[experiment], least)
+        for experiment in sorted(experiments_of(paper, name)):
+            if experiment in stored.setups:
+                yield _large_enough(experiment, stored.setups[experiment], least)
+            elif stored.record.get("profile") == "quick":
+                # Nobody should spend hours on trials that could decide nothing.
+                yield _large_enough(experiment, {"scale": scale(paper, experiment)}, least)
     if claim.cpus > 1:
         yield _enough_cpus(claim, stored, ran)
     if not claim.may_rest and len(ran):
@@ -57,9 +61,9 @@ def conditions(paper: Paper, name: str, stored: Reproduction, trials: pd.DataFra
 
 def _large_enough(experiment: str, setup: dict[str, Any], least: Scale) -> Condition:
     that = f"{experiment} keeps {least.memory:.0%} of the published memory and {least.time:.0%} of the time"
-    if scale := setup.get("scale"):
-        seen = f"it keeps {as_fraction(scale['memory'])} and {as_fraction(scale['time'])}"
-        is_large = scale["memory"] >= least.memory and scale["time"] >= least.time
+    if kept := setup.get("scale"):
+        seen = f"it keeps {as_fraction(kept['memory'])} and {as_fraction(kept['time'])}"
+        is_large = kept["memory"] >= least.memory and kept["time"] >= least.time
         return Condition(that, HOLDS if is_large else NOT_TESTABLE, seen, FULL_SIZE)
     if setup["scaling"]:
         return Condition(that, NOT_TESTABLE, "memshift 0.1.0 ran it far smaller", FULL_SIZE)
