@@ -40,9 +40,9 @@ claims:
     may_rest: true
   c04:
     experiment: fig-4.4
-    says: A single request to soft limit reclaim takes more page cache than it takes anonymous memory.
+    says: A single request to soft limit reclaim takes at least a tenth more page cache than it takes anonymous memory.
     paper: under 25 MB of anonymous memory, and no bound on page cache
-    tests: request_size[memory=file] / request_size[memory=anonymous] > 1
+    tests: request_size[memory=file] / request_size[memory=anonymous] > 1.1
     swap: {memory: {file: anonymous}}
     requires:
       - that: a tenant's excess is over the 25 MB that one request is said to take

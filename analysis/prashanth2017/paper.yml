@@ -25,12 +25,12 @@ experiments:
       <<: &traced {schedule: prashanth2017/hoggers, policy: instruments/soft-traced, kernel: debian-5.10-traced}
       usage: 700
       soft_limit: 350
-    repeats: *few
+    repeats: &more {paper: 10, quick: 5}
     notes: The kernel does not count soft limit reclaim for each cgroup, so a tenant's losses are those to all reclaim.
   fig-4.3:
     about: Two hoggers of anonymous memory below their soft limits.
     set: {<<: *traced, soft_limit: 850}
-    repeats: *few
+    repeats: *more
     notes: The soft limits are 850 MB and not 1000, so that they fit the pool. Either is above the 500 MB in use.
   fig-4.4:
     about: Hoggers of anonymous memory, and hoggers of page cache.

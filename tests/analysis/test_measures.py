@@ -164,7 +164,7 @@ def squeezed():
         "x-high": {"data": 40 * MIB, "share": 10 * MIB, "weight": 2},
     }
     usage = {"x-low": mib(20, 20, 15, 4), "x-high": mib(40, 40, 20, 28)}
-    events = [note(3.01, soft_pages=90, global_pages=10, soft_requests=3, soft_request_pages=768)]
+    events = [note(3.01, soft_pages=90, global_pages=10, soft_calls=3, soft_call_pages=768)]
     events += [note(0.5, soft_pages=10, global_pages=90), note(3.01, "x-low", uncharged_pages=40)]
     events += [note(3.01, "x-high", uncharged_pages=50)]
     rates = {"x-low": [9, 9, 4, 2], "x-high": [9, 9, 1, 1]}

@@ -17,7 +17,7 @@ READINGS = (
     *("rotate_ratio", "idle_ratio", "scan_s", "pass_s", "pgactivate", "uncharged_pages"),
     *("active_anon", "inactive_anon", "active_file", "inactive_file"),
 )
-MACHINE_READINGS = ("soft_pages", "global_pages", "soft_requests", "soft_request_pages")
+MACHINE_READINGS = ("soft_pages", "global_pages", "soft_calls", "soft_call_pages")
 OPERATIONS = ("pause", "unpause", "suspend", "resume", "sweep", "cycle")
 TOTALS = ("tset_s", "ajtt_s", "mem_util", "tmtp_page_s", "ahmu", *cache.SUMMARY)
 LONGEST = 8  # seconds of a phase

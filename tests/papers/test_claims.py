@@ -338,4 +338,7 @@ def test_an_experiment_that_is_too_small_or_has_one_cpu_decides_nothing(made_up)
     found = judged(made_up, 3, lambda _: None, "table-6.12", "kosteli2025")
     assert (found["c12"].verdict, found["c04"].verdict) == (NOT_TESTABLE, NOT_TESTABLE)
     assert math.isnan(found["c12"].effect)
-    assert "keeps 25% of the published memory" in found["c12"].reason and "6 CPUs" in found["c04"].reason
+    assert "keeps 25% of the published memory" in found["c12"].reason and "6 CPUs" in str(
+        found["c04"].conditions
+    )
+    assert found["c01"].verdict == NOT_TESTABLE and "table-6.3 keeps 25%" in str(found["c01"].conditions)

@@ -234,6 +234,24 @@ def test_a_test_that_changes_after_its_trials_is_marked_even_if_they_are_resumed
     assert "its design has 3" in verdicts("out").loc["mine/helps", "cautions"]
 
 
+def test_a_level_with_a_clock_of_its_own_gets_a_campaign_of_its_own(node, write, tmp_path):
+    levels = "{length: {3s: {}, 4s: {length: 4s, clock: cpu}}}"
+    write(
+        "mine/paper.yml",
+        (tmp_path / "mine/paper.yml").read_text()
+        + f"  three: {{about: Clocks., vary: {levels}, repeats: 3}}\n",
+    )
+    memshift("reproduce mine/three --out out")
+    memshift("reference out --out kept")
+    for campaign in ("guest", "guest-cpu"):
+        assert len(load(f"out/mine/{campaign}").trials) == 3
+        assert (tmp_path / f"kept/mine/{campaign}.tar.xz").exists()
+    assert len(Reproduction.open(tmp_path / "kept/mine").finished("three")) == 6
+    assert "Target: guest and guest-cpu." in (tmp_path / "kept/claims.md").read_text()
+    memshift("reproduce mine/three --target guest --out flat")
+    assert not read_record(tmp_path / "flat/mine")["experiments"]["three"]["as_designed"]
+
+
 def test_a_papers_campaigns_on_two_targets_open_and_score_as_one(node, write, tmp_path):
     write("mine/tocks.yml", FILES["ticks.yml"])
     scored = (

@@ -39,7 +39,7 @@ def test_reads_have_a_cap_of_their_own(trials):
     assert samples["read_bytes"].iloc[1:].mean() == pytest.approx(MIB, rel=0.1)
 
 
-def test_the_tracepoint_and_the_counters_agree_on_soft_limit_reclaim(trials):
+def test_the_probe_and_the_counters_agree_on_soft_limit_reclaim(trials):
     schedule = """
     pool: {memory: 64MiB, pressure: machine, swap: 64MiB}
     tenants:
@@ -51,7 +51,8 @@ def test_the_tracepoint_and_the_counters_agree_on_soft_limit_reclaim(trials):
     results = trials(schedule, ["instruments/soft-traced"], kernel="debian-5.10-traced")
     events = Measured(results).events(results.trials["trial"][0])
     readings = [event["inputs"] for event in events if "soft_pages" in event.get("inputs", {})]
-    counted, traced = (sum(each[key] for each in readings) for key in ("soft_pages", "soft_request_pages"))
+    counted, traced = (sum(each[key] for each in readings) for key in ("soft_pages", "soft_call_pages"))
     assert counted == pytest.approx(traced, rel=0.02)
     assert traced * 4096 > 8 * MIB
+    assert traced / sum(each["soft_calls"] for each in readings) > 4 * 32  # a request has many batches
     assert results.samples.query("t == 5")["footprint_bytes"].sum() < 36 * MIB

@@ -164,6 +164,36 @@ def test_a_pause_stops_a_job_and_the_deadline_leaves_it_unfinished(trials):
     assert results.trials[["tset_s", "ajtt_s", "mem_util", "tmtp_page_s", "ahmu"]].isna().all(axis=None)
 
 
+@pytest.mark.slow
+def test_checkpoints_have_a_cap_of_their_own(trials):
+    schedule = """
+        objective: makespan
+        pool: {{memory: 32MiB, disk: 4MiB/s{}}}
+        tenants: {{job: {{workload: toucher-job, data: 16MiB, job: {{rate: 4000/s}}}}}}
+        phases: [{{for: 30s}}]
+    """
+    slow, fast = (
+        trials(schedule.format(own), ["preempt:at=16MiB"]).timings.set_index("operation")["seconds"][
+            "suspend"
+        ]
+        for own in ("", ", disk_checkpoints: 16MiB/s")
+    )
+    assert slow - fast == pytest.approx(16 / 4 - 16 / 16, abs=0.6)
+
+
+@pytest.mark.slow
+def test_a_long_job_keeps_its_pace_though_it_wakes_late(trials):
+    schedule = """
+        objective: makespan
+        pool: {memory: 32MiB}
+        tenants: {job: {workload: toucher-job, data: 16MiB, job: {rate: 256/s}}}
+        phases: [{for: 90s}]
+    """
+    results = trials(schedule, ["stock"])
+    assert "timerslack" in (raw(results).parent / "trial.json").read_text()
+    assert results.jobs["elapsed_s"].item() == pytest.approx(4 * 4096 / 256, abs=0.3)
+
+
 DYING = """
     from memshift.node.policies.controller import Controller, Set
     from memshift.node.policies.job_actions import Pause, Suspend

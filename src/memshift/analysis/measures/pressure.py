@@ -59,14 +59,14 @@ def usage_ratio(trial: TrialData) -> pd.Series:
 
 @measure("Distance from 1:2")
 def ratio_error(trial: TrialData) -> pd.Series:
-    return (_ratios(_usage(trial)).loc[_stages(trial)[1]] - IDEAL_RATIO).abs().mean()
+    return (_ratios(_usage(trial)).reindex(_stages(trial)[1]) - IDEAL_RATIO).abs().mean()
 
 
 def _median_in_excess(trial: TrialData, of: Callable[[TrialData], pd.DataFrame]) -> pd.Series:
     """Return the median ratio over the seconds in which both tenants of a pair exceed their soft limits."""
     both = _pairs(_excess(trial), lambda high, low: (high > 0) & (low > 0))
     ratios, (calm, squeezed) = _ratios(of(trial)).where(both), _stages(trial)
-    medians = {"calm": ratios.loc[calm].median(), "squeezed": ratios.loc[squeezed].median()}
+    medians = {"calm": ratios.reindex(calm).median(), "squeezed": ratios.reindex(squeezed).median()}
     return pd.Series(pd.concat(medians, names=["stage"]))
 
 
@@ -76,12 +76,12 @@ define("median_excess_ratio", "Excess, high / low", _median_in_excess, _excess)
 
 @measure("Throughput (op/s)")
 def squeezed_throughput(trial: TrialData) -> pd.Series:
-    return trial.by_tenant("throughput").loc[_stages(trial)[1]].mean()
+    return trial.by_tenant("throughput").reindex(_stages(trial)[1]).mean()
 
 
 @measure("Unevenness")
 def unevenness(trial: TrialData) -> float:
-    usage = _usage(trial).loc[_stages(trial)[1]].dropna()
+    usage = _usage(trial).reindex(_stages(trial)[1]).dropna()
     return float(((usage.max(axis=1) - usage.min(axis=1)) / usage.sum(axis=1)).mean())
 
 
@@ -128,5 +128,5 @@ def loss_balance(trial: TrialData) -> float:
 
 @measure("Freed per request (MiB)")
 def request_size(trial: TrialData) -> float:
-    pages, count = (trial.readings(name).sum() for name in ("soft_request_pages", "soft_requests"))
+    pages, count = (trial.readings(name).sum() for name in ("soft_call_pages", "soft_calls"))
     return share(pages * PAGE / MIB, count)
