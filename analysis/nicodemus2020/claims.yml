@@ -67,8 +67,8 @@ claims:
         that: the jobs do not fit, and swap under Best Effort
         tests: swap[policy=best-effort] > 0
     turns_on: &cycle >-
-      the point in VEMoC's cycle at which the jobs arrive. They are admitted 48 s apart. At 54 s, the first has all of
-      its memory in time, the second swaps before it is suspended, and in a pilot VEMoC then took 928 s.
+      the point in VEMoC's cycle at which the jobs arrive. They are admitted 48 s apart, as for two points in three. At
+      54 s, the first has all of its memory in time, the second swaps before it is suspended, and in a pilot VEMoC then took 928 s.
   c07:
     experiment: table-6.10
     says: VEMoC ends a little sooner than running the two in turn, since the second has begun before it is suspended.
@@ -88,6 +88,7 @@ claims:
       - preemptions[policy=vemoc] <= 0
     swap: {policy: {vemoc: best-effort}}
     requires: [*swaps]
+    turns_on: the point in VEMoC's cycle at which the jobs arrive. They are admitted 102 s apart, as for two points in three.
   c09:
     experiment: table-6.12
     says: On a host that is fully committed, VEMoC has both the earliest end and the shortest mean turnaround.

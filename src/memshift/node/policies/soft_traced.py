@@ -14,7 +14,8 @@ from memshift.node.policies.soft import Soft, pages_taken_by_cgroup
 
 # A request takes up to a hundred batches of 32 pages. The kernel's own tracepoint shows only the batches.
 NAME = "memshift/soft_request"
-PROBE = f"r:{NAME} mem_cgroup_soft_limit_reclaim pages=$retval:u64"
+# By default the probe follows only one call for each CPU, and would miss the tasks that sleep in theirs.
+PROBE = f"r512:{NAME} mem_cgroup_soft_limit_reclaim pages=$retval:u64"
 SWITCH = tracing.TRACEFS / f"events/{NAME}/enable"
 
 
