@@ -58,7 +58,7 @@ figures:
     where: {tenant: *mongos}
     labels: {mongo-high: Gold, mongo-low: Silver}
   fig-4.8-stock: {<<: *gold, experiment: fig-4.8-stock}
-  fig-4.8-servers: {<<: *tenants, experiment: fig-4.8-servers, measures: [footprint, goodput], labels: {mongo-high: mongo-high (gold)}}
+  fig-4.8-servers: {<<: *tenants, experiment: fig-4.8-servers, measures: footprint, labels: {mongo-high: mongo-high (gold)}}
   fig-4.9: {experiment: fig-4.9, kind: lines, measures: usage_ratio, x: t, series: policy, where: {pair: mongo}}
   fig-5.2:
     caption: Throughput with a cache of 0.5 GB of memory, or of 1 GB of SSD.

@@ -1,6 +1,6 @@
 cite: Prashanth, "Adaptive memory management frameworks for derivative clouds", M.Tech. thesis, IIT Bombay, 2017.
 seed: 2017
-featured: fig-4.8
+featured: [fig-4.7c, fig-4.8-servers]
 set: {kernel: debian-5.10, policy: soft}
 notes:
   - Up to chapter 4, the stock controller is cgroup v1's soft limit on debian-5.10, the newest kernel of the catalogue
@@ -69,7 +69,8 @@ experiments:
     clock: {paper: "", quick: cpu}
     set: {<<: *weights, gold: 1, servers: 1}
     repeats: {paper: 10, quick: 1}
-    quick_notes: The servers are paced, since they share one CPU with their clients.
+    quick_notes: The servers are paced, and still fill the one CPU that they share with their clients. So only their memory
+      is drawn.
   fig-4.8-stock:
     about: The same servers under stock reclaim, as the baseline that the thesis leaves implicit.
     target: *uml
