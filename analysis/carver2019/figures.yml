@@ -11,13 +11,7 @@ figures:
   fig-2.4: {<<: *timeline, experiment: fig-2.4, measures: [goodput, footprint], panels: [policy, measure], columns: 2}
   fig-3.1: {<<: *timeline, experiment: fig-3.1, measures: goodput, panels: cgroups}
   fig-4.2: {<<: *timeline, experiment: fig-4.2, measures: [goodput, p99_latency], series: policy, where: {tenant: A}}
-  fig-4.2-servers:
-    <<: *timeline
-    experiment: fig-4.2-servers
-    measures: [goodput, p99_latency, footprint]
-    panels: [measure, policy]
-    columns: 2
-    width: page
+  fig-4.2-servers: {<<: *timeline, experiment: fig-4.2-servers, measures: [goodput, footprint, reads]}
   fig-4.3: {<<: *timeline, experiment: fig-4.2, measures: footprint, where: {policy: nop}}
   fig-4.4: {<<: *timeline, experiment: fig-4.4, measures: goodput, panels: cgroups, where: {tenant: [A, B]}}
   fig-4.4-once: {<<: *timeline, experiment: fig-4.4-once, measures: goodput, panels: cgroups, where: {tenant: [A, B]}}

@@ -62,14 +62,12 @@ experiments:
     repeats: *few
     notes: Ample memory is added, to show what starting the newcomer costs apart from memory.
   fig-4.2-servers:
-    about: The same with MySQL under sysbench, and Cassandra as the newcomer, in either profile.
+    about: Stock reclaim again, with MySQL under sysbench and Cassandra as the newcomer, in either profile.
     clock: &priced {paper: "", quick: cpu}
-    set: {schedule: carver2019/newcomer, servers: 1, data: {paper: 860, quick: 500}, aftermath: 0}
-    vary:
-      policy: {nop: stock, inf: ample}
+    set: {schedule: carver2019/newcomer, servers: 1, memory: {paper: 2048, quick: 2950}, aftermath: 0}
     repeats: {paper: 10, quick: 1}
     quick_notes: The servers are paced, since they share one CPU with their clients. Their own memory does not shrink, so
-      their data shrinks more.
+      the pool is larger by that much, and B's cache alone can make room for Cassandra.
   fig-4.4:
     about: The same with file readers, and with and without cgroups.
     set: &readers

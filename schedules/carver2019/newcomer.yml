@@ -27,7 +27,8 @@ parameters:
   one_pass: $(data * MB / block / (240 * second))
   disk: 12
   aftermath: 1
-pool: {memory: $(2048 * MB), disk: $(disk * MB / second)}
+  memory: 2048
+pool: {memory: $(memory * MB), disk: $(disk * MB / second)}
 tenants:
   A: {workload: $server, params: $server_settings, data: $(data * MB), share: $(1024 * MB)}
   B:

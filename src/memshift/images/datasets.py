@@ -129,7 +129,13 @@ def _check_shared(tenant: Tenant, wanted: dict[Path, int], found: dict[Path, int
 
 def stored_bytes(schedule: Schedule) -> int:
     """Estimate the size of what a trial's data disk starts with."""
-    return sum(tenant.own_data + (USUAL_IMAGE if tenant.own_code else 0) for tenant in schedule.tenants)
+    data = sum(tenant.own_data for tenant in schedule.tenants if _is_prepared(tenant))
+    return data + USUAL_IMAGE * sum(tenant.own_code for tenant in schedule.tenants)
+
+
+def _is_prepared(tenant: Tenant) -> bool:
+    definition = tenant.workload.definition
+    return bool(definition.prepare or (definition.server and definition.server.populate))
 
 
 def spare_bytes(schedule: Schedule) -> int:
