@@ -178,6 +178,11 @@ checks:
     given: {tenant: A, phase: newcomer}
     each: {experiment: [fig-4.4, fig-4.4-once]}
     tests: 0.95 < goodput[cgroups=separate] / goodput[cgroups=shared] < 1.05
+  nor-on-5.10:
+    experiment: fig-4.4-5.10
+    says: On Linux 5.10 too, separate cgroups give it within 5% of what a shared one does.
+    given: {tenant: A, phase: newcomer}
+    tests: 0.95 < goodput[cgroups=separate] / goodput[cgroups=shared] < 1.05
   quick-agrees:
     experiment: table-7.2-full-size
     says: In case a, nop and dc get the same share of opt at a quarter of the size as at full size, to within a tenth.

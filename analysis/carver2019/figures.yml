@@ -15,6 +15,7 @@ figures:
   fig-4.3: {<<: *timeline, experiment: fig-4.2, measures: footprint, where: {policy: nop}}
   fig-4.4: {<<: *timeline, experiment: fig-4.4, measures: goodput, panels: cgroups, where: {tenant: [A, B]}}
   fig-4.4-once: {<<: *timeline, experiment: fig-4.4-once, measures: goodput, panels: cgroups, where: {tenant: [A, B]}}
+  fig-4.4-5.10: {<<: *timeline, experiment: fig-4.4-5.10, measures: goodput, panels: cgroups, where: {tenant: [A, B]}}
   fig-4.4-memory: {<<: *timeline, experiment: fig-4.4, measures: footprint, where: {cgroups: separate}}
   fig-4.5:
     <<: *timeline

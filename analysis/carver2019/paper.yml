@@ -89,6 +89,13 @@ experiments:
     vary:
       cgroups: *cgroups
     repeats: *few
+  fig-4.4-5.10:
+    about: Figure 4.4 on Linux 5.10, the oldest kernel of the catalogue.
+    target: {paper: "", quick: guest}
+    set: {<<: *readers, kernel: debian-5.10}
+    vary:
+      cgroups: *cgroups
+    repeats: {paper: 10, quick: 3}
   fig-4.5:
     about: The newcomer again, with faster disks.
     set: {schedule: carver2019/newcomer, aftermath: 0}
