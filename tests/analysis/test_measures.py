@@ -179,6 +179,15 @@ def test_gold_that_pays_before_silver_is_empty_has_a_value(left, kept):
     assert MEASURES["gold_kept"].compute(data) == pytest.approx(kept, nan_ok=True)
 
 
+def test_a_total_counts_late_readings_once_and_has_no_gaps():
+    events = [note(at, soft_pages=256) for at in (0.5, 2.1, 2.9)]
+    data = trial(
+        [{"duration": 1}, {"duration": 3}], {"x": {}}, {"footprint_bytes": {"x": mib(1, 1, 1, 1)}}, events
+    )
+    rows = MEASURES["soft_reclaimed"].rows(data)
+    assert list(rows["value"]) == [1, 1, 3, 3] and rows["phase"].nunique() == 2
+
+
 def test_measures_of_a_shrinking_pool(squeezed):
     assert value("ratio_error", squeezed, pair="x") == pytest.approx((2 / 3 + 5) / 2)
     assert value("median_usage_ratio", squeezed, stage="squeezed") == pytest.approx(20 / 15)

@@ -61,16 +61,27 @@ class TrialData:
         table = self.samples[column].droplevel(["phase", "scored"]).unstack("tenant")
         return table.reindex(columns=pd.Index(list(self.schedule["tenants"]), name="tenant"))
 
+    @cached_property
+    def seconds(self) -> pd.DataFrame:
+        """Each second of the schedule, with its phase."""
+        phases = [phase for phase in self.schedule["phases"] for _ in range(phase["duration"])]
+        rows = [(at, phase["name"], phase["scored"]) for at, phase in enumerate(phases, 1)]
+        return pd.DataFrame(rows, columns=SECOND[:-1])
+
+    def in_phases(self, table: pd.DataFrame) -> pd.Series:
+        """Return the values of a table that has a row for each second, each labelled with its phase."""
+        rows = pd.Series(table.unstack()).rename("value").reset_index().merge(self.seconds, on="t")
+        return rows.set_index([*SECOND[:-1], table.columns.name])["value"]
+
     def readings(self, name: str, unit: float = 1) -> pd.Series:
         """Return a value that the policy logged, by second. The whole machine is the tenant `all`."""
-        phases = [phase for phase in self.schedule["phases"] for _ in range(phase["duration"])]
-        rows = []
-        for event in self.read_events():
-            inputs, second = event.get("inputs") or {}, max(1, math.ceil(event["t"]))
-            if event["kind"] == "note" and name in inputs and second <= len(phases):
-                phase = phases[second - 1]
-                rows.append((second, phase["name"], phase["scored"], event["tenant"] or "all", inputs[name]))
-        return pd.DataFrame(rows, columns=[*SECOND, name]).set_index(SECOND)[name].astype(float) / unit
+        rows = [
+            (max(1, math.ceil(event["t"])), event["tenant"] or "all", event["inputs"][name])
+            for event in self.read_events()
+            if event["kind"] == "note" and name in (event.get("inputs") or {})
+        ]
+        logged = pd.DataFrame(rows, columns=["t", "tenant", name]).astype({"t": int})
+        return logged.merge(self.seconds, on="t").set_index(SECOND)[name].astype(float) / unit
 
 
 @dataclass(frozen=True)

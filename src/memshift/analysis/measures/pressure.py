@@ -49,12 +49,12 @@ def _ratios(table: pd.DataFrame) -> pd.DataFrame:
 
 @measure("Excess (MiB)")
 def excess(trial: TrialData) -> pd.Series:
-    return pd.Series(_excess(trial).clip(lower=0).unstack())
+    return trial.in_phases(_excess(trial).clip(lower=0))
 
 
 @measure("Usage, high / low")
 def usage_ratio(trial: TrialData) -> pd.Series:
-    return pd.Series(_ratios(_usage(trial)).unstack())
+    return trial.in_phases(_ratios(_usage(trial)))
 
 
 @measure("Distance from 1:2")
@@ -100,7 +100,9 @@ def gold_kept(trial: TrialData) -> float:
 
 
 def _total_so_far(trial: TrialData, name: str) -> pd.Series:
-    return trial.readings(name).groupby("tenant").cumsum() * PAGE / MIB
+    """A reading that comes late leaves one second with none, and another with two."""
+    pages = trial.readings(name).groupby(["t", "tenant"]).sum().unstack("tenant")
+    return trial.in_phases(pages.reindex(trial.seconds["t"]).fillna(0).cumsum() * PAGE / MIB)
 
 
 define("soft_reclaimed", "Soft limit reclaim (MiB)", _total_so_far, "soft_pages")
