@@ -186,6 +186,7 @@ def test_a_total_counts_late_readings_once_and_has_no_gaps():
     )
     rows = MEASURES["soft_reclaimed"].rows(data)
     assert list(rows["value"]) == [1, 1, 3, 3] and rows["phase"].nunique() == 2
+    assert MEASURES["lost"].rows(data).empty and MEASURES["usage_ratio"].rows(data).empty
 
 
 def test_measures_of_a_shrinking_pool(squeezed):

@@ -70,7 +70,7 @@ class TrialData:
 
     def in_phases(self, table: pd.DataFrame) -> pd.Series:
         """Return the values of a table that has a row for each second, each labelled with its phase."""
-        rows = pd.Series(table.unstack()).rename("value").reset_index().merge(self.seconds, on="t")
+        rows = table.melt(ignore_index=False).reset_index(names="t").merge(self.seconds, on="t")
         return rows.set_index([*SECOND[:-1], table.columns.name])["value"]
 
     def readings(self, name: str, unit: float = 1) -> pd.Series:
