@@ -18,6 +18,7 @@ class Prices:
     paced: float  # when paced tools other than toucher run
     server: float  # when one of those drives a server
     swap: float = 0.0  # for a page that comes back from swap, where a hit on anonymous memory is free
+    page: float = 0.00003  # for a page of a paced batch job, with some swapping among them
 
     def trial_seconds(self, schedule: Schedule) -> float:
         machines = schedule.machines.values()
@@ -35,6 +36,8 @@ class Prices:
             definition = tenant.workload.definition
             if self.swap and load.closed_loop and tenant.params.get("memory") == "anonymous" and device:
                 requests += self.idle + min(rate, 1 / device.latency) * self.swap
+            elif definition.load.batch:
+                requests += self.idle + rate * self.page
             elif definition.load.line:
                 requests += self.idle + rate * self.request
             else:
