@@ -129,6 +129,7 @@ claims:
     each: {<<: *cases, policy: [rr1%, rrs10%, rrs]}
     tests: worst_work / worst_work[policy=dc] < 1
     swap: {policy: {rr1%: dc, rrs10%: dc, rrs: dc}}
+    quick_caution: it is tested in cases a and b only, and the thesis's large effect is in c and d
     requires: [*behind]
   more-monitoring-is-worse:
     experiment: table-7.2

@@ -67,7 +67,7 @@ experiments:
     set: {schedule: carver2019/newcomer, servers: 1, memory: {paper: 2048, quick: 2950}, aftermath: 0}
     repeats: {paper: 10, quick: 1}
     quick_notes: The servers are paced, since they share one CPU with their clients. Their own memory does not shrink, so
-      the pool is larger by that much, and B's cache alone can make room for Cassandra.
+      the pool is larger by that much, and B's cache alone can make room for Cassandra. Each has 250 MB of data.
   fig-4.4:
     about: The same with file readers, and with and without cgroups.
     set: &readers

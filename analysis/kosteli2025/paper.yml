@@ -17,8 +17,8 @@ notes:
   - Where the thesis names no durations or kind of memory, we use 40 s and 10 s, and anonymous memory.
 quick_notes:
   - One CPU serves the tenants and the stresser, so nothing is pinned, and the tenants are paced.
-  - The machine is 1.5 times the tenant's allocation and not 10 times, since an emulated stresser fills memory slowly.
-  - In all but swap-speed, an unscored cycle comes first, for the one-off reclaim that a run of ten minutes would dilute.
+  - A synthetic tenant's machine is 1.5 times its allocation and not 10 times, since an emulated stresser fills memory slowly.
+  - Except in swap-speed, such a tenant has an unscored cycle first, for the one-off reclaim that a run of ten minutes would dilute.
 
 experiments:
   table-6.3:

@@ -68,7 +68,8 @@ claims:
         tests: swap[policy=best-effort] > 0
     turns_on: &cycle >-
       the point in VEMoC's cycle at which the jobs arrive. They are admitted 48 s apart, as for two points in three. At
-      54 s, the first has all of its memory in time, the second swaps before it is suspended, and in a pilot VEMoC then took 928 s.
+      54 s, the first has all of its memory in time, the second swaps before it is suspended, and in a pilot VEMoC then took 928 s. It
+      also turns on the speed of a checkpoint, which is what the thesis measured for one of this size.
   c07:
     experiment: table-6.10
     says: VEMoC ends a little sooner than running the two in turn, since the second has begun before it is suspended.
@@ -97,6 +98,7 @@ claims:
     tests: *slower
     swap: {policy: {vemoc: best-effort}}
     requires: [*swaps]
+    turns_on: the speed of a checkpoint, if VEMoC suspends a job. Above 3 GiB ours is faster than the thesis's was.
   c10:
     experiment: table-6.11
     says: In all three scenarios, jobs use over 90% of VEMoC's limits, which is more than of any baseline's.

@@ -13,11 +13,11 @@ left_out:
 notes:
   - Containers run under crun. The published values beside ours are those for LXC.
   - Jobs are paced at 10,000 pages a second, which is what the thesis's times come to. They are not pinned to cores.
-  - A parent cgroup's limit gives the memory on offer.
+  - A parent cgroup's limit gives the memory on offer. The kernel has the classic LRU, as the thesis's Linux 4.20 had.
 quick_notes:
   - Memory and every speed are a quarter of the thesis's, so jobs take as long as they did there.
   - One cap for all containers keeps the thesis's rates of swapping out and in, against the jobs' pace. It has no seeks.
-  - Under VEMoC a checkpoint moves as fast as the thesis's small ones did, which went into its host's page cache.
+  - Unless an experiment says otherwise, a checkpoint moves as fast as the thesis's did up to 3 GiB, into its page cache.
 
 experiments:
   table-6.3:

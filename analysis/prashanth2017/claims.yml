@@ -49,6 +49,7 @@ claims:
         each: {memory: [anonymous, file]}
         tests: excess[tenant=hogger1] > 24
         needs: larger tenants
+    turns_on: the hoggers' paces. One writes its file a sixth as fast as the other its memory, since writing back is costly to emulate.
   c05:
     experiment: fig-4.6
     says: The stock controller evens out the excess in bytes, so a balloon pulls usage away from the 1:2 of the limits.

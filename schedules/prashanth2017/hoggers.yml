@@ -7,6 +7,7 @@ parameters:
   ms: 1ms
   think: $((4 if memory == 'anonymous' else 24) * ms)
   pace: {paper: max, quick: {clients: 1, think: $think}}
+  block: {paper: 4KiB, quick: 256KiB}
   usage: 500
   soft_limit: 150
   # The thesis's hard disk. In `quick` it has a quarter of the speed, as there is a quarter of the memory to move.
@@ -18,7 +19,7 @@ tenants:
   hogger:
     count: 2
     workload: toucher
-    params: {memory: $memory, access: write, block: 256KiB}
+    params: {memory: $memory, access: write, block: $block}
     data: $(usage * MB)
     share: $(soft_limit * MB)
 phases:

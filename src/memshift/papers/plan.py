@@ -91,7 +91,9 @@ class Selection:
 
     def _own_place(self, name: str) -> Place:
         file = self.paper.profiles[self.profile]
-        if not any(each.has_own_place for each in file.experiments.values()):
+        if not file.settings.get("clock") and not any(
+            each.has_own_place for each in file.experiments.values()
+        ):
             return Place(file.target)
         return Place(file.experiments[name].target or file.target or "guest", file.experiments[name].clock)
 

@@ -18,7 +18,7 @@ class Prices:
     paced: float  # when paced tools other than toucher run
     server: float  # when one of those drives a server
     swap: float = 0.0  # for a page that comes back from swap, where a hit on anonymous memory is free
-    page: float = 0.00003  # for a page of a paced batch job, with some swapping among them
+    page: float = 0.000025  # for a page of a paced batch job, with some swapping among them
 
     def trial_seconds(self, schedule: Schedule) -> float:
         machines = schedule.machines.values()
