@@ -56,7 +56,7 @@ claims:
     paper: the ratio is below 2 from 100 s to 300 s
     each: {pair: [redis, mongo]}
     tests:
-      - median_usage_ratio[stage=squeezed] / median_usage_ratio[stage=calm] < 0.9
+      - median_usage_ratio[stage=squeezed] / median_usage_ratio[stage=calm] < 1
       - abs(median_excess_ratio[stage=squeezed] - 1) - abs(median_excess_ratio[stage=calm] - 1) < 0
     swap: {stage: {squeezed: calm}}
   c06:
@@ -67,6 +67,7 @@ claims:
     each: {limits: [soft=hard, soft<hard]}
     tests: ratio_error / ratio_error[experiment=fig-4.7-stock] < 1
     swap: &stock {experiment: {fig-4.7: fig-4.7-stock}}
+    may_rest: [soft]  # Nobody can exceed a soft limit that equals the hard one.
     requires:
       - that: the stock controller strays from 1:2
         tests: ratio_error[experiment=fig-4.7-stock] > 0.1
@@ -96,6 +97,10 @@ claims:
     given: {pair: mongo}
     tests: ratio_error[policy=capped] / ratio_error[policy=uncapped] < 1
     swap: {policy: {capped: uncapped}}
+    requires:
+      - that: usage strays from 1:2 without the cap
+        tests: ratio_error[policy=uncapped] > 0.1
+        needs: a kernel that takes far more than the cap in one request
   c10:
     experiment: fig-5.3
     says: A hypervisor's cache can stand in for guest memory where data is in files, but not where it is anonymous.

@@ -80,6 +80,18 @@ def test_one_schedule_on_two_targets_is_refused_before_any_trial(write):
         planned(str(files[0].parent), "quick")
 
 
+def test_an_experiment_with_a_seed_of_its_own_shares_no_trial_with_another_seed(write):
+    files = [write(f"mine/{name}", text) for name, text in MINE.items()]
+    first, folder = files[0].read_text(), str(files[0].parent)
+    files[0].write_text(first + "  two: {about: Again., seed: 7, set: {schedule: wake-up}, repeats: 3}\n")
+    own, usual = (planned(folder, "quick", ["two"], seed=seed) for seed in (None, 1))
+    seeds = [{trial.seed for trial in each.plans[plan.Place()].trials} for each in (own, usual)]
+    assert not seeds[0] & seeds[1]
+    assert [each.setups["two"]["as_designed"] for each in (own, usual)] == [True, False]
+    with pytest.raises(BadInput, match="need the same seed"):
+        planned(folder, "quick")
+
+
 def test_only_some_arms_run_but_all_are_recorded():
     selection = planned("laniel2020", "quick", ["table-4"], only={"policy": ["stock", "soft"]})
     assert [each.name for each in selection.plans[plan.Place("uml")].policies] == ["stock", "soft-nested"]

@@ -92,14 +92,17 @@ class Planner:
         self.kernel = cache(load_kernel)
         self._trials: dict[tuple[Names, int], PlannedTrial] = {}
 
-    def add(self, schedule: str, policy: str, kernel: str, repeats: int) -> dict[str, str]:
+    def add(
+        self, schedule: str, policy: str, kernel: str, repeats: int, seed: int | None = None
+    ) -> dict[str, str]:
         """Add the repeats that the plan lacks, and return the names that they will be stored under."""
         on, under, by = self.schedule(schedule), self.kernel(kernel), self.policy(policy)
         by.check_fits(on)
         _refuse_too_many(len(self._trials) + repeats)
         for repeat in range(1, repeats + 1):
-            trial = PlannedTrial.of(on, under, by, repeat, self.seed)
-            self._trials[trial.names, repeat] = trial
+            trial = PlannedTrial.of(on, under, by, repeat, seed or self.seed)
+            if self._trials.setdefault((trial.names, repeat), trial).seed != trial.seed:
+                raise BadInput(f"the experiments that share {by.name!r} on {on.name!r} need the same seed")
         return {"schedule": on.name, "kernel": under.name, "policy": by.name}
 
     def plan(self) -> Plan:

@@ -49,6 +49,7 @@ class Experiment(Model):
     repeats: Count
     target: Text = ""  # where it runs unless the command says so, if not where the paper's others do
     clock: Text = ""
+    seed: Count | None = None  # for a design that was changed after its first results
     notes: Several = []
     quick_notes: Several = []
 
@@ -108,7 +109,7 @@ class Claim(Tests):
     requires: list[Precondition] = []
     swap: dict[str, dict[str, Text]] = {}  # for each dimension, the baseline of each level under test
     cpus: Count = 1
-    may_rest: Boolean = False  # whether it can be tested on policies that make no decision
+    may_rest: Boolean | list[Text] = False  # whether its policies need make no decision, or which of them
     turns_on: Text = ""  # a size of ours that the verdict depends on
     contradiction: Text = ""  # why the paper's own table fails the test
     quick_caution: Text = ""  # what the small profile cannot show

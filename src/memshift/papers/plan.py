@@ -102,12 +102,14 @@ class Selection:
         file, own = self.paper.profiles[self.profile], self._own_place(name)
         place, real = (Place(), self.elsewhere) if self.elsewhere else (own, own)
         experiment, seed = file.experiments[name], file.seed if self.seed is None else self.seed
+        designed_seed = experiment.seed or file.seed
+        own_seed = designed_seed if self.seed is None else self.seed
         repeats, named, inputs = self.repeats or experiment.repeats, [], []
         for arm in arms:
             apart = own._replace(clock=arm.clock) if arm.clock and not self.elsewhere else None
             planner = self._planners.setdefault(apart or place, Planner(seed))
             now = run and all(level in self.only.get(key, [level]) for key, level in arm.labels.items())
-            names = planner.add(arm.schedule, arm.policy, arm.kernel, repeats * now)
+            names = planner.add(arm.schedule, arm.policy, arm.kernel, repeats * now, own_seed)
             named.append({"labels": arm.labels, **names} | ({"campaign": apart.folder} if apart else {}))
             digests = (
                 schedule_digest(planner.schedule(arm.schedule)),
@@ -121,8 +123,8 @@ class Selection:
             "repeats": repeats,
             "campaign": place.folder,
             "designed_repeats": experiment.repeats,
-            "as_designed": seed == file.seed and (real == own or not own.target) and not lost_clock,
-            "inputs": digest(inputs, seed, (real.target or "guest", real.clock))[:16],
+            "as_designed": own_seed == designed_seed and (real == own or not own.target) and not lost_clock,
+            "inputs": digest(inputs, own_seed, (real.target or "guest", real.clock))[:16],
             "tests": {key: tests_digest(self.paper, key) for key in claims},
             "arms": named,
             "arms_in_paper": len(design.combinations(experiment, "paper")),

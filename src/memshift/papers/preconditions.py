@@ -51,8 +51,8 @@ def conditions(paper: Paper, name: str, stored: Reproduction, trials: pd.DataFra
                 yield _large_enough(experiment, {"scale": scale(paper, experiment)}, least)
     if claim.cpus > 1:
         yield _enough_cpus(claim, stored, ran)
-    if not claim.may_rest and len(ran):
-        yield from _acted(ran, stored.decided_early)
+    if claim.may_rest is not True and len(ran):
+        yield from _acted(ran[~ran["policy"].isin(claim.may_rest or [])], stored.decided_early)
     for precondition in claim.requires:
         yield _required(paper, name, precondition, stored)
     if claim.swap:
