@@ -89,7 +89,10 @@ claims:
       - preemptions[policy=vemoc] <= 0
     swap: {policy: {vemoc: best-effort}}
     requires: [*swaps]
-    turns_on: the point in VEMoC's cycle at which the jobs arrive. They are admitted 102 s apart, as for two points in three.
+    turns_on: >-
+      our VEMoC on today's Linux. Its probe of J1 evicts pages that J1 next needs 90 s later, so J1 passes for idle and is
+      stolen from. Both jobs then swap, and J2 is suspended. That also happens at the other point in VEMoC's cycle.
+      Best Effort is here as fast as the thesis's VEMoC was.
   c09:
     experiment: table-6.12
     says: On a host that is fully committed, VEMoC has both the earliest end and the shortest mean turnaround.
@@ -115,6 +118,7 @@ claims:
     each: {policy: [guaranteed, fair-share], experiment: *scenarios}
     tests: reserved / reserved[policy=vemoc] > 1
     swap: {policy: {vemoc: guaranteed}}
+    turns_on: the suspension in scenario 2, as for c08
   c12:
     experiment: table-6.13
     says: With fifteen jobs VEMoC keeps within its own periods, and a job takes at most a fifth longer than alone. This times our own code, and not the author's.
