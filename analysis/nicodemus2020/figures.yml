@@ -55,4 +55,12 @@ figures:
     x: policy
   table-6.11: {<<: *scenario, experiment: table-6.11}
   table-6.12: {<<: *scenario, experiment: table-6.12}
+  scenarios:
+    caption: The time until the last job ends, in each scenario.
+    experiment: [table-6.10, table-6.11, table-6.12]
+    kind: bars
+    measures: makespan
+    x: policy
+    panels: experiment
+    labels: {table-6.10: Scenario 1, table-6.11: Scenario 2, table-6.12: Scenario 3}
   table-6.13: {experiment: table-6.13, kind: bars, measures: [turnaround, sweep_time, cycle_time], x: jobs}

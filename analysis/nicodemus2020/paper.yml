@@ -2,7 +2,7 @@ cite: >-
   Carlos Henrique Zilves Nicodemus, "Managing Vertical Memory Elasticity in Containers", D.Sc. thesis, Universidade
   Federal Fluminense, 2020.
 seed: 2020
-featured: [table-6.10, table-6.11]
+featured: scenarios
 set:
   kernel: debian-6.12-classic
   schedule: nicodemus2020/batch
