@@ -29,6 +29,10 @@ claims:
       - usable_share[containers=1, limits=24] < 99
       - usable_share[containers=4, limits=24] / usable_share[containers=1, limits=24] < 1
     swap: {limits: {24: 20}}
+    requires:
+      - that: a full host has less to give to four containers than to one
+        tests: usage_at_swap[containers=4, limits=24] / usage_at_swap[containers=1, limits=24] < 0.99
+        needs: a real host, since we give containers 22.6 GiB whatever their number
   c04:
     experiment: table-6.9
     says: With ample memory, VEMoC adds at most 3% to a job's time.
