@@ -61,7 +61,7 @@ figures:
   fig-6.13: &job {experiment: fig-6.13, kind: lines, measures: footprint, x: t, series: policy, where: {job: grep}}
   fig-6.14: {<<: *job, where: {job: kmeans}}
   fig-6.15: &jobs {experiment: fig-6.13, kind: bars, measures: makespan, x: job, series: policy}
-  fig-6.16: {<<: *job, experiment: table-6.8}
+  fig-6.16: {<<: *job, caption: "Hadoop's Grep with no policy, the service and Senpai.", experiment: table-6.8}
   fig-6.17: {<<: *job, experiment: table-6.8, where: {job: kmeans}}
   fig-6.18: {<<: *jobs, experiment: table-6.8}
   table-6.8: {<<: *jobs, experiment: table-6.8, measures: footprint}

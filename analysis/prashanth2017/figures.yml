@@ -36,6 +36,7 @@ figures:
     panels: limits
     where: {tenant: &mongos [mongo-low, mongo-high]}
   fig-4.7c:
+    caption: The two MongoDB stand-ins' usage as a balloon grows. Their limits and weights are 1:2.
     experiment: &both [fig-4.7-stock, fig-4.7]
     kind: lines
     measures: usage_ratio
@@ -58,7 +59,12 @@ figures:
     where: {tenant: *mongos}
     labels: {mongo-high: Gold, mongo-low: Silver}
   fig-4.8-stock: {<<: *gold, experiment: fig-4.8-stock}
-  fig-4.8-servers: {<<: *tenants, experiment: fig-4.8-servers, measures: footprint, labels: {mongo-high: mongo-high (gold)}}
+  fig-4.8-servers:
+    <<: *tenants
+    caption: Real Redis and MongoDB servers under the weighted controller, where one is a thousand times as heavy as the others.
+    experiment: fig-4.8-servers
+    measures: footprint
+    labels: {mongo-high: mongo-high (gold)}
   fig-4.9: {experiment: fig-4.9, kind: lines, measures: usage_ratio, x: t, series: policy, where: {pair: mongo}}
   fig-5.2:
     caption: Throughput with a cache of 0.5 GB of memory, or of 1 GB of SSD.
