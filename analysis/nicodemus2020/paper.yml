@@ -39,7 +39,7 @@ experiments:
       containers: [1, 2, 4, 6, 8]
       mode: {sequential: {}, parallel: {together: true}}
     thin: [{containers: [2, 4]}]
-    repeats: {paper: 10, quick: 1}
+    repeats: *few
     quick_notes: *hurried
   fig-6.6:
     about: One job's memory as it is suspended and resumed.
@@ -56,7 +56,7 @@ experiments:
       - {containers: 1}
       - {containers: 2, limits: [2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24]}
       - {containers: 4, limits: [4, 8, 12, 16, 20, 24]}
-    thin: [{containers: [1, 4], limits: [20, 24]}]
+    thin: [{limits: [20, 24]}]
     repeats: 3
     notes:
       - Usage is read at the first sample after every container has swapped. The host's own memory is not shown.
@@ -104,4 +104,4 @@ experiments:
     set: {vector: 1, gap: 5, others: $(jobs - 1)}
     vary: {jobs: [1, 5, 10, 15]}
     thin: [{jobs: [1, 15]}]
-    repeats: {paper: 10, quick: 1}
+    repeats: *few

@@ -109,7 +109,7 @@ def test_only_some_arms_run_but_all_are_recorded():
 def test_the_quick_profile_gives_every_claim_and_figure_its_values(made_up, name):
     paper, stored = made_up(name)
     for each in (*verdicts.judge(paper, stored), *verdicts.judge(paper, stored, checks=True)):
-        states = {each.verdict, *(part.verdict for part in each.findings)}
+        states = {part.verdict for part in each.findings}
         # A baseline need not give every value, as where no tenant exceeds its soft limit.
         states |= {condition.state for condition in each.conditions[: -1 if each.claim.swap else None]}
         baseline = [find_stored(part, stored) for part in swapped(paper, each.id.partition("/")[2])]

@@ -194,12 +194,36 @@ def test_no_trial_is_lost_or_counted_twice(boot, cli, tmp_path):
         assert trials[begun["trial"]]["started"] == begun["started"]
 
 
-def test_a_papers_experiment_runs_on_a_node(node, cli, tmp_path):
+# Nicodemus's Figure 6.11, at a size that an emulated node holds.
+SMALL_PAPER = {
+    "paper.yml": """
+        cite: A small copy of one experiment.
+        experiments:
+          limits:
+            about: The limit that VEMoC gives one job.
+            set: {schedule: nicodemus2020/batch, policy: vemoc, shrink: 64, speedup: 12, slack: 2MiB}
+            vary: {first_job: [j1, j2, j4]}
+            repeats: 1
+        """,
+    "claims.yml": """
+        claims:
+          used: {experiment: limits, says: Jobs use it., paper: none, tests: "limit_use[first_job=j1] > 50"}
+        """,
+    "figures.yml": """
+        figures:
+          fig-6.11: {experiment: limits, kind: lines, measures: job_limit, x: t, series: first_job}
+        """,
+}
+
+
+def test_a_papers_experiment_runs_on_a_node(node, cli, write, tmp_path):
     out, inventory = tmp_path / "out", write_inventory(tmp_path, node=node)
-    done = cli("reproduce", "nicodemus2020/fig-6.11", *lab(inventory), "--out", out)
+    for name, text in SMALL_PAPER.items():
+        write(f"small/{name}", text)
+    done = cli("reproduce", tmp_path / "small", *lab(inventory), "--out", out)
     assert done.returncode == 0, done.stderr[-4000:]
-    results = memshift.load(out / "nicodemus2020")
+    results = memshift.load(out / "small")
     assert list(results.trials["status"]) == ["ok"] * 3
     assert list(results.jobs["outcome"]) == ["finished"] * 3
     assert (results.trials["actions"] > 0).all()
-    assert list((out / "figures/nicodemus2020").glob("fig-6.11*.pdf"))
+    assert list((out / "figures/small").glob("fig-6.11*.pdf"))
