@@ -101,21 +101,11 @@ class Selection:
         arms, quick = design.arms(self.paper, name, self.profile), self.profile == "quick"
         file, own = self.paper.profiles[self.profile], self._own_place(name)
         place, real = (Place(), self.elsewhere) if self.elsewhere else (own, own)
-        experiment, seed = file.experiments[name], file.seed if self.seed is None else self.seed
+        experiment = file.experiments[name]
         designed_seed = experiment.seed or file.seed
-        own_seed = designed_seed if self.seed is None else self.seed
-        repeats, named, inputs = self.repeats or experiment.repeats, [], []
-        for arm in arms:
-            apart = own._replace(clock=arm.clock) if arm.clock and not self.elsewhere else None
-            planner = self._planners.setdefault(apart or place, Planner(seed))
-            now = run and all(level in self.only.get(key, [level]) for key, level in arm.labels.items())
-            names = planner.add(arm.schedule, arm.policy, arm.kernel, repeats * now, own_seed)
-            named.append({"labels": arm.labels, **names} | ({"campaign": apart.folder} if apart else {}))
-            digests = (
-                schedule_digest(planner.schedule(arm.schedule)),
-                policy_digest(planner.policy(arm.policy)),
-            )
-            inputs.append([arm.labels, arm.kernel, *digests, *(apart or ())])
+        seed = designed_seed if self.seed is None else self.seed
+        repeats = self.repeats or experiment.repeats
+        named, inputs = zip(*(self._plan_arm(arm, place, repeats * run, seed) for arm in arms), strict=True)
         claims = {key: claim for key, claim in self.paper.statements.items() if name in rests_on[key]}
         lost_clock = self.elsewhere and any(arm.clock not in ("", real.clock) for arm in arms)
         return {
@@ -123,15 +113,30 @@ class Selection:
             "repeats": repeats,
             "campaign": place.folder,
             "designed_repeats": experiment.repeats,
-            "as_designed": own_seed == designed_seed and (real == own or not own.target) and not lost_clock,
-            "inputs": digest(inputs, own_seed, (real.target or "guest", real.clock))[:16],
+            "as_designed": seed == designed_seed and (real == own or not own.target) and not lost_clock,
+            "inputs": digest(list(inputs), seed, (real.target or "guest", real.clock))[:16],
             "tests": {key: tests_digest(self.paper, key) for key in claims},
-            "arms": named,
+            "arms": list(named),
             "arms_in_paper": len(design.combinations(experiment, "paper")),
             "scale": design.scale(self.paper, name) if quick else None,
             "scaling": design.scaling(self.paper, name) if quick else [],
             "notes": experiment.notes + (experiment.quick_notes if quick else []),
         }
+
+    def _plan_arm(
+        self, arm: design.Arm, place: Place, repeats: int, seed: int
+    ) -> tuple[dict[str, Any], list[object]]:
+        """Return the arm as the record names it, and the inputs that its trials depend on."""
+        apart = place._replace(clock=arm.clock) if arm.clock and not self.elsewhere else None
+        campaign_seed = self.paper.profiles[self.profile].seed if self.seed is None else self.seed
+        planner = self._planners.setdefault(apart or place, Planner(campaign_seed))
+        now = all(level in self.only.get(key, [level]) for key, level in arm.labels.items())
+        names = planner.add(arm.schedule, arm.policy, arm.kernel, repeats * now, seed)
+        digests = schedule_digest(planner.schedule(arm.schedule)), policy_digest(planner.policy(arm.policy))
+        return (
+            {"labels": arm.labels, **names} | ({"campaign": apart.folder} if apart else {}),
+            [arm.labels, arm.kernel, *digests, *(apart or ())],
+        )
 
     @property
     def record(self) -> dict[str, Any]:
