@@ -136,7 +136,10 @@ def test_in_scenario_1_the_second_job_is_suspended(trials):
 def test_in_scenario_2_cold_pages_are_stolen(trials):
     results = trials(SCENARIO.format("j2", "8.33s"), ["vemoc"])
     thefts = [event for event in events(results, "decision") if event["inputs"]["step"] == "steal"]
-    assert {event["tenant"] for event in thefts} == {"first"}
+    # Once the second job has stopped growing, it is stable too, and the algorithm may take from it.
+    grown = jobs(results).loc["second", "admitted_s"] + 64 * 256 / 1875
+    assert {event["tenant"] for event in thefts if event["t"] < grown} == {"first"}
+    assert most(results, "swap_bytes", "second") < 8 and not results.jobs["suspensions"].any()
     # They were cold: far more went to swap than ever came back.
     first = results.phases.query("tenant == 'first'").iloc[0]
     assert most(results, "swap_bytes", "first") > 16 and first["read_bytes"] < first["write_bytes"] / 2

@@ -58,11 +58,14 @@ def test_contention_makes_kswapd_take_cold_pages(trials, trial_of, stock):
 
 
 @pytest.mark.slow
-def test_each_policy_gives_back_a_tenth_of_cold_memory(trials):
+def test_each_policy_gives_back_cold_memory(trials):
     results = trials("cold-memory", ["stock", *PROACTIVE, "partition", "ample"])
     given_back = results.scores().set_index("policy")["consolidation"]
     assert abs(given_back["stock"]) < 0.01
-    assert (given_back[PROACTIVE] >= 0.1).all(), given_back
+    assert (given_back[PROACTIVE].drop("tmo") >= 0.1).all(), given_back
+    # TMO takes 0.05% every 6 s, so over half an hour its mean cannot reach a tenth.
+    its_law = sum(1 - 0.9995**step for step in range(300)) / 300
+    assert given_back["tmo"] == pytest.approx(its_law, abs=0.005)
 
 
 @pytest.mark.slow
