@@ -48,8 +48,20 @@ def test_a_run_too_short_for_an_eta_is_complete(recorded, reports):
     assert (report.complete, report.intervals, report.throughput) == (True, [], 199.8002)
 
 
-def test_two_runs_are_two_reports(reports):
-    text = document(5, {1000: 50}, eta=0) + document(5, {1000: 100}, eta=0, began=2000)
+def test_a_held_run_goes_on_after_a_document_that_caught_its_first_read(recorded, reports):
+    (report,) = reports("fio", recorded("fio/held.txt"))
+    assert [interval.operations for interval in report.intervals] == [1, 800, 0]
+
+
+def test_a_held_run_goes_on_when_a_stall_delays_its_second_document(reports):
+    first = document(0.001, {1000: 1}, eta=0, elapsed=10)
+    (report,) = reports("fio", first + document(1, {1000: 80}, eta=0, elapsed=11, began=1000.5))
+    assert [interval.operations for interval in report.intervals] == [1, 79]
+
+
+@pytest.mark.parametrize("began", [1005.001, 2000])
+def test_two_runs_are_two_reports(reports, began):
+    text = document(5, {1000: 50}, eta=0) + document(5, {1000: 100}, eta=0, began=began)
     assert [(report.throughput, report.intervals) for report in reports("fio", text)] == [(10, []), (20, [])]
 
 

@@ -15,11 +15,15 @@ LOGS += [(TOOLS[file.name.partition("-")[0]], file) for file in sorted(HERE.glob
 each_log = pytest.mark.parametrize(("tool", "file"), LOGS, ids=lambda each: getattr(each, "stem", each))
 
 
-def read(tool, text):
+def parsed(tool, text):
     parser = parser_for(tool, from_start=False)
     parser.feed(text)
     parser.close()
-    return parser.reports()
+    return parser
+
+
+def read(tool, text):
+    return parsed(tool, text).reports()
 
 
 def figures(report):
@@ -42,11 +46,11 @@ def tried_within(intervals, start, end):
     return sum(tried(each) * overlap / each.seconds for each, overlap in overlaps if overlap > 0)
 
 
-def has_true_intervals(part, whole):
+def has_true_intervals(part, whole, shift):
     if not whole.intervals or not part.intervals:
         return not part.intervals
-    has_own_clock = any("times count from" in note for note in part.notes)
-    shift = whole.intervals[-1].end - part.intervals[-1].end if has_own_clock else 0
+    if any("times count from" in note for note in part.notes):
+        shift = whole.intervals[-1].end - part.intervals[-1].end
     # Times are rounded, and memtier_benchmark's progress lines lag behind its JSON.
     slack = 0.03 * max(map(tried, whole.intervals)) + 1
     return all(
@@ -71,17 +75,21 @@ def test_indentation_changes_nothing(tool, file, margin, stamp):
 @each_log
 def test_a_lost_start_invents_no_interval_and_changes_no_figure_in_silence(tool, file):
     text = file.read_bytes().decode()
-    runs = read(tool, text)
+    whole = parsed(tool, text)
+    runs = whole.reports()
     draw = random.Random(file.name)
     line_starts = [found.end() for found in re.finditer("[\r\n]", text)]
     cuts = draw.sample(line_starts, min(len(line_starts), 60)) + draw.choices(range(len(text)), k=60)
     for cut in cuts:
-        for part in read(tool, text[cut:])[:1]:
+        rest = parsed(tool, text[cut:])
+        # Only its first document shows that a fio was held, so the rest counts from the end of the hold.
+        shift = rest.origin - whole.origin if file.stem == "held" and rest.origin else 0
+        for part in rest.reports()[:1]:
             if tool == "lines" and len(part.intervals) == 1 and part.complete:
                 # Nothing tells the last line of a log from a program's only one.
                 assert "the only line" in part.notes[0]
                 continue
-            true = [run for run in runs if has_true_intervals(part, run)]
+            true = [run for run in runs if has_true_intervals(part, run, shift)]
             assert true, f"cut at {cut}"
             is_said = part.notes and not part.complete
             assert is_said or any(agrees(part, run) for run in true), f"cut at {cut}"

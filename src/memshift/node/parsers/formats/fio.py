@@ -65,7 +65,8 @@ class _Series:
         if before.running:
             # A killed run ends with a status document, so only the next one's start tells them apart.
             return not job.elapsed or now - job.elapsed < last_seen + 1
-        return not before.count or now - job.seconds < last_seen
+        # A job that was held can show no time left as it starts. `elapsed` is its process's age, rounded up.
+        return not before.count or min(now - job.seconds, now - job.elapsed + 1) < last_seen
 
     def report(self) -> Report:
         ended = self.interrupted or not self.latest.running
