@@ -74,9 +74,9 @@ def test_a_guest_that_fell_silent_on_a_full_disk_has_not_crashed(run, small_disk
 @pytest.mark.slow
 def test_during_a_report(run, cli, small_disk):
     out = run(StandIn(), repeats=1, out=small_disk.path / "out").folder
-    (out / "report.html").write_text("the last one")
-    before = set(out.iterdir())
+    assert cli("report", out).returncode == 0
+    last, before = (out / "report.html").read_text(), set(out.iterdir())
     small_disk.fill(but=4096)
     done = cli("report", out)
     assert done.returncode == 3 and f"holds {out}/report.html is full" in done.stderr
-    assert (out / "report.html").read_text() == "the last one" and set(out.iterdir()) == before
+    assert (out / "report.html").read_text() == last and set(out.iterdir()) == before
