@@ -64,5 +64,5 @@ def test_batch_jobs_finish_and_count_their_input(trials):
 @pytest.mark.slow
 def test_a_backup_reads_a_database_s_files_at_its_rate(trials):
     cells = trials(BACKUP, ["ample"], target="uml").phases.set_index("tenant")
-    assert cells.throughput["backup"] == pytest.approx(100, rel=0.1)
+    assert cells.throughput["backup"] == pytest.approx(100, rel=0.05)
     assert cells.read_bytes["backup"] > 8 << 20 and cells.throughput["db"] > 2

@@ -3,17 +3,19 @@
 It prints a line for each second until it is stopped. A rate of 0 is unpaced.
 """
 
+# What Python reads to import pathlib or contextlib would count as the backup's work.
+import os
 import sys
 import time
-from pathlib import Path
 
 
 def reads(block, most):
     """Yield the size of each read of one pass over the files."""
     buffer = memoryview(bytearray(block))
-    for path in sorted(filter(Path.is_file, Path().rglob("*"))):
+    paths = (f"{folder}/{name}" for folder, _, names in os.walk(".") for name in names)
+    for path in sorted(filter(os.path.isfile, paths)):
         try:
-            with path.open("rb", buffering=0) as file:
+            with open(path, "rb", buffering=0) as file:  # noqa: PTH123
                 while most and (size := file.readinto(buffer[:most])):
                     most -= size
                     yield size
@@ -36,15 +38,22 @@ def main(block, rate, most):
         second += 1
         # A file's last read may be short, so blocks are counted by their bytes.
         blocks = busy = 0.0
-        while (now := time.monotonic()) < start + second:
-            due = start + (min(second, second - 1 + blocks / rate) if rate else 0)
-            if due > now:
-                time.sleep(due - now)
-            else:
-                blocks += next(sizes) / block
-                busy += time.monotonic() - now
-        latency = f" mean_ms={busy / blocks * 1000:.6f}" if blocks else ""
-        print(f"t={second} ops={blocks:.4f}{latency}", flush=True)
+        try:
+            while (now := time.monotonic()) < start + second:
+                due = start + (min(second, second - 1 + blocks / rate) if rate else 0)
+                if due > now:
+                    time.sleep(due - now)
+                else:
+                    blocks += next(sizes) / block
+                    busy += time.monotonic() - now
+        finally:
+            # SIGINT comes in the middle of a second, whose work must count too.
+            end = min(second, time.monotonic() - start)
+            latency = f" mean_ms={busy / blocks * 1000:.6f}" if blocks else ""
+            print(f"t={end:.6f} ops={blocks:.4f}{latency}", flush=True)
 
 
-main(int(sys.argv[1]), float(sys.argv[2]), int(sys.argv[3]))
+try:
+    main(int(sys.argv[1]), float(sys.argv[2]), int(sys.argv[3]))
+except KeyboardInterrupt:
+    sys.exit()

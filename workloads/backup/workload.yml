@@ -2,7 +2,7 @@ about: Reads all the files of another tenant (`files_of`) in order, again and ag
 params: {block: 64KiB}
 requires: [0 < block <= data]
 overhead: 8MiB
-warm: python3 -ISc "import pathlib, time"
+warm: python3 -ISc "import os, time"
 load:
   parser: lines
   latencies: [mean]
