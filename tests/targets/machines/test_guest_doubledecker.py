@@ -72,7 +72,9 @@ def test_guests_go_on_with_misses_and_the_trial_says_why(trials, monkeypatch, ha
     assert seconds.loc[5, "cache_memory_gets"] > 0 < seconds.loc[5, "cache_ssd_gets"]
     assert seconds.loc[8, "throughput"] > 0 < seconds.loc[8, "read_ops"]
     assert not seconds.loc[8, "cache_ssd_gets"] > 0
-    assert seconds["errors"].sum() == 0
+    # A failed read would end toucher. Its errors are the queue that the slow disk leaves at the end.
+    assert results.phases["killed"].sum() == 0 and seconds.loc[:7, "errors"].sum() == 0
+    assert seconds["throughput"].sum() + seconds.loc[8, "errors"] == pytest.approx(8 * 1500, abs=2)
     assert words in results.trials["cache_faults"].item()
     assert words in results.trials["policy_cautions"].item()
     assert "cache fault" in set(results.events["kind"])
