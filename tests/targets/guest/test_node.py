@@ -98,9 +98,11 @@ def test_a_missing_or_inert_knob_is_unsupported(trials, policy, kernel, words):
     ],
 )
 def test_the_catalogue_s_kernels_run_as_described(trials, kernel, release, lru):
-    results = trials(MACHINE % 0, ["low"], kernel=kernel)
+    # MGLRU's kswapd goes below memory.low, so only memory.min holds on all of them.
+    results = trials(MACHINE % 0, ["min"], kernel=kernel)
     assert results.trials["kernel_release"].item().startswith(release) and results.trials["lru"].item() == lru
-    assert last_footprints(results, "low")["quiet"] > 11.5
+    footprints = last_footprints(results, "min")
+    assert footprints["quiet"] > 11.5 and footprints.sum() == pytest.approx(48, rel=0.15)
 
 
 @pytest.mark.slow
