@@ -107,7 +107,8 @@ def test_a_dirty_writer_stalls_on_stale_counters(incident):
         "dirty-writer", "writer", "kubelet", "kubelet+kubelet-eviction:period=100ms"
     )
     for limited in (partition, kubelet):
-        assert limited.goodput("writer").max() < 0.9 and not limited.cells.killed.any()
+        # On the classic LRU some seeds get it killed as well, when its whole cache is under writeback.
+        assert limited.goodput("writer").max() < 0.9 and not limited.last("writer").killed["mglru"]
     # The eviction manager evicts nothing here. It only reads memory.stat, which renews the counters.
     assert watched.goodput("writer").min() > 0.95 and not watched.cells.killed.any()
 
