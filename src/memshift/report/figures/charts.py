@@ -23,7 +23,7 @@ def render(layout: Layout) -> dict[str, bytes]:
         page = _page(layout)
         # The layout is found by iteration, so it is settled once for all forms.
         page.draw_without_rendering()
-        page.set_layout_engine("none")
+        page.set_layout_engine(None)  # With "none", matplotlib would still draw each form twice.
         return {form: drawing.encode(page, form, dpi=300) for form in drawing.FORMS}
 
 
