@@ -6,7 +6,7 @@ from memshift.advice.candidates import make_field, scaled
 from memshift.advice.layout import Layout, Node
 from memshift.errors import BadInput
 from memshift.spec.kernel import load_kernel
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.spec.units import MIB
 from tests.advice.conftest import PODS, SERVICES
 

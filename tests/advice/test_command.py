@@ -12,7 +12,7 @@ import memshift
 from memshift.cli import app
 from memshift.errors import BadInput, CannotRun, MemshiftError
 from memshift.node.outcomes import Ending
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.spec.units import MIB
 from tests.advice.conftest import SERVICES
 from tests.campaign.simulated_node import policy_of

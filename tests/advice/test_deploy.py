@@ -13,7 +13,7 @@ from memshift.advice.layout import Layout, Node, pods_of
 from memshift.node.policies.kubelet import Kubelet
 from memshift.spec.kernel import Settings, load_kernel
 from memshift.spec.policy import load_policy
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.spec.units import MIB
 from tests.advice.conftest import PODS
 

@@ -14,7 +14,7 @@ from memshift.advice.ladder import descend, ladder
 from memshift.advice.layout import Node
 from memshift.advice.search import search
 from memshift.spec.kernel import load_kernel
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.spec.units import MIB
 from tests.advice.conftest import SERVICES
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from memshift.node.outcomes import Ending
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.targets.base import Check
 from tests.campaign.stand_in import StandIn
 from tests.regression.conftest import command as command

@@ -13,7 +13,7 @@ from memshift.images.image import build_image
 from memshift.images.kernels import compiled, packaged, refresh, sources
 from memshift.spec import catalogue
 from memshift.spec.kernel import UNPINNED, Source, load_kernel
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 
 from .debian_stand_in import Debian, signing_keys
 

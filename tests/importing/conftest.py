@@ -3,7 +3,7 @@ import yaml
 
 from memshift.importing.choices import Choices
 from memshift.importing.importer import import_node
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 
 
 class Objects:

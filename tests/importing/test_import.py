@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from memshift.errors import BadInput
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.spec.sizing import SAFE_SIZE, size_warnings
 
 CASES = Path(__file__).with_name("cases")

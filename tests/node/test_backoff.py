@@ -2,7 +2,7 @@ import pytest
 
 from memshift.errors import BadInput
 from memshift.node.backoff import Backoff
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 
 
 def delays_of(write, written):

@@ -15,7 +15,7 @@ from memshift.node.record import Record
 from memshift.node.spec import Kernel, TrialSpec
 from memshift.node.tool_run import Transcript
 from memshift.spec.policy import load_policy
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.spec.trial import trial_spec
 
 KERNEL = Kernel("0.0", "#1", None, "", "classic", {})

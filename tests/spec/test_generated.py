@@ -5,7 +5,7 @@ import pytest
 from memshift.errors import BadInput
 from memshift.spec.digest import digest
 from memshift.spec.generated import schedule_content
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.spec.sizing import SAFE_SIZE
 
 SEEDS = range(1, 101)

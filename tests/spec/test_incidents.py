@@ -3,7 +3,7 @@
 import pytest
 
 from memshift.spec.catalogue import ROOT, Kind, entries
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.spec.sizing import size_warnings
 
 INCIDENTS = [name for name in entries(Kind.SCHEDULES) if name.startswith("incidents/")]

@@ -22,7 +22,7 @@ from memshift.spec.document import Document
 from memshift.spec.figure import load_figures
 from memshift.spec.kernel import load_kernel
 from memshift.spec.policy import load_policy
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.spec.summary import summarise
 from memshift.spec.tool import load_tool
 from memshift.spec.workload import load_workload

@@ -8,7 +8,7 @@ from memshift.errors import BadInput
 from memshift.node.spec import ClosedLoop, Device
 from memshift.spec.device import describe
 from memshift.spec.policy import load_policy
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.spec.trial import program, trial_spec
 from memshift.targets.guest import qemu
 from memshift.targets.local import guest_memory

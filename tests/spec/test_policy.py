@@ -4,7 +4,7 @@ from memshift.errors import BadInput
 from memshift.node.spec import Mechanism
 from memshift.spec import catalogue
 from memshift.spec.policy import load_policy
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 
 
 @pytest.mark.parametrize("name", catalogue.entries(catalogue.Kind.POLICIES))

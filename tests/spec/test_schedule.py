@@ -3,7 +3,7 @@ import pytest
 from memshift.errors import BadInput
 from memshift.node.spec import Load
 from memshift.spec import catalogue
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.spec.trial import check_commands, program
 
 MIB = 1 << 20

@@ -4,7 +4,7 @@ import pytest
 
 from memshift.errors import BadInput
 from memshift.spec.policy import load_policy
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.spec.summary import summarise
 from memshift.spec.trial import program
 

@@ -8,7 +8,7 @@ from memshift.campaign.kernel_support import unsupported_trials
 from memshift.campaign.plan import make_plan
 from memshift.errors import BadInput
 from memshift.images import datasets
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.spec.summary import summarise
 from memshift.targets import open_target
 

@@ -1,7 +1,7 @@
 import pytest
 
 from memshift.spec import catalogue
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.spec.sizing import size_warnings
 from memshift.spec.summary import summarise
 

@@ -2,7 +2,7 @@ import pytest
 
 from memshift.errors import BadInput
 from memshift.spec.formulas import fill
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 
 MIB = 2**20
 FILE = """

@@ -9,7 +9,7 @@ from memshift.errors import BadInput
 from memshift.spec.catalogue import Kind, entries
 from memshift.spec.device import PRESETS
 from memshift.spec.document import Model
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.spec.schedule_file import ScheduleFile
 from memshift.spec.template import open_schedule
 from memshift.spec.units import PositiveSize, Size

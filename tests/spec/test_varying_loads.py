@@ -13,7 +13,7 @@ from memshift.node.rests import split_at_rests
 from memshift.node.spec import Kernel, Load, TrialSpec
 from memshift.spec.catalogue import Kind
 from memshift.spec.policy import load_policy
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.spec.summary import summarise
 from memshift.spec.trial import program, trial_spec
 
@@ -181,7 +181,7 @@ def test_a_tool_that_keeps_one_rate_is_refused(written):
 
 
 def test_a_schedule_without_a_file_loads_no_pandas(written):
-    code = "import sys, memshift.spec.schedule as s; s.load_schedule(sys.argv[1])"
+    code = "import sys, memshift.spec.resolving as s; s.load_schedule(sys.argv[1])"
     code += "; sys.exit('pandas' in sys.modules)"
     subprocess.run(
         [sys.executable, "-c", code, written((4, "daily: {low: 0, high: 9/s, day: 4s}"))], check=True

@@ -32,7 +32,7 @@ def test_it_reports_all_that_it_read_when_it_is_stopped(tmp_path, rate):
         # A shell's background jobs inherit an ignored SIGINT.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as backup:
-        while (read := blocks_read(backup)) < 250:
+        while (read := blocks_read(backup)) < 250 and backup.poll() is None:
             time.sleep(0.01)
         backup.send_signal(signal.SIGINT)
         output, _ = backup.communicate(timeout=30)

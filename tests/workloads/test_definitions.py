@@ -6,7 +6,7 @@ import pytest
 
 from memshift.errors import BadInput
 from memshift.spec import catalogue
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.spec.trial import check_commands, program
 from memshift.spec.workload import load_workload
 

@@ -7,7 +7,7 @@ import pytest
 from memshift.errors import CannotRun
 from memshift.images.tools import origin
 from memshift.spec import catalogue
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 
 HERE = Path(__file__).parent
 HALVED = sorted(HERE.glob("halved/*.yml"))

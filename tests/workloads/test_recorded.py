@@ -7,7 +7,7 @@ import pytest
 from memshift.derive.measure import Measurement
 from memshift.node.spec import Kernel
 from memshift.spec.policy import load_policy
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.spec.trial import trial_spec
 
 HERE = Path(__file__).parent

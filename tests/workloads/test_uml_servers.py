@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from memshift.spec.kernel import load_kernel
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.targets import open_target
 
 pytestmark = [pytest.mark.guest, pytest.mark.slow]

@@ -11,7 +11,8 @@ from memshift.node.policies.pods import QOS_GROUPS, Container, Pods
 from memshift.node.spec import ancestors
 from memshift.spec.digest import digest
 from memshift.spec.document import Document
-from memshift.spec.schedule import AMPLE_MARGIN, Schedule, resolve_schedule
+from memshift.spec.resolving import AMPLE_MARGIN, resolve_schedule
+from memshift.spec.schedule import Schedule
 from memshift.spec.template import Template
 from memshift.spec.units import MIB, PAGE
 

@@ -7,7 +7,7 @@ from memshift.campaign.plan import Plan, make_plan
 from memshift.errors import BadInput
 from memshift.sensitivity.design import BASELINE, Design, Variant
 from memshift.spec.controls import CONTROLS
-from memshift.spec.schedule import resolve_schedule
+from memshift.spec.resolving import resolve_schedule
 from memshift.spec.template import open_schedule
 
 GUEST = "guest"

@@ -10,7 +10,8 @@ from memshift.spec.controls import CONTROLS
 from memshift.spec.digest import digest
 from memshift.spec.kernel import Kernel, load_kernel, load_kernels
 from memshift.spec.policy import Policy, load_policy
-from memshift.spec.schedule import Schedule, load_schedule
+from memshift.spec.resolving import load_schedule
+from memshift.spec.schedule import Schedule
 from memshift.spec.sweep import expand_all
 from memshift.spec.trial import check_commands, derive_seed
 

@@ -20,7 +20,7 @@ from memshift.outputs import Output
 from memshift.spec import units
 from memshift.spec.device import PRESETS, DeviceEntry
 from memshift.spec.document import unknown
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.spec.sizing import SAFE_SIZE, size_warnings
 from memshift.spec.units import MIB, abridged, format_size
 

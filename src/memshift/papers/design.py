@@ -12,7 +12,8 @@ from memshift.papers.definition import Experiment, Paper
 from memshift.spec import catalogue
 from memshift.spec.document import unknown
 from memshift.spec.formulas import Quantity, fill, quantity
-from memshift.spec.schedule import Schedule, load_schedule
+from memshift.spec.resolving import load_schedule
+from memshift.spec.schedule import Schedule
 from memshift.spec.template import PROFILES, Template, open_schedule
 
 DEFAULTS = {"policy": "stock", "kernel": "debian-6.12", "with": ""}

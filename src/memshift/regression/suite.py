@@ -18,7 +18,8 @@ from memshift.spec.controls import CONTROLS
 from memshift.spec.document import Document, Model
 from memshift.spec.kernel import Kernel
 from memshift.spec.policy import Policy, load_policy
-from memshift.spec.schedule import Schedule, load_schedule
+from memshift.spec.resolving import load_schedule
+from memshift.spec.schedule import Schedule
 from memshift.spec.sweep import expand
 from memshift.spec.trial import check_commands
 from memshift.spec.units import Text

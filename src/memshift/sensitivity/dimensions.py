@@ -9,7 +9,7 @@ from memshift.spec.controls import CONTROLS
 from memshift.spec.document import unknown
 from memshift.spec.kernel import Kernel
 from memshift.spec.policy import load_policy
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.spec.template import with_setting
 from memshift.spec.variants import ORDERS
 

@@ -9,7 +9,8 @@ from memshift.spec.document import Document
 from memshift.spec.kernel import load_kernel
 from memshift.spec.loads import described, in_words
 from memshift.spec.policy import USER_MECHANISMS, load_policy
-from memshift.spec.schedule import Schedule, load_schedule
+from memshift.spec.resolving import load_schedule
+from memshift.spec.schedule import Schedule
 from memshift.spec.sizing import size_warnings
 from memshift.spec.trial import check_commands
 from memshift.spec.units import format_size

@@ -12,7 +12,7 @@ from memshift.spec.catalogue import ROOT, Kind, entries
 from memshift.spec.digest import digest
 from memshift.spec.kernel import load_kernel
 from memshift.spec.policy import load_policy
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 
 
 def kept(folder, schedules=(), kernels=()):

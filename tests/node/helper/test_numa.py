@@ -13,7 +13,7 @@ from memshift.node.helper import survey
 from memshift.node.helper.numa import local_memory
 from memshift.spec import catalogue
 from memshift.spec.policy import load_policy
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.spec.trial import trial_spec
 from memshift.targets.lab.cores import share_cores
 from memshift.targets.lab.stage import LabStage

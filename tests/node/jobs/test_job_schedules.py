@@ -3,7 +3,7 @@ import pytest
 from memshift.campaign.plan import make_plan
 from memshift.errors import BadInput
 from memshift.node.spec import Job
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.spec.summary import summarise
 from memshift.spec.trial import program
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 
 from memshift.errors import BadInput, CannotRun
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.targets.grid5000 import job as jobs
 from memshift.targets.grid5000 import walltime
 from memshift.targets.grid5000.access import known_hosts

@@ -1,7 +1,7 @@
 import pytest
 
 from memshift.spec.kernel import load_kernel
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.targets.guest import Options
 from memshift.targets.guest import target as guest
 

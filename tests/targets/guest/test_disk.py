@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 
 pytestmark = pytest.mark.guest
 

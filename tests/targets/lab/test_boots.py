@@ -10,7 +10,7 @@ import pytest
 from memshift.errors import BadInput
 from memshift.spec.kernel import load_kernel
 from memshift.spec.policy import load_policy
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.targets import open_target
 from memshift.targets.base import Booking
 from memshift.targets.lab.scheduler import Scheduler

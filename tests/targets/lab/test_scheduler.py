@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memshift.spec.policy import load_policy
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.spec.trial import trial_spec
 from memshift.targets.base import Assignment
 from memshift.targets.lab.cores import cores_for, share_cores

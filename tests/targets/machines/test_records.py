@@ -10,7 +10,7 @@ from memshift.derive.trials import complete_trial
 from memshift.node.spec import LEVELS, Kernel
 from memshift.node.start_line import NO_START
 from memshift.spec.policy import load_policy
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.spec.trial import trial_spec
 
 PAIR = """

@@ -11,7 +11,7 @@ from memshift.campaign.plan import make_plan
 from memshift.errors import BadInput
 from memshift.node.spec import Kernel, TrialSpec, Weights
 from memshift.spec.policy import load_policy
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.spec.summary import summarise
 from memshift.spec.trial import trial_spec
 from memshift.spec.units import MIB

@@ -9,7 +9,7 @@ from memshift.images.cache import entry_path
 from memshift.images.kernels import packaged
 from memshift.images.kernels.uml import with_source
 from memshift.spec.kernel import load_kernel
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.targets import open_target
 
 SCHEDULE = """

@@ -20,7 +20,8 @@ from memshift.spec.document import unknown
 from memshift.spec.kernel import Kernel, load_kernel
 from memshift.spec.parameters import check_ranges
 from memshift.spec.policy import Policy
-from memshift.spec.schedule import Schedule, load_schedule
+from memshift.spec.resolving import load_schedule
+from memshift.spec.schedule import Schedule
 from memshift.spec.sweep import expand_all
 from memshift.spec.trial import check_commands
 from memshift.spec.units import DEBIAN_VERSION

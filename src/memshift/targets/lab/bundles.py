@@ -16,7 +16,8 @@ from memshift.images.kernels.bootable import BootableKernel, assemble
 from memshift.node.containers import code_folder
 from memshift.spec.digest import digest, file_digest
 from memshift.spec.kernel import Kernel, load_kernels
-from memshift.spec.schedule import Schedule, load_schedule
+from memshift.spec.resolving import load_schedule
+from memshift.spec.schedule import Schedule
 
 # Part of every bundle's cache key. Raise it when their content changes.
 FORMAT = 1

@@ -7,7 +7,7 @@ from memshift.node.outcomes import Unsupported
 from memshift.node.policies.damon import SCHEME, Damon, Progress, check_coverage, quota_stretch
 from memshift.node.policies.idle_ratio import check_pace
 from memshift.spec.catalogue import Kind, entries
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 from memshift.targets.local import guest_memory
 
 MIB, GIB = 1 << 20, 1 << 30

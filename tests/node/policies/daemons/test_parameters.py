@@ -5,7 +5,7 @@ import pytest
 from memshift.build.programs import policy_programs
 from memshift.errors import BadInput
 from memshift.spec.policy import load_policy
-from memshift.spec.schedule import load_schedule
+from memshift.spec.resolving import load_schedule
 
 PROACTIVE = ("senpai", "oomd", "oomd-immediate", "tmo", "damon", "contention")
 PROACTIVE += ("katalyst-psi", "katalyst-refault")
