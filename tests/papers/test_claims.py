@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from memshift.papers import definition, findings, verdicts
+from memshift.papers import claim_tables, definition, findings, verdicts
 from memshift.papers.evidence import Published
 from memshift.papers.findings import INCONCLUSIVE, NOT_REPRODUCED, NOT_RUN, NOT_TESTABLE, REPRODUCED
 from memshift.papers.parts import parts, swapped
@@ -229,6 +229,12 @@ def test_an_effect_is_a_share_of_the_published_one_and_a_slight_one_refutes(
     (found,) = findings.corrected([one_part(ours, noise, published)])
     assert found.verdict == verdict and reason in found.reason
     assert found.effect == pytest.approx(effect, abs=1e-6, nan_ok=True)
+
+
+def test_the_terminal_does_not_pass_the_median_effect_off_as_the_shown_value_s():
+    found = [one_part(ours, 1e-4, 0.5) for ours in (0.9, 0.7, 0.5)]
+    line = claim_tables.summary(verdicts.Judgement("a/b", None, REPRODUCED, findings=found))
+    assert "a/b: 0.900" in line and line.endswith("; the parts' median effect is 60% of the paper's")
 
 
 def test_a_part_that_barely_fails_refutes_a_claim_alone_but_not_among_many():

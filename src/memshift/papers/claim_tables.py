@@ -71,6 +71,7 @@ def values(judgement: Judgement) -> str:
 def summary(judgement: Judgement) -> str:
     """Return a claim's line for the terminal."""
     line = ": ".join(filter(None, (f"{judgement.verdict:<18}{judgement.id}", values(judgement))))
-    line += "" if math.isnan(judgement.effect) else f", {judgement.effect:z.0%} of its effect"
+    if not math.isnan(judgement.effect):
+        line += f"; the parts' median effect is {judgement.effect:z.0%} of the paper's"
     notes = "; ".join(filter(None, (explanation(judgement), *judgement.warnings)))
     return f"{line} ({notes})" if notes else line
