@@ -88,6 +88,14 @@ def verdicts(folder):
     return pd.read_csv(f"{folder}/claims.csv").set_index("id")
 
 
+def test_a_figure_that_cannot_be_drawn_is_reported_at_its_line(node, monkeypatch):
+    memshift("reproduce mine/one --out out")
+    Path("mine/figures.yml").write_text(FILES["figures.yml"].replace("kind: table", "kind: bars"))
+    monkeypatch.setattr("memshift.report.figures.charts.MAX_PANELS", 1)
+    with pytest.raises(BadInput, match=r"figures.yml.*1.*table-1: that makes 2 panels"):
+        memshift("figures out")
+
+
 def test_a_paper_goes_from_its_files_to_verdicts_and_reference_results(node, tmp_path):
     shown = memshift("reproduce mine --plan")
     assert shown.startswith("mine: 9 of 9 trials to run, 1 at a time; about 9 min and ")

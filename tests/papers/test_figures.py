@@ -111,4 +111,4 @@ def test_the_manual_lists_every_measure():
 @pytest.mark.parametrize("name", definition.names())
 def test_every_figure_of_a_paper_can_be_drawn(made_up, tmp_path, name):
     paper, stored = made_up(name)
-    assert all(drawings.draw_figure(paper, stored, figure, tmp_path) for figure in paper.figures)
+    assert drawings.draw_figures(paper, stored, paper.figures, tmp_path) == dict.fromkeys(paper.figures, True)

@@ -1,6 +1,11 @@
 """Gathers the values behind each figure, from a reproduction or from any campaign, and has it drawn."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import multiprocessing
+import os
+import signal
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -11,13 +16,15 @@ from memshift.papers.definition import FIGURES_FILE, Paper
 from memshift.papers.design import scale_in_words
 from memshift.papers.evidence import Evidence, Measured, Published, Reproduction
 from memshift.papers.plan import NAMES
-from memshift.report.figures import OURS, PUBLISHED, write_figure
+from memshift.report.figures import OURS, PUBLISHED, render_figure, save_figure, write_figure
 from memshift.report.text import plural
 from memshift.results.campaign import Results
 from memshift.spec.document import Document, unknown
 from memshift.spec.figure import FigureEntry, load_figures
 
 Factors = Mapping[str, Sequence[str]]  # for each experiment
+# One process gathers the values, and cannot keep more than these busy.
+MAX_RENDERERS = 4
 
 
 def gather(figure: FigureEntry, factors: Factors, ours: Evidence, published: Evidence | None) -> pd.DataFrame:
@@ -74,18 +81,42 @@ def _where_it_falls(values: pd.DataFrame) -> pd.DataFrame:
     return values[values["latency"].map(falling)]
 
 
-def draw_figure(paper: Paper, stored: Reproduction, name: str, out: Path) -> bool:
-    """Draw one of a paper's figures. Return whether there were trials to draw it from."""
+def draw_figures(paper: Paper, stored: Reproduction, names: Iterable[str], out: Path) -> dict[str, bool]:
+    """Draw these figures of a paper. Return whether each had trials to be drawn from."""
     factors = {key: list(experiment.vary) for key, experiment in paper.full.experiments.items()}
-    figure = paper.figures[name]
+    rendered = {}
+    with _renderers() as renderers:
+        for name in names:
+            figure = paper.figures[name]
+            with _at_figure(paper, name):
+                if strays := [each for each in figure.experiment or [""] if each not in factors]:
+                    raise ValueError(unknown("experiment", strays[0], factors))
+                values = gather(figure, factors, stored, Published(paper))
+                note = " ".join(_notes(figure, stored))
+            rendered[name] = renderers.submit(render_figure, in_order(figure, paper), values, note)
+        for name, forms in rendered.items():
+            with _at_figure(paper, name):
+                save_figure(out / name, forms.result())
+    return {name: bool(forms.result()) for name, forms in rendered.items()}
+
+
+@contextmanager
+def _renderers() -> Iterator[ProcessPoolExecutor]:
+    """Start processes that draw while this one gathers. They leave Ctrl-C for it to report."""
+    count, forked = min(MAX_RENDERERS, len(os.sched_getaffinity(0))), multiprocessing.get_context("fork")
+    renderers = ProcessPoolExecutor(count, forked, signal.signal, (signal.SIGINT, signal.SIG_IGN))
     try:
-        if strays := [each for each in figure.experiment or [""] if each not in factors]:
-            raise ValueError(unknown("experiment", strays[0], factors))
-        values = gather(figure, factors, stored, Published(paper))
-        write_figure(out / name, in_order(figure, paper), values, " ".join(_notes(figure, stored)))
+        yield renderers
+    finally:
+        renderers.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _at_figure(paper: Paper, name: str) -> Iterator[None]:
+    try:
+        yield
     except ValueError as error:
         raise Document(paper.folder / FIGURES_FILE).error(("figures", name), f"{name}: {error}") from None
-    return not values.empty
 
 
 def _notes(figure: FigureEntry, stored: Reproduction) -> Iterator[str]:

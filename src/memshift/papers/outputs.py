@@ -11,7 +11,7 @@ from memshift.files import csv_text, write_whole
 from memshift.outputs import Output, begins_with, recorded_names
 from memshift.papers import claim_tables, definition, pages
 from memshift.papers.definition import Paper
-from memshift.papers.drawings import draw_figure, draw_own
+from memshift.papers.drawings import draw_figures, draw_own
 from memshift.papers.evidence import Reproduction
 from memshift.papers.plan import read_record
 from memshift.papers.verdicts import Account
@@ -43,7 +43,7 @@ def write_claims(draft: Path, accounts: list[Account]) -> None:
 
 def write_page(folder: Path, account: Account, figures: Iterable[str]) -> dict[str, bool]:
     """Draw these figures, and write the paper's page beside them. Return whether each could be drawn."""
-    drawn = {name: draw_figure(account.paper, account.stored, name, folder) for name in figures}
+    drawn = draw_figures(account.paper, account.stored, figures, folder)
     if account.stored.record:
         folder.mkdir(parents=True, exist_ok=True)
         write_whole(folder / PAGE, pages.paper_page(account, [name for name in drawn if drawn[name]]))

@@ -12,7 +12,7 @@ from memshift.report.figures.layout import OURS, PUBLISHED, Layout, method, pivo
 from memshift.report.markup import escape_markdown, markdown_page
 from memshift.spec.figure import FigureEntry
 
-__all__ = ["FIGURE", "OURS", "PUBLISHED", "figure_paths", "write_figure"]
+__all__ = ["FIGURE", "OURS", "PUBLISHED", "figure_paths", "render_figure", "save_figure", "write_figure"]
 
 SUFFIXES = (*FORMS, "csv", "tex", "md")
 FIGURE = Output("figure")
@@ -22,11 +22,8 @@ def figure_paths(stem: Path) -> dict[str, Path]:
     return {suffix: stem.with_name(f"{stem.name}.{suffix}") for suffix in SUFFIXES}
 
 
-def write_figure(stem: Path, figure: FigureEntry, values: pd.DataFrame, note: str = "") -> None:
-    """Write a figure from `values`, which has `source`, `measure`, its dimensions, `trial` and `value`.
-
-    Without values, the earlier figure is removed, since it does not show these results.
-    """
+def render_figure(figure: FigureEntry, values: pd.DataFrame, note: str = "") -> dict[str, Content]:
+    """Return the files by suffix. `values` has `source`, `measure`, its dimensions, `trial` and `value`."""
     forms: dict[str, Content] = {}
     if not values.empty:
         layout = Layout(figure, values, note)
@@ -36,4 +33,13 @@ def write_figure(stem: Path, figure: FigureEntry, values: pd.DataFrame, note: st
             table, caption = pivot(layout), " ".join(filter(None, (figure.caption, method(layout))))
             forms["md"] = markdown_page([escape_markdown(caption), table.markdown()])
             forms["tex"] = table.latex(caption)
+    return forms
+
+
+def save_figure(stem: Path, forms: dict[str, Content]) -> None:
+    """Write these files. An earlier figure's other files are removed, since they show other results."""
     FIGURE.write({path: forms.get(suffix) for suffix, path in figure_paths(stem).items()})
+
+
+def write_figure(stem: Path, figure: FigureEntry, values: pd.DataFrame, note: str = "") -> None:
+    save_figure(stem, render_figure(figure, values, note))
