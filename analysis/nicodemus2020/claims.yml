@@ -104,7 +104,11 @@ claims:
     each: *baselines
     tests: *slower
     swap: {policy: {vemoc: best-effort}}
-    requires: [*swaps]
+    requires:
+      - *swaps
+      - that: Best Effort slows the jobs, against two that have ample memory
+        tests: turnaround[policy=best-effort] / turnaround[experiment=table-6.9, job=j1, jobs=2, policy=container] > 1.05
+        needs: a host that cannot give the jobs all of the 23.5 GiB that it promises, as the thesis's could not
     turns_on: the speed of a checkpoint, if VEMoC suspends a job. Above 3 GiB ours is faster than the thesis's was.
   c10:
     experiment: table-6.11

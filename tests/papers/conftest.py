@@ -71,7 +71,7 @@ def made_up_results(chosen):
         for name, table in {
             "trials": pd.DataFrame([facts | {key: rng.uniform(0.5, 1) for key in TOTALS}]),
             "samples": samples,
-            "jobs": pd.DataFrame({"pauses": [0], "suspensions": [number % 2]}),
+            "jobs": pd.DataFrame({"pauses": [0], "suspensions": [number % 2], "outcome": "finished"}),
             "timings": pd.DataFrame({"operation": OPERATIONS, "t": 3.0, "seconds": rng.uniform(1, 2, 6)}),
             "job_memory": memory,
             "events": pd.DataFrame({"kind": ["decision"], "t": 0.0}),

@@ -348,3 +348,13 @@ def test_an_experiment_that_is_too_small_or_has_one_cpu_decides_nothing(made_up)
         found["c04"].conditions
     )
     assert found["c01"].verdict == NOT_TESTABLE and "table-6.3 keeps 25%" in str(found["c01"].conditions)
+
+
+def test_jobs_that_miss_the_deadline_are_named_as_the_cause_of_a_missing_value(made_up):
+    def fair_share_is_late(results):
+        results.jobs.loc[results.jobs["policy"] == "fair-share", "outcome"] = "unfinished"
+        results.trials.loc[results.trials["policy"] == "fair-share", "tset_s"] = math.nan
+
+    found = judged(made_up, 3, fair_share_is_late, "table-6.10", "nicodemus2020")
+    assert "in 3 of 9 trials a job did not finish" in found["c06"].warnings
+    assert not any("did not finish" in warning for warning in found["c07"].warnings)

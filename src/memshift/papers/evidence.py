@@ -115,6 +115,14 @@ class Reproduction:
         scored_from = results.trials.set_index("trial")["schedule"].map(warm_up).reindex(last.index)
         return set(last.index[(last > 0) & (last < scored_from)])
 
+    @cached_property
+    def with_unfinished_jobs(self) -> set[str]:
+        """The trials in which a batch job did not finish, so that they have no makespan."""
+        if not self.measured:
+            return set()
+        jobs = self.measured.results.jobs
+        return set(jobs.loc[jobs["outcome"] != "finished", "trial"])
+
     def arm(self, experiment: str, labels: dict[str, str]) -> pd.DataFrame | None:
         """Return an arm's stored trials, or None if the profile leaves it out."""
         trials, arms = self.trials(experiment), self.setups.get(experiment, {}).get("arms", [])

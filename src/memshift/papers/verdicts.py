@@ -89,6 +89,8 @@ def _judge(paper: Paper, name: str, stored: Reproduction, published: Published) 
     warnings += _departures(paper, name, stored)
     if killed := (rows["oom_kills"] > 0).sum():
         warnings.append(f"{killed} of {len(rows)} trials had an OOM kill")
+    if unfinished := rows["trial"].isin(stored.with_unfinished_jobs).sum():
+        warnings.append(f"in {unfinished} of {len(rows)} trials a job did not finish")
     if claim.quick_caution and stored.record["profile"] == "quick":
         warnings.append(claim.quick_caution)
     if thinned := sum(each.verdict == THINNED for each in found):
