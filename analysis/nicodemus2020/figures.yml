@@ -26,13 +26,7 @@ figures:
     measures: [suspend_time, resume_time]
     x: containers
     series: mode
-  fig-6.6: &timeline
-    experiment: fig-6.6
-    kind: lines
-    measures: [job_usage, job_limit]
-    x: t
-    series: measure
-    labels: {value: Memory (MiB), job_usage: Usage, job_limit: Limit}
+  fig-6.6: {experiment: fig-6.6, kind: lines, measures: job_usage, x: t}
   fig-6.7: &usable
     caption: Table 6.6, for one container.
     experiment: table-6.6
@@ -44,9 +38,16 @@ figures:
   fig-6.9: {<<: *usable, caption: "Table 6.8, for four containers.", where: {containers: 4}}
   table-6.9: {experiment: table-6.9, kind: bars, measures: turnaround, x: jobs, series: policy, panels: job}
   fig-6.10: {experiment: fig-6.10, kind: lines, measures: makespan, x: limit, series: job}
-  fig-6.11: {<<: *timeline, experiment: fig-6.11, where: {first_job: j1}}
-  fig-6.12: {<<: *timeline, experiment: fig-6.11, where: {first_job: j2}}
-  fig-6.13: {<<: *timeline, experiment: fig-6.11, where: {first_job: j4}}
+  fig-6.11: &timeline
+    experiment: fig-6.11
+    where: {first_job: j1}
+    kind: lines
+    measures: [job_usage, job_limit]
+    x: t
+    series: measure
+    labels: {value: Memory (MiB), job_usage: Usage, job_limit: Limit}
+  fig-6.12: {<<: *timeline, where: {first_job: j2}}
+  fig-6.13: {<<: *timeline, where: {first_job: j4}}
   table-6.10: &scenario
     caption: The thesis's TSET, AJTT, MemUtil, TMTP and AHMU.
     experiment: table-6.10
@@ -62,5 +63,6 @@ figures:
     measures: makespan
     x: policy
     panels: experiment
+    own_scales: true
     labels: {table-6.10: Scenario 1, table-6.11: Scenario 2, table-6.12: Scenario 3}
   table-6.13: {experiment: table-6.13, kind: bars, measures: [turnaround, sweep_time, cycle_time], x: jobs}

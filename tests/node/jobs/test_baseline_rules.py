@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 
+import pytest
+
+from memshift.node.outcomes import Unsupported
 from memshift.node.policies.controller import Set
 from memshift.node.policies.job_qos import Claim, Claims
 from memshift.node.policies.preempt import Jobs, Preempt
@@ -67,3 +70,10 @@ def test_preempt_takes_jobs_away_one_by_one_holds_them_and_brings_them_back():
     ]:
         actions, state = rule.decide(Jobs(t, {"a": a, "b": b}, grown=a == b == "running"), state)
         assert [(action.tenant, type(action).__name__) for action in actions] == expected
+
+
+def test_preempt_refuses_to_time_fewer_jobs_than_it_began_with():
+    rule = Preempt(together=False)
+    _, state = rule.decide(Jobs(0, {"a": "running", "b": "running"}, grown=True), None)
+    with pytest.raises(Unsupported, match="b ended before being preempted"):
+        rule.decide(Jobs(1, {"a": "suspending"}, grown=False), state)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from memshift.node.outcomes import Unsupported
 from memshift.node.policies.base import Arena, Bytes, Seconds
 from memshift.node.policies.controller import Action, Controller
 from memshift.node.policies.job_actions import Pause, Resume, Suspend, Unpause, state_of
@@ -22,6 +23,7 @@ class Jobs:
 class Progress:
     stage: Literal["growing", "preempting", "holding", "returning"] = "growing"
     since: float = 0.0
+    jobs: frozenset[str] = frozenset()  # those that are to be preempted
 
 
 @dataclass
@@ -49,7 +51,9 @@ class Preempt(Controller):
     def decide(self, seen: Jobs, state: Progress | None) -> tuple[list[Action], Progress]:
         state = state or Progress()
         if state.stage == "growing" and seen.grown:
-            state = Progress("preempting")
+            state = Progress("preempting", jobs=frozenset(seen.states))
+        if ended := sorted(state.jobs - seen.states.keys()):
+            raise Unsupported(f"{', '.join(ended)} ended before being preempted: give the jobs a slower pace")
         if state.stage == "holding" and seen.t >= state.since + self.hold:
             state = Progress("returning")
         if state.stage in ("growing", "holding") or any(s in IN_MOTION for s in seen.states.values()):
