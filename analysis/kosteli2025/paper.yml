@@ -19,6 +19,7 @@ quick_notes:
   - One CPU serves the tenants and the stresser, so nothing is pinned, and the tenants are paced.
   - A synthetic tenant's machine is 1.5 times its allocation and not 10 times, since an emulated stresser fills memory slowly.
   - Except in swap-speed, such a tenant has an unscored cycle first, for the one-off reclaim that a run of ten minutes would dilute.
+  - At this size the service mostly rests after that cycle, as swap-speed shows. The figures show our scale more than the service.
 
 experiments:
   table-6.3:
@@ -67,7 +68,9 @@ experiments:
     vary: {shorter: [1, 2, 4, 8], times: [1, 2, 4, 8]}
     thin: [{shorter: [1, 8], times: [4, 8]}]
     repeats: 3
-    quick_notes: Time is not scaled, since a phase lasts at least a second.
+    quick_notes:
+      - Time is not scaled, since a phase lasts at least a second.
+      - The unscored cycle stops the stresser a second after its start, and it then rests. The figure shows no effect of it.
   fig-6.3: &longer-high
     <<: *longer-low
     about: Short phases of anonymous memory, with the high ones longer.
