@@ -22,16 +22,17 @@ quick_notes:
 experiments:
   table-6.3:
     about: The time to pause or suspend one job, by its size.
-    set: &preempted
-      policy: preempt:how=$how:together=$together:at=$(vector * GiB)
-      together: false
+    set:
       pace: {paper: 10000/s, quick: 100000/s}
-      dump: 128MiB/s
-      sample_period: 1s
+      <<: &preempted
+        policy: preempt:how=$how:together=$together:at=$(vector * GiB)
+        together: false
+        dump: 128MiB/s
+        sample_period: 1s
     vary: {how: [pause, suspend], vector: [1, 2, 3, 4, 5, 6, 7, 8]}
     thin: [{vector: [1, 8]}]
     repeats: &few {paper: 10, quick: 3}
-    quick_notes: &hurried The job hurries to its size, since only the preemption is timed. Checkpoints have the disk's speed.
+    quick_notes: The job hurries to its size, since only the preemption is timed. Checkpoints have the disk's speed.
   table-6.5:
     about: The time to suspend several jobs, one by one or together.
     set: {<<: *preempted, how: suspend, vector: 2, others: $(containers - 1)}
@@ -40,7 +41,8 @@ experiments:
       mode: {sequential: {}, parallel: {together: true}}
     thin: [{containers: [2, 4]}]
     repeats: *few
-    quick_notes: *hurried
+    seed: &again 2021
+    quick_notes: Checkpoints have the disk's speed.
   fig-6.6:
     about: One job's memory as it is suspended and resumed.
     set: {policy: preempt:how=suspend:hold=$(10 * second):at=$(vector * GiB), vector: 2}
@@ -96,9 +98,12 @@ experiments:
     repeats: *few
   table-6.12:
     about: J2, and five J1 jobs 10 s apart, on the whole host.
-    set: {first_job: j2, others: 5, gap: 10, turns: 2}
+    set: {first_job: j2, others: 5, gap: 10, turns: 2, deadline: 3600}
     vary: *policies
     repeats: *few
+    seed: *again
+    quick_notes: Fair Share gives each J1 2% less than its vector, so every page that it visits again comes from swap. The five
+      share one cap, and so take far longer than in the thesis.
   table-6.13:
     about: VEMoC's own cost, with up to fifteen jobs of 1 GiB.
     set: {vector: 1, gap: 5, others: $(jobs - 1)}
