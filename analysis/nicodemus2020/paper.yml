@@ -40,9 +40,9 @@ experiments:
       containers: [1, 2, 4, 6, 8]
       mode: {sequential: {}, parallel: {together: true}}
     thin: [{containers: [2, 4]}]
-    repeats: *few
+    repeats: {paper: 10, quick: 1}
     seed: &again 2021
-    quick_notes: Checkpoints have the disk's speed.
+    quick_notes: Checkpoints have the disk's speed. Each arm runs once, since one CPU cannot decide its claim.
   fig-6.6:
     about: One job's memory as it is suspended and resumed.
     set: {policy: preempt:how=suspend:hold=$(10 * second):at=$(vector * GiB), vector: 2}
