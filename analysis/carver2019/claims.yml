@@ -186,8 +186,8 @@ checks:
     tests: 0.95 < goodput[cgroups=separate] / goodput[cgroups=shared] < 1.05
   quick-agrees:
     experiment: table-7.2-full-size
-    says: In case a, nop and dc get the same share of opt at a quarter of the size as at full size, to within a tenth.
-    each: {policy: [nop, dc]}
+    says: In Table 7.2, nop and dc get the same share of opt at a quarter of the size as at full size, to within a tenth.
+    each: {case: [a, b, c, d], policy: [nop, dc]}
     tests: >-
-      0.9 < (worst_work[experiment=table-7.2, case=a] / worst_work[experiment=table-7.2, case=a, policy=opt])
+      0.9 < (worst_work[experiment=table-7.2] / worst_work[experiment=table-7.2, policy=opt])
       / (worst_work / worst_work[policy=opt]) < 1.1

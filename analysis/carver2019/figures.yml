@@ -76,12 +76,9 @@ figures:
     series: case
     percent_of: {policy: opt}
   table-7.2-full-size:
-    caption: Case a at the thesis's size.
+    <<: *cases
+    caption: The worst tenant's work at the thesis's size.
     experiment: table-7.2-full-size
-    kind: bars
-    measures: worst_work
-    x: policy
-    percent_of: {policy: opt}
   table-7.2-monitoring:
     <<: *cases
     caption: The worst tenant's work with ample memory, as a percentage of its work without a daemon.

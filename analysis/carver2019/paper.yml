@@ -185,12 +185,17 @@ experiments:
       - Cases c and d run on the virtual clock, since on the cpu clock their 50,000 requests a second take most of the one
         CPU. A CPU budget means nothing there, so they leave out the other daemons too.
   table-7.2-full-size:
-    about: Case a at the thesis's size, for whether a quarter of it gives the same.
+    about: Three of its rows at the thesis's size, for whether a quarter of it gives the same.
     clock: *priced
     set: {<<: *rotation, shrink: 1}
     vary:
+      case: *cases
       policy: {opt: "oracle-order:lighter_rests=true", dc: dc, nop: stock}
+    thin: [{case: [a, b]}]
     repeats: {paper: 20, quick: 3}
+    # In the paper profile these are trials of table-7.2.
+    seed: {paper: 2019, quick: 2020}
+    quick_notes: Cases c and d are left out. At a quarter of the size a trial costs 140 s, and here it has four times the requests.
   table-7.2-monitoring:
     about: The rows of Table 7.2 in which a daemon watches servers that have ample memory.
     clock: *priced

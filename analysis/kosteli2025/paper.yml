@@ -1,6 +1,6 @@
 cite: Rodopi Kosteli, "Adaptive Memory Reclamation in Multitenant Cloud Systems", M.Sc. thesis, University of Ioannina, 2025.
 seed: 2025
-featured: [table-6.3, swap-speed, fig-6.16]
+featured: [swap-speed, table-6.3, fig-6.16]
 set:
   kernel: debian-6.12-classic
   schedule: kosteli2025/alternating
