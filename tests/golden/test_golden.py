@@ -118,7 +118,10 @@ def test_verdicts(golden):
         "policies": {name: {} for name in trials["policy"]},
     }
     results = SimpleNamespace(
-        trials=trials, index=Index(**campaign, trials=[]), events=pd.DataFrame(columns=["trial", "kind", "t"])
+        trials=trials,
+        index=Index(**campaign, trials=[]),
+        events=pd.DataFrame(columns=["trial", "kind", "t"]),
+        jobs=pd.DataFrame(columns=["trial", "outcome"]),
     )
     record = json.loads((folder / "experiments.json").read_text(encoding="utf-8"))
     judgements = judge(load_paper(folder.name), Reproduction(record, Totals(results)))
