@@ -73,6 +73,7 @@ figures:
     measures: steady_goodput
     x: cache
     panels: server
+    labels: {cache=memory: "memory, half as large"}
     own_scales: true
   fig-5.3:
     caption: Throughput as memory moves from the VM to the cache.

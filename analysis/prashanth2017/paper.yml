@@ -177,4 +177,9 @@ experiments:
         Each trial tries the partitions in turn, keeps the one that met most targets and then served most, and is
         measured afterwards. The thesis gives no sizes of data. Ours fit the VM and the cache together, and those of
         Redis and MySQL exceed an equal limit. The containers are not pinned to CPUs.
-    quick_notes: [*stand-ins, "Each target is nine tenths of the pace, which ample memory serves."]
+    quick_notes:
+      - *stand-ins
+      - Each target is nine tenths of the pace, which ample memory serves.
+      - >-
+        Without limits, Redis and MySQL have a fifth of their memory in swap. At this pace the disk keeps up with that,
+        so they meet their targets, unlike the thesis's.

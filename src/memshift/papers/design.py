@@ -126,7 +126,12 @@ def scale_in_words(setup: dict[str, Any]) -> str:
     words = f"Scaled to {' and '.join(shares)}" if shares else "At full size"
     if found["time"] == 1:
         words += ", for the full time"
-    return words + (f", with a stand-in for {' and '.join(found['replaced'])}." if found["replaced"] else ".")
+    match found["replaced"]:
+        case [only]:
+            words += f", with a stand-in for {only}"
+        case [*others, last]:
+            words += f", with stand-ins for {', '.join(others)} and {last}"
+    return words + "."
 
 
 _loaded = cache(load_schedule)
