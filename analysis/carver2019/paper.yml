@@ -142,6 +142,8 @@ experiments:
       cpu: [10%, 25%, 50%, 100%]
     thin: [{cpu: [10%, 100%]}]
     repeats: 1
+    quick_notes: A pass is over ten times as fast as the thesis's, so the ratio hardly lags. At a budget of 100% it takes
+      0.23 s, in which our paced load touches only a tenth of its pages. The ratio then stays near 0.9 in every phase.
   fig-7.1:
     about: Case c under the oracle, a fixed victim, stock reclaim and ample memory.
     clock: &free {paper: "", quick: virtual}
