@@ -193,11 +193,12 @@ experiments:
     vary:
       case: *cases
       policy: {opt: "oracle-order:lighter_rests=true", dc: dc, nop: stock}
-    thin: [{case: [a, b, c]}]
+    thin: [{case: [a, b]}]
     repeats: {paper: 20, quick: 3}
     # In the paper profile these are trials of table-7.2.
     seed: {paper: 2019, quick: 2020}
-    quick_notes: Case d is left out. It costs as much as case c, and would take the thesis past three hours on two cores.
+    quick_notes: Cases c and d are left out. A trial of case c takes up to 26 minutes at this size, so either would take
+      the thesis past three hours on two cores.
   table-7.2-monitoring:
     about: The rows of Table 7.2 in which a daemon watches servers that have ample memory.
     clock: *priced
