@@ -41,7 +41,8 @@ experiments:
       mode: {sequential: {}, parallel: {together: true}}
     thin: [{containers: [2, 4]}]
     repeats: {paper: 10, quick: 1}
-    seed: &again 2021
+    # The paper profile shares trials between experiments, which must then have one seed.
+    seed: &again {paper: 2020, quick: 2021}
     quick_notes: Checkpoints have the disk's speed. Each arm runs once, since one CPU cannot decide its claim.
   fig-6.6:
     about: One job's memory as it is suspended and resumed.

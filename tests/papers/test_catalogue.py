@@ -118,7 +118,8 @@ def test_the_quick_profile_gives_every_claim_and_figure_its_values(made_up, name
         assert NOT_RUN not in states, (each.id, each.findings, each.conditions)
     for key, claim in paper.claims.items():
         for cell in (cell for part in parts(paper, key) for cell in part.cells.values()):
-            assert paper.profiles["quick"].experiments[cell.experiment].repeats >= 3, claim
+            # No count of trials decides a claim that needs more CPUs than quick has.
+            assert claim.cpus > 1 or paper.profiles["quick"].experiments[cell.experiment].repeats >= 3, claim
     factors = {key: list(experiment.vary) for key, experiment in paper.full.experiments.items()}
     _, figures = load_figures(paper.folder / "figures.yml")
     for key, figure in figures.items():
