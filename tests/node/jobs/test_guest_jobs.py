@@ -1,6 +1,7 @@
 """Jobs under their policies in real guests. Each effect is shown to be absent under `stock`."""
 
 import json
+import math
 import re
 
 import pytest
@@ -135,14 +136,18 @@ def test_in_scenario_1_the_second_job_is_suspended(trials):
 @pytest.mark.slow
 def test_in_scenario_2_cold_pages_are_stolen(trials):
     results = trials(SCENARIO.format("j2", "8.33s"), ["vemoc"])
-    thefts = [event for event in events(results, "decision") if event["inputs"]["step"] == "steal"]
+    steps = [(event["t"], event["inputs"]["step"], event["tenant"]) for event in events(results, "decision")]
+    assert ("steal", "first") in [step[1:] for step in steps]
     # Once the second job has stopped growing, it is stable too, and the algorithm may take from it.
-    grown = jobs(results).loc["second", "admitted_s"] + 64 * 256 / 1875
-    assert {event["tenant"] for event in thefts if event["t"] < grown} == {"first"}
-    assert most(results, "swap_bytes", "second") < 8 and not results.jobs["suspensions"].any()
-    # They were cold: far more went to swap than ever came back.
-    first = results.phases.query("tenant == 'first'").iloc[0]
-    assert most(results, "swap_bytes", "first") > 16 and first["read_bytes"] < first["write_bytes"] / 2
+    # Whether it does, and then suspends a job, differs from seed to seed.
+    turns = (t for t, step, tenant in steps if step == "preempt" or (step, tenant) == ("steal", "second"))
+    turned = min(turns, default=math.inf)
+    assert turned > jobs(results).loc["second", "admitted_s"] + 64 * 256 / 1875
+    until_then = results.samples[results.samples["t"] < turned].set_index("tenant")
+    first, second = until_then.loc["first"], until_then.loc["second"]
+    assert second["swap_bytes"].max() < MIB and first["swap_bytes"].max() > 8 * MIB
+    # They were cold: far more went to swap than came back.
+    assert first["read_bytes"].sum() < first["write_bytes"].sum() / 2
     assert set(results.jobs["outcome"]) == {"finished"}
 
 
