@@ -5,7 +5,7 @@ from scipy import stats
 
 pytestmark = [pytest.mark.guest, pytest.mark.slow]
 
-# Two equal tenants that each hold half of their data: reclaim never rests.
+# The pool holds half of the two tenants' data, so reclaim never rests.
 STEADY_PRESSURE = """
     pool: {memory: 34MiB, disk: 24MiB/s}
     tenants:
@@ -15,13 +15,18 @@ STEADY_PRESSURE = """
       - {for: 1s, load: {a: max, b: max}, scored: false}
       - {for: 3s, load: {a: max, b: max}}
 """
+# One tenant wins most of the pool, at a pace that differs from build to build. A seed's goodput then
+# deviates by 2.5% between two builds, and ten seeds would fail equal kernels about one time in six.
+SEEDS = 30
 
 
 # Only counted instructions can tell what the patches cost.
 @pytest.mark.parametrize("target", ["guest"], indirect=True)
 def test_goodput_is_within_three_percent_of_the_unpatched_build(trials, patched, unpatched):
     ours, theirs = (
-        trials(STEADY_PRESSURE, ["stock"], kernel=kernel, repeats=10).phases.groupby("seed")["achieved"].sum()
+        trials(STEADY_PRESSURE, ["stock"], kernel=kernel, repeats=SEEDS)
+        .phases.groupby("seed")["achieved"]
+        .sum()
         for kernel in (patched, unpatched)
     )
     # Kernels share their seeds, and the seed moves goodput by more than the 3% that is sought.
