@@ -89,7 +89,12 @@ def test_try_is_quiet_on_a_harmless_patch(source, folder):
 
 def test_try_catches_one_that_the_probe_misses(source, folder):
     code, _, worse = attempt(source, folder, IGNORED_WHEN_LARGE)
-    assert code == 1 and ("low", "goodput") in worse and {policy for policy, _ in worse} == {"low"}
+    assert code == 1 and {policy for policy, _ in worse} == {"low"}
+    rows = json.loads((folder / "try/comparison.json").read_text())["changes"]
+    protected = {row["metric"]: row for row in rows if (row["policy"], row["tenant"]) == ("low", "a")}
+    assert protected["footprint_bytes"]["verdict"] == "regressed"
+    # `try` ends at the first row that it confirms, so the noisier goodput is held to its plain interval.
+    assert protected["goodput"]["at_least"] > protected["goodput"]["threshold"]
 
 
 def test_a_kernel_is_quiet_against_itself_on_other_seeds(cli, folder):
